@@ -1,0 +1,1 @@
+"""Taskbook: declare a book, enter records, label them, and ask the model that trains itself."""

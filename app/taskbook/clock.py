@@ -1,0 +1,7 @@
+"""The server's time."""
+
+from datetime import UTC, datetime
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
