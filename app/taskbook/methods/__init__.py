@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: each method stands alone, on NumPy and SciPy."""

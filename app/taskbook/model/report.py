@@ -1,0 +1,50 @@
+"""What a run says of itself, while it trains and when it has finished."""
+
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from taskbook.methods.convergence import Curve
+
+
+class Point(NamedTuple):
+    """E at one moment: the error as a share of a constant answer's."""
+
+    seconds: float
+    training: float
+    validation: float
+
+
+class Progress(BaseModel):
+    stage: str = "Starting"
+    points: list[Point] = []
+
+
+class Score(BaseModel):
+    """One target's error on records that chose neither the weights nor the stopping point.
+
+    Errors are RMSE for a number and log loss for a choice. `low` and `high` bound a 90% interval.
+    """
+
+    records: int
+    error: float
+    low: float
+    high: float
+    network: float
+    linear: float
+    constant: float
+    accuracy: float | None = None
+
+
+class Report(BaseModel):
+    scores: dict[str, Score]
+    cross_validated: bool
+    linear_serves: bool
+    held_back: str | None = None  # Why the model must not replace the one that serves.
+    warnings: list[str]
+    unlearnt: list[str]
+    points: list[Point]
+    cycle_seconds: float  # The unit of t: the length of the book's first training cycle.
+    curve: Curve
+    fit_seconds: float
+    scoring_seconds: float

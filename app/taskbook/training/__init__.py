@@ -1,0 +1,1 @@
+"""From a dataset to a bundle and its report. The only user of torch; knows no database."""

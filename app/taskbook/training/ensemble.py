@@ -1,0 +1,197 @@
+"""The default recipe: one small MLP for each cross-validation fold, all trained as one tensor."""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from taskbook.methods.arrays import Flags, Floats, Ints
+from taskbook.model.dataset import Dataset
+from taskbook.model.encoding import Encoder
+from taskbook.model.network import Layer, Model, Network
+from taskbook.model.report import Point
+from taskbook.training import linear
+from taskbook.training.losses import Losses
+from taskbook.training.problem import Fit, Goals, Watcher
+
+Weights = dict[str, Tensor]
+
+# Step counts hold up to this many rows, and grow beyond it.
+TUNED_ROWS = 3000
+# E(t) is measured on this many of a member's training rows; stopping, on this many of its fold.
+CURVE_ROWS = 128
+VALIDATION_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    members: int = 10
+    bins: int = 64
+    width: int = 64
+    dropout: float = 0.2
+    rate: float = 0.01
+    gain_rate: float = 0.03
+    decay: float = 0.2
+    warm_up: int = 20
+    batch: int = 128
+    averaging: float = 0.97
+    check_every: int = 10
+    patience: int = 150
+    most_steps: int = 1500
+    seed: int = 0
+
+    def __call__(self, data: Dataset, watch: Watcher) -> Fit:
+        encoder = Encoder.fit(data.spec.parameters, data.x, self.bins)
+        features, goals, folds = encoder.apply(data.x), Goals.of(data), data.folds(self.members)
+        skip = linear.members(features[:, : encoder.plain_width], goals, folds)
+        best, points = self._descend(features, goals, folds, skip, watch)
+        network = export(best)
+
+        outputs = np.empty_like(goals.wanted)
+        for member in range(len(skip.bias)):
+            own = {name: tensor[member : member + 1] for name, tensor in best.items()}
+            outputs[folds == member] = export(own).outputs(features[folds == member])[0]
+        return Fit(Model(encoder, network, goals.heads), goals.heads.read(outputs[None]), points)
+
+    def _descend(
+        self, features: Floats, goals: Goals, folds: Ints, skip: Layer, watch: Watcher
+    ) -> tuple[Weights, list[Point]]:
+        """Train every member until none improves, and return each one's best weights."""
+        random = np.random.default_rng(self.seed)
+        weights = self.first_weights(features.shape[1], skip, random)
+        optimiser = self._optimiser(weights)
+        averaged = {name: tensor.detach().clone() for name, tensor in weights.items()}
+        best = {name: tensor.clone() for name, tensor in averaged.items()}
+
+        x, losses = torch.from_numpy(features), Losses(goals)
+        held = folds == np.arange(len(skip.bias))[:, None]
+        validation, counted = _sample(held, VALIDATION_ROWS, random)
+        training, traced = _sample(~held, CURVE_ROWS, random)
+        validation_x, training_x = x[validation], x[training]
+        batches = _Batches(~held, self.batch, random)
+        masks = self._dropout_masks(len(held), batches.size, random)
+
+        growth = max(1.0, len(x) / TUNED_ROWS) ** 0.5
+        check_every = round(self.check_every * growth)
+        lowest = torch.full((len(held),), math.inf)
+        points: list[Point] = []
+        started, last_gain = time.perf_counter(), 0
+        for step in range(round(self.most_steps * growth) + 1):
+            if step % check_every == 0:
+                with torch.no_grad():
+                    outputs = forward(averaged, validation_x)
+                    loss = losses.by_member(outputs, validation, counted)
+                    point = Point(
+                        time.perf_counter() - started if step else 0.0,
+                        losses.relative_error(forward(averaged, training_x), training, traced),
+                        losses.relative_error(outputs, validation, counted),
+                    )
+                if not math.isfinite(point.training):
+                    break
+                points.append(point)
+                watch(point)
+                before, better = lowest.sum(), loss < lowest
+                lowest = torch.where(better, loss, lowest)
+                for name, tensor in best.items():
+                    tensor[better] = averaged[name][better]
+                if lowest.sum() < before * (1 - 1e-3):
+                    last_gain = step
+                if step - last_gain >= self.patience * growth:
+                    break
+
+            rows = batches.draw()
+            dropped = [masks[at] for at in random.integers(len(masks), size=2)]
+            inputs = x.index_select(0, rows.ravel()).view(*rows.shape, -1)
+            optimiser.zero_grad()
+            losses.by_member(forward(weights, inputs, dropped), rows).sum().backward()  # type: ignore[no-untyped-call]
+            for group in optimiser.param_groups:
+                group["lr"] = group["full_rate"] * min(1, (step + 1) / self.warm_up)
+            optimiser.step()
+            for name, tensor in averaged.items():
+                tensor.lerp_(weights[name].detach(), 1 - self.averaging)
+        return best, points
+
+    def first_weights(self, columns: int, skip: Layer, random: np.random.Generator) -> Weights:
+        """The last layer starts at zero, so each member starts as its linear model."""
+        count, _, outputs = skip.weight.shape
+
+        def uniform(inputs: int, *shape: int) -> Floats:
+            return random.uniform(-1, 1, (count, *shape)) / math.sqrt(max(inputs, 1))
+
+        arrays = {
+            "gain": np.ones((count, columns, 1)),
+            "weight1": uniform(columns, columns, self.width),
+            "bias1": uniform(columns, 1, self.width),
+            "weight2": uniform(self.width, self.width, self.width),
+            "bias2": uniform(self.width, 1, self.width),
+            "weight3": np.zeros((count, self.width, outputs)),
+            "skip": skip.weight,
+            "bias3": skip.bias,
+        }
+        return {
+            name: torch.tensor(array, dtype=torch.float32, requires_grad=True)
+            for name, array in arrays.items()
+        }
+
+    def _optimiser(self, weights: Weights) -> torch.optim.Optimizer:
+        decayed = [tensor for name, tensor in weights.items() if name.startswith("weight")]
+        free = [tensor for name, tensor in weights.items() if name.startswith(("bias", "skip"))]
+        groups = [
+            {"params": decayed, "full_rate": self.rate, "weight_decay": self.decay},
+            {"params": free, "full_rate": self.rate},
+            {"params": [weights["gain"]], "full_rate": self.gain_rate},
+        ]
+        return torch.optim.AdamW(groups, betas=(0.9, 0.95), weight_decay=0, fused=True)
+
+    def _dropout_masks(self, members: int, rows: int, random: np.random.Generator) -> Tensor:
+        """Drawing a mask at every step would cost as much as a layer, so a few are reused."""
+        kept = random.random((16, members, rows, self.width), dtype=np.float32) >= self.dropout
+        return torch.from_numpy(kept) / (1 - self.dropout)
+
+
+def forward(weights: Weights, x: Tensor, masks: list[Tensor] | None = None) -> Tensor:
+    """Return (members, rows, outputs) for (members, rows, columns)."""
+    hidden = torch.baddbmm(weights["bias1"], x, weights["gain"] * weights["weight1"]).relu_()
+    hidden = hidden * masks[0] if masks else hidden
+    hidden = torch.baddbmm(weights["bias2"], hidden, weights["weight2"]).relu_()
+    hidden = hidden * masks[1] if masks else hidden
+    straight = torch.baddbmm(weights["bias3"], x[..., : weights["skip"].shape[1]], weights["skip"])
+    return torch.baddbmm(straight, hidden, weights["weight3"])
+
+
+def export(weights: Weights) -> Network:
+    array = {name: tensor.detach().numpy() for name, tensor in weights.items()}
+    layers = [
+        Layer(array["gain"] * array["weight1"], array["bias1"]),
+        Layer(array["weight2"], array["bias2"]),
+        Layer(array["weight3"], np.zeros_like(array["bias3"])),
+    ]
+    return Network(layers, Layer(array["skip"], array["bias3"]))
+
+
+def _sample(own: Flags, most: int, random: np.random.Generator) -> tuple[Tensor, Tensor]:
+    """Pick up to `most` of each member's rows. Returns them padded alike, and which are real."""
+    picked = [random.permutation(np.flatnonzero(rows))[:most] for rows in own]
+    length = max(map(len, picked))
+    real = np.arange(length) < np.array([[len(rows)] for rows in picked])
+    padded = np.stack([np.resize(rows, length) for rows in picked])
+    return torch.from_numpy(padded), torch.from_numpy(real)
+
+
+class _Batches:
+    """Deals each member its own training rows, reshuffled when they run out."""
+
+    def __init__(self, own: Flags, size: int, random: np.random.Generator) -> None:
+        self.own, self.random = own, random
+        self.size = min(size, int(own.sum(axis=1).max()))
+        self.left = torch.empty(len(own), 0, dtype=torch.int64)
+
+    def draw(self) -> Tensor:
+        if self.left.shape[1] < self.size:
+            shuffled, _ = _sample(self.own, self.own.shape[1], self.random)
+            self.left = torch.cat([self.left, shuffled], dim=1)
+        batch, self.left = self.left[:, : self.size], self.left[:, self.size :]
+        return batch
