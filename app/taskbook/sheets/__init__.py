@@ -1,0 +1,1 @@
+"""Spreadsheets in and out, as people really save them. Knows no database."""
