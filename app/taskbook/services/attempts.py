@@ -1,0 +1,112 @@
+"""One attempt at a run, held by a lease.
+
+Every write names its attempt, so a job presumed dead cannot overwrite its successor.
+"""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, select, update
+from sqlalchemy.orm import Session
+
+from taskbook import clock
+from taskbook.model.outcome import Outcome
+from taskbook.model.report import Progress
+from taskbook.services import audit, serving
+from taskbook.tables import Run, RunStatus, StoredBundle, StoredDataset
+
+LEASE = timedelta(seconds=30)
+MOST_ATTEMPTS = 3
+
+
+class Superseded(Exception):
+    """The run was cancelled, or given to another attempt."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    run_id: int
+    number: int
+
+    @property
+    def holds(self) -> ColumnElement[bool]:
+        own = (Run.id == self.run_id) & (Run.attempt == self.number)
+        return own & (Run.status == RunStatus.RUNNING)
+
+
+def queued(tx: Session) -> list[int]:
+    return list(tx.scalars(select(Run.id).where(Run.status == RunStatus.QUEUED).order_by(Run.id)))
+
+
+def begin(tx: Session, run_id: int) -> Attempt | None:
+    """Take a queued run. Of several workers that try, one gets it."""
+    number = tx.scalar(
+        update(Run)
+        .where(Run.id == run_id, Run.status == RunStatus.QUEUED)
+        .values(
+            status=RunStatus.RUNNING,
+            attempt=Run.attempt + 1,
+            lease_until=clock.now() + LEASE,
+            progress=None,
+        )
+        .returning(Run.attempt)
+    )
+    return Attempt(run_id, number) if number else None
+
+
+def renew(tx: Session, attempt: Attempt) -> Run:
+    renewal = update(Run).where(attempt.holds).values(lease_until=clock.now() + LEASE)
+    run: Run | None = tx.scalar(renewal.returning(Run))
+    if run is None:
+        raise Superseded
+    return run
+
+
+def note_progress(tx: Session, attempt: Attempt, progress: Progress) -> None:
+    renew(tx, attempt).progress = progress.model_dump()
+
+
+def keep_dataset(
+    tx: Session, attempt: Attempt, data: bytes, records: int, provisional: bool
+) -> None:
+    run = renew(tx, attempt)
+    run.records, run.provisional = records, provisional
+    tx.add(StoredDataset(run_id=run.id, data=data))
+
+
+def finish(tx: Session, attempt: Attempt, outcome: Outcome) -> None:
+    run = renew(tx, attempt)
+    run.status, run.ended_at, run.failure = RunStatus.FINISHED, clock.now(), None
+    run.report, run.progress = outcome.report.model_dump(), None
+    scorer = outcome.scorer.to_bytes() if outcome.scorer else None
+    tx.add(StoredBundle(run_id=run.id, data=outcome.bundle.to_bytes(), scorer=scorer))
+    audit.log(tx, None, "run finished", run.book_id, run=run.id)
+    if not outcome.report.held_back:
+        serving.promote(tx, None, run)
+
+
+def give_up(tx: Session, attempt: Attempt, cause: str, retry: bool = True) -> None:
+    """Queue the run again, or fail it for good. Does nothing if the attempt has ended."""
+    _give_up(tx, attempt.holds, cause, retry)
+
+
+def _abandoned() -> ColumnElement[bool]:
+    return (Run.status == RunStatus.RUNNING) & (Run.lease_until < clock.now())
+
+
+def any_abandoned(tx: Session) -> bool:
+    return tx.scalar(select(Run.id).where(_abandoned()).limit(1)) is not None
+
+
+def reclaim_abandoned(tx: Session) -> None:
+    _give_up(tx, _abandoned(), "The training process stopped answering.", retry=True)
+
+
+def _give_up(tx: Session, which: ColumnElement[bool], cause: str, retry: bool) -> None:
+    for run in tx.scalars(select(Run).where(which).with_for_update()).all():
+        run.failure = cause
+        if retry and run.attempt < MOST_ATTEMPTS:
+            run.status = RunStatus.QUEUED
+        else:
+            run.status, run.ended_at = RunStatus.FAILED, clock.now()
+        audit.log(tx, None, "attempt failed", run.book_id, run=run.id, cause=cause)

@@ -1,0 +1,91 @@
+"""A terminal's regular call home: it says how it is, and learns what is new."""
+
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from taskbook import clock
+from taskbook.services import books, device_time, sign_ins, usable
+from taskbook.services.device_time import DeviceTime
+from taskbook.spec import Spec, Values
+from taskbook.spec.text import Line
+from taskbook.tables import Book, Record, Revision, SendBack, SignIn, Terminal
+
+RECENT = 20
+MOST_SENT_BACK = 50
+
+
+class Call(BaseModel):
+    sent_at: DeviceTime
+    waiting: Annotated[int, Field(ge=0, le=10**9)]
+    known_versions: list[int] = Field(default=[], max_length=1000)
+    proof: Line | None = None
+    # The proofs of operators who signed out while there was no network.
+    signed_out: list[Line] = Field(default=[], max_length=100)
+
+
+class OwnRecord(BaseModel):
+    id: UUID
+    revision: int
+    version: int
+    values: Values
+    entered_at: datetime
+    comment: str | None
+
+
+class News(BaseModel):
+    terminal: str
+    title: str
+    version: int
+    specs: dict[int, Spec]
+    records: list[OwnRecord]
+
+
+def hear(tx: Session, terminal: Terminal, call: Call) -> None:
+    now = clock.now()
+    proven = sign_ins.by_proof(tx, [call.proof, *call.signed_out])
+    if left := [proven[proof].id for proof in call.signed_out if proof in proven]:
+        sign_ins.end(tx, SignIn.id.in_(left))
+    tx.execute(
+        update(Terminal)
+        .where(Terminal.id == terminal.id)
+        .values(
+            contact_at=now,
+            waiting=call.waiting,
+            skew_seconds=device_time.skew_seconds(call.sent_at, now),
+            sign_in_id=proven[call.proof].id if call.proof in proven else None,
+        )
+    )
+
+
+def news(tx: Session, terminal: Terminal, book: Book, call: Call) -> News:
+    own = (
+        select(
+            Record.uuid.label("id"),
+            Record.revision,
+            Record.entered_at,
+            Revision.version,
+            Revision.values.label("values"),
+            SendBack.comment,
+        )
+        .join(Revision, usable.CURRENT_REVISION)
+        .outerjoin(
+            SendBack, (SendBack.record_id == Record.id) & (SendBack.revision == Record.revision)
+        )
+        .where(Record.terminal_id == terminal.id, Record.status.in_(usable.SHOWN))
+        .order_by(Record.entered_at.desc())
+    )
+    sent_back = own.where(SendBack.comment.is_not(None)).limit(MOST_SENT_BACK)
+    rows = {row.id: row for query in (sent_back, own.limit(RECENT)) for row in tx.execute(query)}
+    needed = {book.version, *(row.version for row in rows.values())} - set(call.known_versions)
+    return News(
+        terminal=terminal.name,
+        title=book.title,
+        version=book.version,
+        specs={version: spec for version in needed if (spec := books.spec_at(tx, book, version))},
+        records=[OwnRecord(**row._asdict()) for row in rows.values()],
+    )

@@ -1,0 +1,33 @@
+"""When a record was really entered, given that a phone's clock may say anything."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+from pydantic import AfterValidator, AwareDatetime
+
+# Less than this may be no more than a slow network.
+NOTABLE_SKEW_SECONDS = 120
+LONGEST_OFFLINE = timedelta(days=730)
+
+
+def _storable(time: datetime) -> datetime:
+    if not 1900 < time.year < 9000:
+        raise ValueError("The year must be between 1900 and 9000")
+    return time.astimezone(UTC)
+
+
+DeviceTime = Annotated[AwareDatetime, AfterValidator(_storable)]
+
+
+def skew_seconds(sent_at: datetime | None, now: datetime) -> float:
+    """Return how far ahead the sender's clock is, or 0 if not notably."""
+    skew = (sent_at - now).total_seconds() if sent_at else 0.0
+    return skew if abs(skew) >= NOTABLE_SKEW_SECONDS else 0.0
+
+
+def on_server_clock(device_time: datetime, skew: float, now: datetime) -> datetime | None:
+    """Return the time corrected for skew, or None if that cannot be when it happened."""
+    age = now - device_time + timedelta(seconds=skew)
+    if -timedelta(seconds=NOTABLE_SKEW_SECONDS) < age < LONGEST_OFFLINE:
+        return now - max(age, timedelta())
+    return None

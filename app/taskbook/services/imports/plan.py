@@ -1,0 +1,81 @@
+"""What an import would do, worked out and checked before anything is written."""
+
+import re
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from taskbook.errors import Invalid, printable
+from taskbook.services import books
+from taskbook.sheets import inference, rows
+from taskbook.sheets.inference import Kind
+from taskbook.sheets.rows import Rows
+from taskbook.sheets.table import Hints, Table
+from taskbook.spec import Spec
+from taskbook.spec.text import Line
+from taskbook.tables import Book
+
+
+class Choices(BaseModel):
+    """What the user has said about a file. Whatever is left out is inferred."""
+
+    slug: Line
+    title: Line = ""
+    targets: list[str] = []
+    kinds: dict[str, Kind] = {}
+    hints: Hints = Hints()
+
+
+@dataclass(frozen=True)
+class Plan:
+    choices: Choices
+    book: Book | None  # None if the file makes a new book.
+    spec: Spec  # The book's spec once the file is in.
+    rows: Rows
+    notes: list[str]
+
+
+def make(tx: Session, table: Table, choices: Choices) -> Plan:
+    book = books.find(tx, choices.slug)
+    return _for_book(tx, table, choices, book) if book else _for_new_book(table, choices)
+
+
+def _for_new_book(table: Table, choices: Choices) -> Plan:
+    if not re.fullmatch(books.SLUG, choices.slug):
+        raise Invalid(f"A book's short name has {books.SLUG_RULE}.")
+    targets = inference.target_names(table, choices.targets)
+    proposal = inference.propose(table, targets, choices.kinds)
+    skipped = [name for name, kind in proposal.kinds.items() if kind == "skip"]
+    read = rows.read(table, proposal.spec, skipped)
+    return Plan(choices, None, proposal.spec, read, table.notes + proposal.notes)
+
+
+def _for_book(tx: Session, table: Table, choices: Choices, book: Book) -> Plan:
+    known = rows.match(table, book.spec.targets)
+    for name in choices.targets:
+        if not any(table.column(name) is column for column in known.values()):
+            raise Invalid(f'"{printable(name)}" is not both a column and a target of the book.')
+    skipped = [name for name, kind in choices.kinds.items() if kind == "skip"]
+    whole = books.whole_spec(tx, book)
+    # An export holds every version's columns and levels, and its rows were checked long ago.
+    is_export = table.column("record_version") is not None
+    widen = book.inferred and not is_export
+    read = rows.read(table, book.spec if widen else whole, skipped, widen, lenient=is_export)
+    if not is_export:
+        rows.check_presence(read, book.spec)
+    if not any(parameter.key in read.columns for parameter in whole.parameters):
+        raise Invalid("No column of the file is a parameter of the book.")
+    notes = list(table.notes)
+    notes += [
+        f'The file has no column "{parameter.key}", so its records have a gap there.'
+        for parameter in book.spec.parameters
+        if parameter.key not in read.columns
+    ]
+    spec = read.spec if widen else book.spec
+    notes += [
+        f'"{new.key}" is widened to take the file: {inference.describe(new)}.'
+        for old, new in zip(book.spec.fields, spec.fields, strict=True)
+        if old.model_dump() != new.model_dump()
+    ]
+    return Plan(choices, book, spec, read, notes)

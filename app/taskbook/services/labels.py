@@ -1,0 +1,85 @@
+"""Storing what experts and facts say of targets. No label is ever overwritten."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from taskbook import clock
+from taskbook.errors import Forbidden, InvalidValues, Problem
+from taskbook.services import audit, records, usable, verdicts
+from taskbook.services.access import Right, Visit
+from taskbook.services.device_time import DeviceTime
+from taskbook.services.receipts import MAX_BATCH, Ordinal
+from taskbook.spec import BadValue
+from taskbook.spec.text import Name
+from taskbook.tables import Claim, Label, Record, Source
+
+
+class NewLabel(BaseModel):
+    """A null `value` says "cannot tell". `revision` is the one judged: by default, the current."""
+
+    record: UUID
+    target: Name
+    value: Any
+    source: Literal["expert", "fact"] = "expert"
+    revision: Ordinal | None = None
+    labelled_at: DeviceTime | None = None
+
+
+class Labels(BaseModel):
+    labels: list[NewLabel] = Field(max_length=MAX_BATCH)
+
+
+def add(tx: Session, visit: Visit, labels: Sequence[NewLabel]) -> None:
+    """Store all the labels, or none."""
+    book, user = visit.book, visit.user
+    if any(label.source == "fact" for label in labels) and not visit.may(Right.MANAGE):
+        raise Forbidden("Only an admin of the book may state facts.")
+    # The locks let two experts who save at once each count the other's vote.
+    named = select(Record).where(
+        usable.in_book(book), Record.uuid.in_({one.record for one in labels})
+    )
+    found = {one.uuid: one for one in tx.scalars(named.order_by(Record.id).with_for_update())}
+    problems = []
+    for new in labels:
+        try:
+            tx.add(_row(visit, new, found.get(new.record)))
+        except BadValue as error:
+            problems.append(Problem(new.target, error.code, str(error)))
+    if problems:
+        raise InvalidValues(problems)
+
+    ids = [record.id for record in found.values()]
+    tx.execute(delete(Claim).where(Claim.user_id == user.id, Claim.record_id.in_(ids)))
+    verdicts.settle(tx, book, ids)
+    audit.log(tx, user, "labels stored", book.id, count=len(labels))
+
+
+def _row(visit: Visit, new: NewLabel, record: Record | None) -> Label:
+    target, is_fact, now = visit.book.spec.target(new.target), new.source == "fact", clock.now()
+    if target is None:
+        raise BadValue("unknown", "The book has no such target.")
+    if record is None or (new.revision or 1) > record.revision:
+        raise BadValue("no_record", f"The book has no record {new.record}, or not that revision.")
+    return Label(
+        record_id=record.id,
+        revision=None if is_fact else new.revision or record.revision,
+        target=target.key,
+        source=Source(new.source),
+        value=target.check(new.value) if is_fact or new.value is not None else None,
+        user_id=visit.user.id,
+        created_at=min(max(new.labelled_at or now, record.entered_at), now),
+    )
+
+
+def undo(tx: Session, visit: Visit, uuid: UUID) -> None:
+    """Take back the user's votes on a record. They stay in its history."""
+    record = records.get(tx, visit.book, uuid, for_update=True)
+    own = (Label.record_id == record.id) & (Label.user_id == visit.user.id)
+    tx.execute(update(Label).where(own, Label.revision == record.revision).values(retracted=True))
+    verdicts.settle(tx, visit.book, [record.id])
+    audit.log(tx, visit.user, "labels taken back", visit.book.id, record=str(uuid))

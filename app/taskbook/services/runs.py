@@ -1,0 +1,149 @@
+"""Asking for a training run, by hand or by the schedule, and following it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from taskbook import clock, db
+from taskbook.errors import NotFound, WrongState
+from taskbook.methods.convergence import Curve
+from taskbook.model.dataset import FEWEST_GROUPS
+from taskbook.model.report import Report
+from taskbook.services import audit, usable
+from taskbook.services.audit import Actor
+from taskbook.services.usable import Milestones
+from taskbook.tables import Book, Run, RunStatus, TrainFrom
+
+GROWTH = 1.25
+UNDER_WAY = (RunStatus.QUEUED, RunStatus.RUNNING)
+
+
+class RunSummary(BaseModel):
+    id: int
+    status: RunStatus
+    records: int
+    provisional: bool
+    held_out_error: float | None
+    curve: Curve | None
+    reason: str
+    warnings: list[str]
+    failure: str | None
+    created_at: datetime
+    ended_at: datetime | None
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        report = report_of(run)
+        score = report.scores.get(run.target) if report else None
+        return cls(
+            id=run.id,
+            status=run.status,
+            records=run.records,
+            provisional=run.provisional,
+            held_out_error=score.error if score else None,
+            curve=report.curve if report else None,
+            reason=run.reason,
+            warnings=report.warnings if report else [],
+            failure=run.failure,
+            created_at=run.created_at,
+            ended_at=run.ended_at,
+        )
+
+
+@dataclass(frozen=True)
+class NextRun:
+    usable: int
+    reason: str
+
+
+def report_of(run: Run) -> Report | None:
+    return Report.model_validate(run.report) if run.report else None
+
+
+def of_book(tx: Session, book: Book) -> Sequence[Run]:
+    return tx.scalars(select(Run).where(Run.book_id == book.id).order_by(Run.id.desc())).all()
+
+
+def get(tx: Session, book: Book, run_id: int) -> Run:
+    run = tx.get(Run, run_id)
+    if run is None or run.book_id != book.id:
+        raise NotFound(f"The book has no run {run_id}.")
+    return run
+
+
+def under_way(tx: Session, book: Book) -> Run | None:
+    return tx.scalar(select(Run).where(Run.book_id == book.id, Run.status.in_(UNDER_WAY)))
+
+
+def next_automatic(tx: Session, book: Book) -> NextRun:
+    """Say at how many usable records the book trains next.
+
+    A cancelled or failed run counts as the last one, or it would be started again at once.
+    """
+    milestones = Milestones.of(book.spec)
+    own = (Run.book_id == book.id) & (Run.target == book.spec.targets[0].key)
+    last = tx.scalar(select(Run.records).where(own).order_by(Run.id.desc()).limit(1)) or 0
+    grown = NextRun(math.ceil(last * GROWTH), "Usable records grew by a quarter")
+    full = NextRun(milestones.k_dense, "Reached K")
+    if last >= full.usable:
+        return grown
+    if book.train_from is TrainFrom.FULL:
+        return full
+    if last < milestones.k_kolmogorov:
+        return NextRun(milestones.k_kolmogorov, "Enough records for a provisional model")
+    return grown if grown.usable < full.usable else full
+
+
+def is_due(tx: Session, book: Book) -> bool:
+    return (
+        not under_way(tx, book) and usable.count_usable(tx, book) >= next_automatic(tx, book).usable
+    )
+
+
+def start_if_due(tx: Session, book: Book) -> None:
+    db.lock(tx, f"runs {book.id}")
+    if is_due(tx, book):
+        request(tx, None, book, next_automatic(tx, book).reason)
+
+
+def request(tx: Session, actor: Actor, book: Book, reason: str = "Started by hand") -> Run:
+    """Queue a run, or return the one that is under way already."""
+    db.lock(tx, f"runs {book.id}")
+    if run := under_way(tx, book):
+        return run
+    count, target = usable.count_usable(tx, book), book.spec.targets[0]
+    if count < FEWEST_GROUPS:
+        raise WrongState(
+            f'Training needs at least {FEWEST_GROUPS} records with a verdict on "{target.name}", '
+            f"and the book has {count}. Label more records first."
+        )
+    run = Run(
+        book_id=book.id,
+        status=RunStatus.QUEUED,
+        reason=reason,
+        target=target.key,
+        records=count,
+        provisional=count < Milestones.of(book.spec).k_dense,
+    )
+    tx.add(run)
+    tx.flush()
+    audit.log(tx, actor, "run queued", book.id, run=run.id, reason=reason)
+    return run
+
+
+def cancel(tx: Session, actor: Actor, book: Book, run_id: int) -> Run:
+    """The job finds out at its next heartbeat, and stops."""
+    stopping = update(Run).where(Run.id == get(tx, book, run_id).id, Run.status.in_(UNDER_WAY))
+    run: Run | None = tx.scalar(
+        stopping.values(status=RunStatus.CANCELLED, ended_at=clock.now()).returning(Run)
+    )
+    if run is None:
+        raise WrongState(f"Run {run_id} has ended already.")
+    audit.log(tx, actor, "run cancelled", book.id, run=run_id)
+    return run

@@ -1,0 +1,77 @@
+"""Which model serves a book, and asking it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from threading import Lock
+from typing import Any
+
+from cachetools import LRUCache, cached
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from taskbook.errors import WrongState
+from taskbook.model import answer
+from taskbook.model.answer import Answer
+from taskbook.model.bundle import Bundle
+from taskbook.services import audit
+from taskbook.services.audit import Actor
+from taskbook.spec import Spec, Values
+from taskbook.tables import Book, Promotion, Run, StoredBundle
+
+
+@dataclass(frozen=True)
+class Served:
+    """A model that may have been trained under an earlier version than the book's `spec`."""
+
+    run_id: int
+    bundle: Bundle
+    spec: Spec
+
+    def check(self, values: Mapping[str, Any]) -> Values:
+        """Take the model's own parameters, and those that the book has gained since."""
+        known = self.bundle.spec.entered
+        newer = self.spec.entered.keys() - known.keys()
+        retired = dict.fromkeys(known.keys() - self.spec.entered.keys())
+        case = retired | {key: value for key, value in values.items() if key not in newer}
+        return answer.check_case(self.bundle.spec, case)
+
+    def ask(self, values: Mapping[str, Any]) -> Answer:
+        [one] = answer.answer(self.run_id, self.bundle, [self.check(values)], explain=True)
+        one.warnings += [
+            f'"{parameter.key}" is newer than the model, which ignores it.'
+            for parameter in self.spec.parameters
+            if parameter.key in values and parameter.key not in self.bundle.spec.entered
+        ]
+        return one
+
+
+def promote(tx: Session, actor: Actor, run: Run) -> None:
+    tx.add(Promotion(book_id=run.book_id, run_id=run.id))
+    audit.log(tx, actor, "model promoted", run.book_id, run=run.id)
+
+
+def _newest(tx: Session, book: Book) -> Promotion | None:
+    own = select(Promotion).where(Promotion.book_id == book.id)
+    return tx.scalar(own.order_by(Promotion.id.desc()).limit(1))
+
+
+def run_id(tx: Session, book: Book) -> int | None:
+    promotion = _newest(tx, book)
+    return promotion.run_id if promotion else None
+
+
+def served(tx: Session, book: Book) -> Served:
+    promotion = _newest(tx, book)
+    if promotion is None:
+        raise WrongState(
+            f'"{book.title}" has no model yet. One trains when enough records are labelled.'
+        )
+    return Served(promotion.run_id, _bundle(tx, promotion.run_id, promotion.created_at), book.spec)
+
+
+# The time tells apart runs with one number in different databases.
+@cached(LRUCache(maxsize=16), key=lambda tx, *key: key, lock=Lock())
+def _bundle(tx: Session, run_id: int, promoted_at: datetime) -> Bundle:
+    stored = select(StoredBundle.data).where(StoredBundle.run_id == run_id)
+    return Bundle.from_bytes(tx.execute(stored).scalar_one())

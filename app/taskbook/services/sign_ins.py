@@ -1,0 +1,90 @@
+"""Signing in with a password, and the proof that credits an operator's records."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy.orm import Session
+
+from taskbook import clock
+from taskbook.db import Database, lock
+from taskbook.errors import Invalid, TooFast
+from taskbook.services import audit, passwords, tokens, users
+from taskbook.tables import SignIn, SignInAttempt, User
+
+LIFETIME = timedelta(days=30)
+WINDOW = timedelta(minutes=10)
+# Wrong passwords allowed in the window. One guesser runs out long before the name's owner does.
+FOR_NAME_AT_ADDRESS, FOR_NAME, FOR_ADDRESS = 5, 30, 100
+
+
+@dataclass(frozen=True)
+class Keys:
+    """`secret` signs a browser in. `proof` only says who saved a record, and never expires."""
+
+    name: str
+    secret: str
+    proof: str
+
+
+def check_password(db: Database, name: str, password: str, address: str) -> User:
+    name = users.normal_name(name)
+    same_name, same_address = SignInAttempt.name == name, SignInAttempt.address == address
+    # The attempt is counted before it is judged, so that guesses in parallel gain nothing.
+    with db.write() as tx:
+        lock(tx, "sign-in attempts")
+        tx.execute(delete(SignInAttempt).where(SignInAttempt.created_at < clock.now() - WINDOW))
+        _within(tx, same_name & same_address, FOR_NAME_AT_ADDRESS)
+        _within(tx, same_name, FOR_NAME)
+        _within(tx, same_address, FOR_ADDRESS)
+        tx.add(SignInAttempt(name=name, address=address))
+        user = users.find(tx, name)
+    right = passwords.matches(password, user.password_hash if user else None)
+    if not right or not user or user.disabled:
+        raise Invalid("The name or the password is wrong.")
+    with db.write() as tx:
+        tx.execute(delete(SignInAttempt).where(same_name, same_address))
+    return user
+
+
+def _within(tx: Session, attempts: ColumnElement[bool], limit: int) -> None:
+    if tx.execute(select(func.count()).where(attempts)).scalar_one() >= limit:
+        raise TooFast("Too many wrong passwords. Wait ten minutes, then try again.")
+
+
+def start(tx: Session, user: User) -> Keys:
+    keys = Keys(user.name, secrets.token_hex(24), secrets.token_hex(24))
+    tx.add(
+        SignIn(
+            user_id=user.id,
+            digest=tokens.digest(keys.secret),
+            proof_digest=tokens.digest(keys.proof),
+            expires_at=clock.now() + LIFETIME,
+        )
+    )
+    audit.log(tx, user, "signed in")
+    return keys
+
+
+def user_of(tx: Session, secret: str) -> User | None:
+    current = (SignIn.digest == tokens.digest(secret)) & (SignIn.expires_at > clock.now())
+    return tx.scalar(select(User).join(SignIn).where(current, ~User.disabled))
+
+
+def by_proof(tx: Session, proofs: Iterable[str | None]) -> dict[str | None, SignIn]:
+    digests = {tokens.digest(proof): proof for proof in set(proofs) if proof}
+    if not digests:
+        return {}
+    found = tx.scalars(select(SignIn).where(SignIn.proof_digest.in_(digests)))
+    return {digests[sign_in.proof_digest]: sign_in for sign_in in found}
+
+
+def end(tx: Session, which: ColumnElement[bool]) -> None:
+    now = clock.now()
+    tx.execute(update(SignIn).where(which, SignIn.expires_at > now).values(expires_at=now))
+
+
+def sign_out(tx: Session, secret: str) -> None:
+    end(tx, SignIn.digest == tokens.digest(secret))

@@ -1,0 +1,73 @@
+"""Secrets that stand for someone or something. Only their digests are stored."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, delete, or_, select
+from sqlalchemy.orm import Session
+
+from taskbook import clock
+from taskbook.errors import NotSignedIn
+from taskbook.tables import Terminal, Token, TokenKind, User
+
+LIFETIMES = {
+    TokenKind.ENROLMENT: timedelta(hours=24),
+    TokenKind.PASSWORD: timedelta(days=3),
+    TokenKind.SETUP: timedelta(hours=24),
+}
+# An enrolment code may be typed, so it is short and has no look-alike characters.
+CODE_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
+CODE_LENGTH = 12
+
+
+def digest(secret: str) -> str:
+    """A fast hash is enough: these secrets are random, unlike passwords."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def issue(tx: Session, kind: TokenKind, owner: User | Terminal | None = None) -> str:
+    if kind is TokenKind.ENROLMENT:
+        secret = "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_LENGTH))
+    else:
+        secret = secrets.token_hex(24)
+    lifetime = LIFETIMES.get(kind)
+    tx.add(
+        Token(
+            kind=kind,
+            digest=digest(secret),
+            user_id=owner.id if isinstance(owner, User) else None,
+            terminal_id=owner.id if isinstance(owner, Terminal) else None,
+            expires_at=clock.now() + lifetime if lifetime else None,
+        )
+    )
+    return secret
+
+
+def find(tx: Session, secret: str, *kinds: TokenKind) -> Token | None:
+    return tx.scalar(select(Token).where(_valid(secret, *kinds)))
+
+
+def redeem(tx: Session, secret: str, kind: TokenKind) -> Token | None:
+    """Use up a one-time token. Of two who try at once, one gets it."""
+    return tx.scalar(delete(Token).where(_valid(secret, kind)).returning(Token))
+
+
+def revoke(tx: Session, owner: User | Terminal, *kinds: TokenKind) -> None:
+    column = Token.user_id if isinstance(owner, User) else Token.terminal_id
+    tx.execute(delete(Token).where(column == owner.id, Token.kind.in_(kinds or list(TokenKind))))
+
+
+def bearer(tx: Session, secret: str) -> User | Terminal:
+    """Return whoever an API or terminal token stands for."""
+    token = find(tx, secret, TokenKind.API, TokenKind.TERMINAL)
+    if token and token.terminal_id:
+        return tx.get_one(Terminal, token.terminal_id)
+    if token and not (user := tx.get_one(User, token.user_id)).disabled:
+        return user
+    raise NotSignedIn('Send a valid token as "Authorization: Bearer TOKEN".')
+
+
+def _valid(secret: str, *kinds: TokenKind) -> ColumnElement[bool]:
+    unexpired = or_(Token.expires_at.is_(None), Token.expires_at > clock.now())
+    return (Token.digest == digest(secret)) & Token.kind.in_(kinds) & unexpired

@@ -1,0 +1,53 @@
+"""Which records count, and toward what. Every count of usable records comes from here."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy.orm import Session
+
+from taskbook.methods import accumulation
+from taskbook.spec import Spec
+from taskbook.tables import Book, Record, RecordStatus, Revision, Source, Verdict
+
+SHOWN = (RecordStatus.ACTIVE, RecordStatus.EXCLUDED)
+CURRENT_REVISION = (Revision.record_id == Record.id) & (Revision.number == Record.revision)
+
+
+@dataclass(frozen=True)
+class Milestones:
+    n: int
+    k_kolmogorov: int
+    k_dense: int
+
+    @classmethod
+    def of(cls, spec: Spec) -> Self:
+        return cls(spec.n, accumulation.k_kolmogorov(spec.n), accumulation.k_dense(spec.n))
+
+
+def in_book(book: Book) -> ColumnElement[bool]:
+    """The records that users see."""
+    return (Record.book_id == book.id) & Record.status.in_(SHOWN)
+
+
+def in_sample(book: Book) -> ColumnElement[bool]:
+    """The records that may train, once they have a verdict."""
+    return (Record.book_id == book.id) & (Record.status == RecordStatus.ACTIVE)
+
+
+def toward_milestones(book: Book) -> ColumnElement[bool]:
+    """Joins those records to their verdict on the first target, unless a rule gave it."""
+    return and_(
+        in_sample(book),
+        Verdict.record_id == Record.id,
+        Verdict.target == book.spec.targets[0].key,
+        Verdict.source != Source.RULE,
+    )
+
+
+def count_records(tx: Session, book: Book) -> int:
+    return tx.execute(select(func.count()).where(in_book(book))).scalar_one()
+
+
+def count_usable(tx: Session, book: Book) -> int:
+    return tx.execute(select(func.count()).where(toward_milestones(book))).scalar_one()

@@ -1,0 +1,1 @@
+"""What runs by itself. It meets the web process only in the database."""

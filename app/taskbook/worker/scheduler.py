@@ -1,0 +1,68 @@
+"""The clock of the system. Every tick is safe to repeat, so several workers may run at once."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC
+
+from apscheduler.schedulers.background import BackgroundScheduler
+from sqlalchemy import select
+
+from taskbook import clock
+from taskbook.db import Database
+from taskbook.services import outlook, runs
+from taskbook.tables import Book
+from taskbook.worker.dispatch import Dispatcher
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def running(db: Database) -> Iterator[None]:
+    dispatcher = Dispatcher(db)
+
+    def dispatch() -> None:
+        dispatcher.collect()
+        dispatcher.start_queued()
+
+    # A tick that finds its last one still at work is skipped, which is no cause for a warning.
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+    scheduler.add_job(dispatch, "interval", seconds=1, next_run_time=clock.now())
+    for job, seconds in ((start_due_run, 3), (refresh_outlook, 3)):
+        scheduler.add_job(
+            for_each_book, "interval", (db, job), seconds=seconds, next_run_time=clock.now()
+        )
+    scheduler.start()
+    try:
+        yield
+    finally:
+        scheduler.shutdown()
+        dispatcher.stop()
+
+
+def for_each_book(db: Database, job: Callable[[Database, Book], None]) -> None:
+    with db.read() as tx:
+        books = tx.scalars(select(Book)).all()
+    for book in books:
+        try:
+            job(db, book)
+        except Exception:
+            # One book's trouble must not stop the others.
+            log.exception("%s failed for the book %s", job.__name__, book.slug)
+
+
+def start_due_run(db: Database, book: Book) -> None:
+    with db.read() as tx:
+        due = runs.is_due(tx, book)
+    if due:
+        with db.write() as tx:
+            runs.start_if_due(tx, book)
+
+
+def refresh_outlook(db: Database, book: Book) -> None:
+    with db.read() as tx:
+        fresh = outlook.compute(tx, book) if outlook.is_stale(tx, book) else None
+    if fresh:
+        with db.write() as tx:
+            outlook.store(tx, book, fresh)
