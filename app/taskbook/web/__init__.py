@@ -1,0 +1,1 @@
+"""HTTP: pages for people, and the API. A route turns a request into a service call."""

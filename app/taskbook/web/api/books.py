@@ -1,0 +1,90 @@
+from typing import Self
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from taskbook.services import access, books, drafts, terminals, tokens, users
+from taskbook.services.books import BookSettings, NewBook
+from taskbook.spec import Spec
+from taskbook.spec.text import Name
+from taskbook.tables import Book, Role, TokenKind
+from taskbook.web.api.callers import Asking, Managing, ServerAdmin
+from taskbook.web.context import Db, RowId
+
+router = APIRouter(prefix="/books", tags=["Books"])
+
+
+class PublishedBook(NewBook):
+    version: int
+
+    @classmethod
+    def of(cls, book: Book) -> Self:
+        names = ("slug", "version", *BookSettings.model_fields)
+        return cls(**{name: getattr(book, name) for name in names}, **book.spec.groups)
+
+
+class Membership(BaseModel):
+    role: Role
+
+
+class NewTerminal(BaseModel):
+    name: Name
+    simulated: bool = False
+
+
+class TerminalToken(BaseModel):
+    id: int
+    token: str
+
+
+@router.post("", status_code=201)
+def create_book(new: NewBook, admin: ServerAdmin, db: Db) -> PublishedBook:
+    """Declare a book and publish its version 1."""
+    with db.write() as tx:
+        return PublishedBook.of(books.create(tx, admin, new))
+
+
+@router.get("/{slug}")
+def read_book(visit: Asking) -> PublishedBook:
+    """Return the book's settings and its newest spec."""
+    return PublishedBook.of(visit.book)
+
+
+@router.post("/{slug}/versions", status_code=201)
+def publish_version(spec: Spec, visit: Managing, db: Db) -> PublishedBook:
+    """Publish the next version. Records entered under earlier ones are still accepted."""
+    with db.write() as tx:
+        book = books.locked(tx, visit.book)
+        drafts.add_version(tx, visit.actor, book, spec)
+        book.inferred = False
+        return PublishedBook.of(book)
+
+
+@router.put("/{slug}/members/{name}")
+def set_member(name: str, membership: Membership, visit: Managing, db: Db) -> Membership:
+    """Give a user a role in the book."""
+    with db.write() as tx:
+        access.set_member(tx, visit.actor, visit.book, users.named(tx, name), membership.role)
+    return membership
+
+
+@router.delete("/{slug}/members/{name}", status_code=204)
+def remove_member(name: str, visit: Managing, db: Db) -> None:
+    """Take a user's role in the book away."""
+    with db.write() as tx:
+        access.set_member(tx, visit.actor, visit.book, users.named(tx, name), None)
+
+
+@router.post("/{slug}/terminals", status_code=201)
+def add_terminal(new: NewTerminal, visit: Managing, db: Db) -> TerminalToken:
+    """Enrol a terminal. Its token is shown only now."""
+    with db.write() as tx:
+        terminal = terminals.add(tx, visit.actor, visit.book, new.name, new.simulated)
+        return TerminalToken(id=terminal.id, token=tokens.issue(tx, TokenKind.TERMINAL, terminal))
+
+
+@router.delete("/{slug}/terminals/{terminal_id}", status_code=204)
+def revoke_terminal(terminal_id: RowId, visit: Managing, db: Db) -> None:
+    """Shut a terminal out. Its records stay."""
+    with db.write() as tx:
+        terminals.revoke(tx, visit.actor, terminals.get(tx, visit.book, terminal_id))

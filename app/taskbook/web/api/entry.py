@@ -1,0 +1,58 @@
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from taskbook.errors import Forbidden
+from taskbook.services import contact, corrections, records, terminals
+from taskbook.services.contact import Call, News
+from taskbook.services.receipts import Batch, Correction, Receipt
+from taskbook.spec.text import Name
+from taskbook.tables import Terminal
+from taskbook.web.api.books import TerminalToken
+from taskbook.web.api.callers import Entering
+from taskbook.web.context import Db
+
+router = APIRouter(prefix="/books/{slug}", tags=["Entry"])
+
+
+class Receipts(BaseModel):
+    receipts: list[Receipt]
+
+
+class Enrolment(BaseModel):
+    code: Name
+
+
+@router.post("/records")
+def submit_records(batch: Batch, visit: Entering, db: Db) -> Receipts:
+    """Store records. Safe to repeat until each has a receipt."""
+    # Commit before answering: the terminal deletes its copy on a receipt.
+    with db.write() as tx:
+        return Receipts(receipts=records.submit(tx, visit.actor, visit.book, batch))
+
+
+@router.post("/records/{uuid}/revisions")
+def correct_record(uuid: UUID, correction: Correction, visit: Entering, db: Db) -> Receipts:
+    """Correct a record, naming the revision that this replaces. Safe to repeat."""
+    with db.write() as tx:
+        return Receipts(receipts=[corrections.correct(tx, visit, uuid, correction)])
+
+
+@router.post("/enrolments", status_code=201)
+def enrol(slug: str, enrolment: Enrolment, db: Db) -> TerminalToken:
+    """Trade a one-time enrolment code for the terminal's token."""
+    with db.write() as tx:
+        terminal, token = terminals.enrol(tx, slug, enrolment.code)
+    return TerminalToken(id=terminal.id, token=token)
+
+
+@router.post("/contact")
+def make_contact(call: Call, visit: Entering, db: Db) -> News:
+    """Report a terminal's state, and get its specs, recent records and those sent back."""
+    if not isinstance(terminal := visit.actor, Terminal):
+        raise Forbidden("Only a terminal makes contact.")
+    with db.write() as tx:
+        contact.hear(tx, terminal, call)
+    with db.read() as tx:
+        return contact.news(tx, terminal, visit.book, call)

@@ -1,0 +1,91 @@
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from taskbook.services import history, labels
+from taskbook.services.labels import Labels
+from taskbook.spec import Values
+from taskbook.tables import RecordStatus, Source
+from taskbook.web.api.callers import Labelling, Reading
+from taskbook.web.context import Db
+
+router = APIRouter(prefix="/books/{slug}", tags=["Records and labels"])
+
+
+class Settled(BaseModel):
+    value: Any
+    source: Source
+
+
+class Said(Settled):
+    target: str
+    revision: int | None
+    by: str
+    at: datetime
+
+
+class StoredRecord(BaseModel):
+    id: UUID
+    status: RecordStatus
+    revision: int
+    version: int
+    values: Values
+    verdicts: dict[str, Settled]
+    labels: list[Said]
+    conflicts: list[Values]
+    subject: str | None
+    reference: str | None
+    entered_at: datetime
+    entered_by: str
+    entry_seconds: float | None
+
+
+class Stored(BaseModel):
+    stored: int
+
+
+@router.get("/records/{uuid}")
+def read_record(uuid: UUID, visit: Reading, db: Db) -> StoredRecord:
+    """Return a record's current values and verdicts. Others' votes show only after your own."""
+    with db.read() as tx:
+        found = history.of_record(tx, visit, uuid)
+    record = found.record
+    return StoredRecord(
+        id=record.uuid,
+        status=record.status,
+        revision=record.revision,
+        version=found.current.version,
+        values=found.current.values,
+        verdicts={
+            key: Settled(value=one.value, source=one.source) for key, one in found.verdicts.items()
+        },
+        labels=[
+            Said(
+                target=label.target,
+                value=label.value,
+                source=label.source,
+                revision=label.revision,
+                by=found.who(label.user_id),
+                at=label.created_at,
+            )
+            for label in found.labels
+            if not label.retracted
+        ],
+        conflicts=[one.values for one in found.conflicts if not one.reviewed_at],
+        subject=record.subject,
+        reference=record.reference,
+        entered_at=record.entered_at,
+        entered_by=found.who(found.revisions[0].user_id),
+        entry_seconds=record.entry_seconds,
+    )
+
+
+@router.post("/labels")
+def add_labels(sent: Labels, visit: Labelling, db: Db) -> Stored:
+    """Store labels, all or none. An expert's newest label for a target is the one that counts."""
+    with db.write() as tx:
+        labels.add(tx, visit, sent.labels)
+    return Stored(stored=len(sent.labels))

@@ -1,0 +1,60 @@
+from fastapi import APIRouter, Response
+
+from taskbook.errors import Refusal
+from taskbook.model.report import Progress
+from taskbook.services import runs, serving, usable
+from taskbook.web.charts import training as charts
+from taskbook.web.context import Db, RowId
+from taskbook.web.page import Managing, Watching
+
+router = APIRouter(prefix="/books/{slug}/training")
+
+
+@router.get("")
+def training(page: Watching, db: Db, run: int | None = None) -> Response:
+    """Shows the run asked for, else the one under way, else the one that serves."""
+    book = page.book
+    with db.read() as tx:
+        listed = {one.id: one for one in runs.of_book(tx, book)}
+        serves, under_way = serving.run_id(tx, book), runs.under_way(tx, book)
+        count, next_run = usable.count_usable(tx, book), runs.next_automatic(tx, book)
+    reports = {one.id: report for one in listed.values() if (report := runs.report_of(one))}
+    shown = listed.get(run or 0) or under_way or listed.get(serves or 0)
+    report = reports.get(shown.id) if shown else None
+    progress = Progress.model_validate(under_way.progress or {}) if under_way else None
+
+    chart = None
+    if report:
+        chart = charts.convergence(report.points, report.cycle_seconds, report.curve)
+    elif progress and progress.points and shown is under_way:
+        cycle_seconds = next((one.cycle_seconds for one in reports.values()), None)
+        chart = charts.convergence(progress.points, cycle_seconds, None)
+    return page.render(
+        "training.html",
+        runs=listed,
+        reports=reports,
+        serving=listed.get(serves or 0),
+        under_way=under_way,
+        progress=progress,
+        shown=shown,
+        usable=count,
+        next_run=next_run,
+        charts={"convergence": chart},
+    )
+
+
+@router.post("")
+def train_now(page: Managing, db: Db) -> Response:
+    try:
+        with db.write() as tx:
+            runs.request(tx, page.user, page.book)
+    except Refusal as refusal:
+        return training(page.refused(refusal), db)
+    return page.to_book("/training")
+
+
+@router.post("/{run_id}/cancel")
+def cancel_run(run_id: RowId, page: Managing, db: Db) -> Response:
+    with db.write() as tx:
+        runs.cancel(tx, page.user, page.book, run_id)
+    return page.to_book("/training", f"Run {run_id} is cancelled.")

@@ -1,0 +1,77 @@
+// What every page gets: local times, keyboard shortcuts, confirmations and live refreshing.
+
+function localiseTimes(root) {
+  for (const time of root.querySelectorAll("time")) {
+    const style = { dateStyle: "medium", timeStyle: "short" };
+    time.textContent = new Date(time.dateTime).toLocaleString("en-GB", style);
+  }
+}
+
+addEventListener("click", ({ target }) => {
+  if (target.closest("[data-back]")) history.back();
+  const copy = target.closest("[data-copy]");
+  if (copy) {
+    // The clipboard API does not exist over plain HTTP.
+    getSelection().selectAllChildren(copy.previousElementSibling);
+    if (document.execCommand("copy")) copy.textContent = "Copied";
+  }
+});
+
+addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  // By the key's place, so that shortcuts work in any keyboard layout.
+  const key = event.code.replace(/^(Key|Digit|Numpad)/, "");
+  const inBox = event.target.matches("input, textarea, select");
+  const allowed =
+    key === "Enter"
+      ? event.target.matches("select")
+      : !inBox || (event.target.matches("[data-shortcuts]") && /^[A-Z]$/.test(key));
+  const control = allowed && document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
+  if (control) {
+    event.preventDefault();
+    control.click();
+  }
+});
+
+/** Change `old` to look like `fresh`, keeping its nodes so that focus, scrolling and charts stay. */
+function morph(old, fresh) {
+  if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  if (old.matches(".chart")) return old.setAttribute("data-figure", fresh.dataset.figure);
+  for (const { name } of [...old.attributes]) {
+    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
+  const [before, after] = [[...old.childNodes], [...fresh.childNodes]];
+  before.slice(after.length).forEach((node) => node.remove());
+  after.forEach((node, at) => (before[at] ? morph(before[at], node) : old.append(node)));
+}
+
+async function keepLive(region) {
+  while (region.dataset.live) {
+    await new Promise((wake) => setTimeout(wake, 1000 * region.dataset.live));
+    if (document.hidden) continue;
+    try {
+      const response = await fetch(region.dataset.source ?? location.href);
+      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      const fresh = page.getElementById(region.id);
+      if (!fresh) continue;
+      localiseTimes(fresh);
+      morph(region, fresh);
+      dispatchEvent(new Event("refreshed"));
+    } catch {
+      // The server is away. What is shown stays until it is back.
+    }
+  }
+}
+
+localiseTimes(document);
+document.querySelectorAll("[data-live]").forEach(keepLive);
