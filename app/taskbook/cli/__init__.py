@@ -1,0 +1,28 @@
+"""The `taskbook` command. Results go to standard output, everything else to standard error."""
+
+import sys
+
+import typer
+
+from taskbook.cli import data, models, people, serving
+from taskbook.cli.common import say
+from taskbook.errors import Refusal
+
+app = typer.Typer(
+    help="Collect cases, label them, and ask the model that trains itself.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in (serving, people, data, models):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    # Data is UTF-8 wherever it is piped to, and the csv module ends its own lines.
+    sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+    try:
+        app()
+    except Refusal as refusal:
+        say(str(refusal))
+        sys.exit(1)

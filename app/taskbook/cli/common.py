@@ -1,0 +1,70 @@
+"""What the commands share."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import IO, Annotated, Literal
+
+import typer
+from rich.console import Console
+
+from taskbook.db import Database
+from taskbook.errors import Invalid
+from taskbook.settings import Settings
+from taskbook.sheets import limits, table, writing
+from taskbook.sheets.table import Hints, Table
+from taskbook.sheets.writing import Row
+
+Slug = Annotated[str, typer.Argument(metavar="BOOK", help="The book's short name.")]
+SheetFile = Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV, XLSX, XLS or ODS.")]
+Output = Annotated[Path | None, typer.Option(help="Write here: XLSX by that ending, else CSV.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Decimal = Annotated[
+    Literal["point", "comma"] | None, typer.Option(help="The decimal mark, if 1,234 is unclear.")
+]
+Dates = Annotated[
+    Literal["day-first", "month-first"] | None, typer.Option(help="If 03/04/2025 is unclear.")
+]
+SheetName = Annotated[str | None, typer.Option(help="A workbook's sheet. Default: the largest.")]
+
+messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(text: str) -> None:
+    messages.print(text)
+
+
+def database() -> closing[Database]:
+    return closing(Database.open(Settings()))
+
+
+def read_table(path: Path, hints: Hints) -> Table:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.MAX_BYTES + 1)
+    except OSError as error:
+        raise Invalid(f"Cannot read {path}: {error.strerror}.") from None
+    return table.read(data, hints)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all, so a failure leaves an earlier one as it was."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise Invalid(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def output_table(rows: Iterable[Row], path: Path | None) -> None:
+    if path is None:
+        sys.stdout.writelines(writing.csv_chunks(rows))
+        return
+    with writing_to(path) as file:
+        writing.write(rows, file, xlsx=path.suffix.lower() == ".xlsx")

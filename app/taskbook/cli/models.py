@@ -1,0 +1,100 @@
+"""Commands that train a model and ask it."""
+
+import json
+import time
+from dataclasses import asdict
+
+import typer
+
+from taskbook.cli import common
+from taskbook.cli.common import Dates, Decimal, Json, Output, SheetFile, SheetName, Slug, say
+from taskbook.db import Database
+from taskbook.errors import Invalid, WrongState
+from taskbook.services import books, bulk_answers, runs, serving
+from taskbook.services.runs import RunSummary
+from taskbook.sheets.table import Hints
+from taskbook.tables import Book, Run, RunStatus
+from taskbook.worker.dispatch import Dispatcher
+
+commands = typer.Typer()
+
+
+@commands.command()
+def train(slug: Slug, as_json: Json = False) -> None:
+    """Train now, even below K, and wait. Needs no server."""
+    with common.database() as db:
+        with db.read() as tx:
+            book = books.named(tx, slug)
+            earlier = runs.under_way(tx, book)
+        if earlier:
+            say(f"Waiting for run {earlier.id}, which is under way.")
+            _see_through(db, book, earlier)
+        with db.write() as tx:
+            run = runs.request(tx, None, book)
+        try:
+            run = _see_through(db, book, run)
+        except KeyboardInterrupt:
+            with db.write() as tx:
+                runs.cancel(tx, None, book, run.id)
+            raise
+        with db.read() as tx:
+            serves = serving.run_id(tx, book) == run.id
+
+    summary, report = RunSummary.of(run), runs.report_of(run)
+    if as_json:
+        print(summary.model_dump_json())
+    if report is None or run.status is not RunStatus.FINISHED:
+        raise WrongState(f"Run {run.id}: {run.status}. {run.failure or ''}".strip())
+    if not as_json:
+        print(
+            f"Run {run.id} finished on {run.records:,} records{' (provisional)' * run.provisional}."
+        )
+        for key, score in report.scores.items():
+            measure = "RMSE" if score.accuracy is None else "log loss"
+            print(
+                f"{key}: held-out {measure} {score.error:.4g} "
+                f"(linear {score.linear:.4g}, constant {score.constant:.4g})"
+            )
+    for warning in report.warnings + report.unlearnt:
+        say(f"Warning: {warning}")
+    say("It now serves." if serves else f"It does not serve. {report.held_back or ''}")
+
+
+def _see_through(db: Database, book: Book, run: Run) -> Run:
+    """Wait for the run to end, training it here unless a server's worker gets to it first."""
+    dispatcher = Dispatcher(db)
+    try:
+        with common.messages.status(f"Training run {run.id}"):
+            while run.status in runs.UNDER_WAY:
+                dispatcher.collect()
+                dispatcher.start_queued(only=run.id)
+                time.sleep(0.1)
+                with db.read() as tx:
+                    run = runs.get(tx, book, run.id)
+    finally:
+        dispatcher.stop()
+    return run
+
+
+@commands.command()
+def ask(
+    slug: Slug,
+    file: SheetFile,
+    as_json: Json = False,
+    output: Output = None,
+    decimal: Decimal = None,
+    dates: Dates = None,
+    sheet: SheetName = None,
+) -> None:
+    """Answer every row of a spreadsheet, in order. Other columns pass through."""
+    if as_json and output:
+        raise Invalid("--json prints to standard output, so it cannot go with --output.")
+    with common.database() as db, db.read() as tx:
+        served = serving.served(tx, books.named(tx, slug))
+    table = common.read_table(file, Hints(decimal, dates, sheet))
+    if not as_json:
+        common.output_table(bulk_answers.sheet(served, table), output)
+        return
+    answers = bulk_answers.answers(served, table, explain=True)
+    for answer, others in zip(answers, bulk_answers.passed_through(served, table), strict=True):
+        print(json.dumps(asdict(answer) | {"columns": others}, ensure_ascii=False))

@@ -1,0 +1,88 @@
+"""Commands that run until they are stopped. They load the web stack late, as it is slow."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from threading import Event
+from typing import Annotated
+
+import typer
+
+from taskbook.cli.common import database, say
+from taskbook.db import Database
+from taskbook.errors import Invalid
+from taskbook.services import users
+from taskbook.settings import Settings
+
+commands = typer.Typer()
+
+Port = Annotated[int, typer.Option(min=0, max=65535)]
+PemFile = Annotated[Path | None, typer.Option(help="Serve HTTPS with your own PEM file.")]
+
+
+@commands.command()
+def serve(
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other devices connect.")] = "127.0.0.1",
+    port: Port = 8000,
+    worker: Annotated[bool, typer.Option(help="Also run the scheduler and training.")] = True,
+    https: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Serve HTTPS on a LAN under this name or address."),
+    ] = None,
+    certificate: PemFile = None,
+    key: PemFile = None,
+) -> None:
+    """Run the web server, the scheduler and training."""
+    from taskbook import certificates, server
+
+    if bool(certificate) != bool(key) or (https and certificate):
+        raise Invalid("Give --https NAME alone, or both --certificate and --key.")
+    server.start_logging()
+    with database() as db:
+        tls = certificates.given(certificate, key) if certificate and key else None
+        tls = certificates.for_lan(db.settings.data / "tls", https) if https else tls
+        with db.write() as tx:
+            secret = users.setup_secret(tx)
+
+        def announce(url: str) -> None:
+            if https:
+                url = f"https://{https[0]}:{url.rpartition(':')[2]}"
+            url = (db.settings.public_url or url).rstrip("/")
+            say(f"Taskbook is at {url}")
+            if tls and tls.authority:
+                say(f"Devices learn to trust it at {url}/trust")
+                say(f"Its SHA-256 fingerprint: {certificates.fingerprint(tls.authority)}")
+            if secret:
+                say(f"Create the first admin with this one-time link: {url}/setup/{secret}")
+
+        server.serve(db, server.Address(host, port, tls), worker, announce)
+
+
+@commands.command()
+def worker() -> None:
+    """Run only the scheduler and training, beside `serve --no-worker`."""
+    from taskbook import server
+    from taskbook.worker import scheduler
+
+    server.start_logging()
+    server.exit_cleanly_when_terminated()
+    with database() as db, scheduler.running(db):
+        say("The worker is running.")
+        Event().wait()
+
+
+@commands.command()
+def demo(
+    port: Port = 8000,
+    browser: Annotated[bool, typer.Option(help="Open the demo in a browser.")] = True,
+) -> None:
+    """Try Taskbook on real data, with simulated terminals and experts. Nothing is kept."""
+    from taskbook import server
+    from taskbook.demo import show
+
+    server.start_logging()
+    with tempfile.TemporaryDirectory(prefix="taskbook-demo-") as folder:
+        settings = Settings(data=Path(folder), database_url=None, public_url=None)
+        with closing(Database.open(settings)) as db:
+            address = server.Address("127.0.0.1", port)
+            server.serve(db, address, True, lambda url: show.start(db, url, say, browser))

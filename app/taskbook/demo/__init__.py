@@ -1,0 +1,1 @@
+"""A working system to look at: real tables, entered and labelled by simulated people."""

@@ -1,0 +1,113 @@
+"""The demo's books, and the rows that fill them."""
+
+import csv
+import random
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Story:
+    """The first `history` rows were entered in past weeks; one more comes every `seconds`."""
+
+    declaration: dict[str, Any]
+    rows: list[dict[str, Any]]  # Each has "terminal" beside its parameters and target.
+    history: int
+    seconds: float
+
+
+def _number(
+    key: str, title: str, unit: str, low: float, high: float, **more: Any
+) -> dict[str, Any]:
+    return {
+        "key": key,
+        "title": title,
+        "type": "number",
+        "unit": unit,
+        "min": low,
+        "max": high,
+    } | more
+
+
+def _shuffled(name: str) -> list[dict[str, Any]]:
+    lines = (files("taskbook.demo") / "data" / name).read_text(encoding="utf-8").splitlines()
+    rows = [
+        {key: text if text.isalpha() else float(text) for key, text in row.items()}
+        for row in csv.DictReader(lines)
+    ]
+    random.Random(0).shuffle(rows)
+    return rows
+
+
+def penguins() -> Story:
+    declaration = {
+        "slug": "penguins",
+        "title": "Penguin species",
+        "description": "Real measurements by Kristen Gorman and Palmer Station LTER. "
+        "The terminals and the experts are simulated.",
+        "parameters": [
+            _number(
+                "bill_length_mm",
+                "Bill length",
+                "mm",
+                20,
+                80,
+                usual_min=30,
+                usual_max=62,
+                titles={"ru": "Длина клюва"},
+            ),
+            _number(
+                "bill_depth_mm",
+                "Bill depth",
+                "mm",
+                8,
+                30,
+                usual_min=12,
+                usual_max=23,
+                titles={"ru": "Высота клюва"},
+            ),
+            _number(
+                "flipper_length_mm", "Flipper length", "mm", 140, 270, titles={"ru": "Длина крыла"}
+            ),
+        ],
+        "targets": [
+            {
+                "key": "species",
+                "title": "Species",
+                "type": "choice",
+                "levels": [{"key": "Adelie", "title": "Adélie"}, "Chinstrap", "Gentoo"],
+            }
+        ],
+    }
+    rows = [row | {"terminal": f"{row['island']} Island"} for row in _shuffled("penguins.csv")]
+    return Story(declaration, rows, history=196, seconds=2)
+
+
+def concrete() -> Story:
+    def amount(key: str, title: str, most: float) -> dict[str, Any]:
+        return _number(key, title, "kg/m³", 0, most, section="The mix")
+
+    declaration = {
+        "slug": "concrete",
+        "title": "Concrete strength",
+        "description": "Real mixes and strengths from I-Cheng Yeh (2006). "
+        "The terminals and the experts are simulated.",
+        "parameters": [
+            amount("cement", "Cement", 700),
+            amount("blast_furnace_slag", "Blast furnace slag", 500),
+            amount("fly_ash", "Fly ash", 300),
+            amount("water", "Water", 300),
+            amount("superplasticizer", "Superplasticizer", 50),
+            amount("coarse_aggregate", "Coarse aggregate", 1400),
+            amount("fine_aggregate", "Fine aggregate", 1200),
+            _number("age", "Age", "days", 1, 400, section="The test"),
+        ],
+        "targets": [_number("compressive_strength", "Compressive strength", "MPa", 0, 100)],
+    }
+    plants = random.Random(0).choices(["Plant A", "Plant B", "Mobile lab"], [5, 3, 1], k=2000)
+    rows = [
+        row | {"terminal": plant}
+        for row, plant in zip(_shuffled("concrete.csv"), plants, strict=False)
+    ]
+    return Story(declaration, rows, history=700, seconds=15)
