@@ -1,0 +1,36 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.support import Browsers
+
+# 127.0.0.1 counts as secure, which would hide what plain HTTP on a LAN lacks.
+RESOLVER = "--host-resolver-rules=MAP terminal.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="package")
+def launch():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None) or pytest.skip(
+        "Chromium was not found"
+    )
+    with sync_playwright() as playwright:
+        yield lambda **options: playwright.chromium.launch(
+            executable_path=path, args=[RESOLVER], **options
+        )
+
+
+@pytest.fixture(scope="package")
+def chromium(launch):
+    with launch() as browser:
+        yield browser
+
+
+@pytest.fixture
+def browsers(chromium):
+    opened = Browsers(chromium)
+    yield opened
+    opened.close()

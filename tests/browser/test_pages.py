@@ -1,0 +1,42 @@
+import pytest
+from playwright.sync_api import expect
+
+from taskbook.worker import scheduler
+from tests.browser.support import PHONE, assert_accessible
+from tests.support.samples import soil_rows, train_here
+from tests.support.site import SOIL, new_record
+
+pytestmark = pytest.mark.sqlite_only
+
+MARKUP = '<img src=x onerror="throw 1"><a href="/trap">'
+
+
+def test_every_page_fits_a_phone_is_accessible_and_shows_users_text_as_text(site, browsers):
+    titled = {
+        group: [field | {"title": MARKUP} for field in SOIL[group]]
+        for group in ("parameters", "targets")
+    }
+    book = site.create_book(title=MARKUP, **titled)
+    book.fill(soil_rows(200))
+    book.terminal(MARKUP).submit(*(records := [new_record() for _ in range(9)]))
+    train_here(book)
+    scheduler.refresh_outlook(site.db, book.row())
+    page = browsers.signed_in(site, "admin", viewport=PHONE)
+    page.goto("/books/soil")
+    tabs = page.locator(".tabs a[href^='/books']").evaluate_all(
+        "(links) => links.map((a) => a.pathname)"
+    )
+
+    for path in [
+        "/",
+        "/users",
+        "/account",
+        "/new-book",
+        f"/books/soil/records/{records[0]['id']}",
+        *tabs,
+    ]:
+        assert page.goto(path).ok, path
+        for chart in page.locator(".chart").all():
+            expect(chart.locator(".main-svg").first).to_be_visible()
+        assert_accessible(page)
+        assert page.locator("img[src=x], a[*|href='/trap']").count() == 0, path

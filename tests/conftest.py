@@ -1,0 +1,76 @@
+import os
+from contextlib import closing
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from taskbook.db import Database
+from taskbook.settings import Settings
+from tests.support.commands import Command
+from tests.support.postgres import Postgres, find_binaries
+from tests.support.site import Site
+
+hypothesis_settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite_only: the database makes no difference to this test")
+
+
+def pytest_generate_tests(metafunc):
+    if "engine" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("sqlite_only")
+        metafunc.parametrize("engine", ["sqlite"] if only else ["sqlite", "postgresql"])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = (
+            "failed",
+            f"Nothing may be skipped in CI: {report.longrepr}",
+        )
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres(find_binaries() or pytest.skip("PostgreSQL's initdb was not found"))
+    server.start()
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def settings(engine, request, tmp_path):
+    url = request.getfixturevalue("postgres").new_database() if engine == "postgresql" else None
+    return Settings(data=tmp_path / "data", database_url=url, public_url=None)
+
+
+@pytest.fixture
+def db(settings):
+    with closing(Database.open(settings)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def site(db):
+    with closing(Site(db)) as running:
+        yield running
+
+
+@pytest.fixture
+def book(site):
+    return site.create_book()
+
+
+@pytest.fixture
+def terminal(book):
+    return book.terminal()
+
+
+@pytest.fixture
+def taskbook(settings, tmp_path):
+    return Command(settings, tmp_path)

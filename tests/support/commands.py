@@ -1,0 +1,53 @@
+"""The `taskbook` command, run as a user would run it."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from tests.support.site import eventually
+
+
+class Command:
+    def __init__(self, settings, folder):
+        self.folder, self.program = folder, [sys.executable, "-m", "taskbook"]
+        self.environment = os.environ | {
+            "TASKBOOK_DATA": str(settings.data),
+            "TASKBOOK_DATABASE_URL": settings.database_url or "",
+        }
+
+    def attempt(self, *arguments, stdin=""):
+        command = [*self.program, *map(str, arguments)]
+        options = {"env": self.environment, "cwd": self.folder, "encoding": "utf-8"}
+        return subprocess.run(command, input=stdin, capture_output=True, check=False, **options)
+
+    def __call__(self, *arguments, stdin=""):
+        done = self.attempt(*arguments, stdin=stdin)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def refusal(self, *arguments, stdin=""):
+        done = self.attempt(*arguments, stdin=stdin)
+        assert done.returncode != 0
+        assert "Traceback" not in done.stderr
+        return done.stderr
+
+    @contextmanager
+    def running(self, *arguments):
+        """Yield the process, with `printed(pattern)` to wait for its messages."""
+        log = self.folder / f"process-{len(list(self.folder.glob('process-*')))}.log"
+        with log.open("w") as file:
+            command = [*self.program, *map(str, arguments)]
+            process = subprocess.Popen(command, env=self.environment, cwd=self.folder, stderr=file)
+
+        def printed(pattern):
+            assert process.poll() is None, log.read_text()
+            return re.search(pattern, log.read_text())
+
+        process.printed = lambda pattern: eventually(lambda: printed(pattern))[1]
+        try:
+            yield process
+        finally:
+            process.terminate()
+            process.wait(30)

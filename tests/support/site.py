@@ -1,0 +1,218 @@
+"""A real server on a real database, and the clients that tests use it through."""
+
+import html
+import re
+import socket
+import ssl
+import time
+from functools import cache
+from threading import Thread
+from uuid import uuid4
+
+import httpx
+import uvicorn
+from sqlalchemy import select
+
+from taskbook.services import books, passwords, users
+from taskbook.tables import Role
+from taskbook.web.app import create_app
+
+PASSWORD = "correct horse"
+SOIL = {
+    "slug": "soil",
+    "title": "Soil",
+    "parameters": [
+        {"key": "ph", "type": "number", "min": 0, "max": 14},
+        {"key": "kind", "type": "choice", "levels": ["clay", "sand"], "required": False},
+    ],
+    "targets": [{"key": "yield", "type": "number", "min": 0, "max": 100}],
+}
+GRADE = {"key": "grade", "type": "choice", "levels": ["poor", "fair", "good"]}
+
+# Loading the system's certificates anew would be the slowest part of making a client.
+TLS = ssl.create_default_context()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
+    return result
+
+
+def new_record(values=None, **more):
+    return {"id": str(uuid4()), "version": 1, "values": values or {"ph": 6.5}} | more
+
+
+@cache
+def password_hash():
+    return passwords.hash_new(PASSWORD)
+
+
+class Api(httpx.Client):
+    def __init__(self, url, token, path=""):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        super().__init__(base_url=f"{url}/api/v1{path}", headers=headers, verify=TLS, timeout=60)
+
+    def read(self, path):
+        return self.call("GET", path)
+
+    def call(self, method, path, body=None):
+        response = self.request(method, str(self.base_url).rstrip("/") + path, json=body)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    def submit(self, *records, **more):
+        return self.call("POST", "/records", {"records": records} | more)["receipts"]
+
+    def statuses(self, *records):
+        return [receipt["status"] for receipt in self.submit(*records)]
+
+    def correct(self, record, values, replaces=1, **more):
+        body = {"replaces": replaces, "version": 1, "values": values} | more
+        return self.call("POST", f"/records/{record['id']}/revisions", body)["receipts"][0]
+
+    def label(self, record, value, target="yield", **more):
+        label = {"record": record["id"], "target": target, "value": value} | more
+        self.call("POST", "/labels", {"labels": [label]})
+
+    def record(self, record):
+        return self.read(f"/records/{record['id']}")
+
+
+class Visitor(httpx.Client):
+    """A browser without JavaScript."""
+
+    def __init__(self, url):
+        super().__init__(base_url=url, follow_redirects=True, verify=TLS, timeout=60)
+
+    def csrf(self):
+        return re.search(r'name="csrf" value="(\w+)"', self.get("/sign-in").text)[1]
+
+    def submit(self, path, fields=None, files=None, **more):
+        return self.post(path, data={"csrf": self.csrf(), **(fields or {}), **more}, files=files)
+
+    def sign_in(self, name, password=PASSWORD):
+        return self.submit("/sign-in", name=name, password=password)
+
+    def read(self, path):
+        return words(self.get(path).raise_for_status())
+
+
+def words(response):
+    """Return the text that a page shows."""
+    body = re.sub(r"data-figure='[^']*'", "", response.text.partition("<main")[2])
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+class Book:
+    def __init__(self, site, slug):
+        self.site, self.slug, self.path = site, slug, f"/books/{slug}"
+        self.admin = site.api(site.admin_token, self.path)
+
+    def terminal(self, name="North field"):
+        made = self.admin.call("POST", "/terminals", {"name": name})
+        client = self.site.api(made["token"], self.path)
+        client.id = made["id"]
+        return client
+
+    def member(self, name, role="expert"):
+        token = self.site.add_user(name, role)
+        self.admin.call("PUT", f"/members/{name}", {"role": role})
+        return self.site.api(token, self.path)
+
+    def visitor(self, name, role="expert"):
+        self.member(name, role)
+        return self.site.visitor(name)
+
+    def fill(self, rows, **more):
+        """Enter and label (values, verdicts) pairs, and return the records."""
+        records = [new_record(values) for values, _ in rows]
+        assert set(self.admin.statuses(*records)) == {"stored"}
+        labels = [
+            {"record": record["id"], "target": key, "value": value} | more
+            for record, (_, verdicts) in zip(records, rows, strict=True)
+            for key, value in verdicts.items()
+        ]
+        self.admin.call("POST", "/labels", {"labels": labels})
+        return records
+
+    def publish(self, **groups):
+        current = self.admin.read("")
+        spec = {group: current[group] for group in ("parameters", "targets", "context")}
+        return self.admin.call("POST", "/versions", spec | groups)
+
+    def counts(self):
+        found = self.admin.read("/accumulation")
+        return found["records"], found["usable"]
+
+    def runs(self):
+        return self.admin.read("/runs")["runs"]
+
+    def row(self):
+        with self.site.db.read() as tx:
+            return books.named(tx, self.slug)
+
+
+class Site:
+    def __init__(self, db, certificate=None):
+        self.db, self.certificate, self.port, self.clients = db, certificate, 0, []
+        self.app = create_app(db, certificate and certificate.authority)
+        self._admin_token = None
+        self.start()
+
+    def start(self):
+        listener = socket.create_server(("127.0.0.1", self.port))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.port = listener.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        tls = {"ssl_certfile": self.certificate.chain} if self.certificate else {}
+        config = uvicorn.Config(self.app, log_level="error", timeout_graceful_shutdown=2, **tls)
+        self.server = uvicorn.Server(config)
+        self.thread = Thread(target=self.server.run, args=([listener],), daemon=True)
+        self.thread.start()
+
+    def stop(self):
+        eventually(lambda: self.server.started)
+        self.server.should_exit = True
+        self.thread.join()
+
+    def close(self):
+        for client in self.clients:
+            client.close()
+        self.stop()
+
+    @property
+    def admin_token(self):
+        self._admin_token = self._admin_token or self.add_user("admin", "admin")
+        return self._admin_token
+
+    def add_user(self, name, role):
+        with self.db.write() as tx:
+            user = users.find(tx, name) or users.add(tx, None, name, Role(role), password_hash())
+            return users.new_api_token(tx, None, user)
+
+    def api(self, token, path=""):
+        self.clients.append(Api(self.url, token, path))
+        return self.clients[-1]
+
+    def visitor(self, name=None):
+        self.clients.append(visitor := Visitor(self.url))
+        if name:
+            assert self.admin_token
+            visitor.sign_in(name).raise_for_status()
+        return visitor
+
+    def create_book(self, **changes):
+        return Book(self, self.api(self.admin_token).call("POST", "/books", SOIL | changes)["slug"])
+
+    def rows(self, *columns):
+        with self.db.read() as tx:
+            rows = tx.execute(select(*columns)).all()
+        return [row[0] for row in rows] if len(columns) == 1 else rows

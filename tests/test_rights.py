@@ -1,0 +1,119 @@
+"""Walks every route as every kind of caller. A new route fails here until it is listed."""
+
+import re
+
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from tests.support.site import new_record
+
+ADMINS = {"admin", "book admin"}
+EXPERTS = ADMINS | {"expert"}
+OPERATORS = ADMINS | {"operator"}
+MEMBERS = EXPERTS | OPERATORS | {"viewer"}
+USERS = MEMBERS | {"outsider"}
+ANYONE = USERS | {"terminal", "other terminal", "nobody"}
+
+API, BOOK = "/api/v1/books/{slug}", "/books/{slug}"
+ALLOWED = [
+    (
+        ANYONE,
+        f"""GET /healthz, GET /api/v1/openapi.json, GET /plotly.js, GET /sign-in, POST /sign-in,
+        GET /trust, GET /terminal/worker.js, GET /terminal/{{slug}}/,
+        GET /terminal/{{slug}}/manifest.json, POST {API}/enrolments, POST /sign-out""",
+    ),
+    # These need a secret that no caller here has, or a certificate that this server lacks.
+    (
+        set(),
+        """GET /setup/{secret}, POST /setup/{secret}, GET /password/{secret},
+        POST /password/{secret}, GET /e/{code}, GET /trust/taskbook.crt""",
+    ),
+    (USERS, "GET /, GET /account, POST /account, POST /account/tokens"),
+    (
+        {"admin"},
+        """POST /api/v1/books, GET /new-book, POST /new-book, GET /users, POST /users,
+        POST /users/reset, POST /users/disable""",
+    ),
+    (MEMBERS | {"terminal"}, f"GET {API}, POST {API}/answers"),
+    (
+        MEMBERS,
+        f"""GET {API}/accumulation, GET {API}/runs, GET {BOOK}, GET {BOOK}/training,
+        GET {BOOK}/ask, POST {BOOK}/ask""",
+    ),
+    (
+        OPERATORS | {"terminal"},
+        f"POST {API}/records, POST {API}/records/{{uuid}}/revisions, POST {API}/contact",
+    ),
+    (OPERATORS, f"GET {BOOK}/terminals/this-browser, POST {BOOK}/terminals/this-browser"),
+    (
+        EXPERTS,
+        f"""GET {API}/records/{{uuid}}, POST {API}/labels, GET {BOOK}/label,
+        GET {BOOK}/label/{{uuid}}, POST {BOOK}/label/{{uuid}}, POST {BOOK}/label/{{uuid}}/undo,
+        GET {BOOK}/records, GET {BOOK}/records/{{uuid}}, POST {BOOK}/records/{{uuid}}/send-back,
+        GET {BOOK}/records/{{uuid}}/photos/{{digest}}""",
+    ),
+    (
+        ADMINS,
+        f"""POST {API}/versions, PUT {API}/members/{{name}}, DELETE {API}/members/{{name}},
+        POST {API}/terminals, DELETE {API}/terminals/{{terminal_id}}, POST {API}/runs,
+        POST {API}/runs/{{run_id}}/cancel, GET {BOOK}/design, POST {BOOK}/design,
+        GET {BOOK}/design/review, POST {BOOK}/design/publish, POST {BOOK}/design/discard,
+        POST {BOOK}/training, POST {BOOK}/training/{{run_id}}/cancel,
+        POST {BOOK}/records/{{uuid}}, POST {BOOK}/records/{{uuid}}/conflicts/{{conflict_id}},
+        GET {BOOK}/terminals, POST {BOOK}/terminals, POST {BOOK}/terminals/rescue,
+        POST {BOOK}/terminals/{{terminal_id}}/invite, POST {BOOK}/terminals/{{terminal_id}}/revoke,
+        GET {BOOK}/settings, POST {BOOK}/settings, POST {BOOK}/settings/members""",
+    ),
+]
+ROUTES = {route.strip(): callers for callers, listed in ALLOWED for route in listed.split(",")}
+
+
+@pytest.mark.sqlite_only
+def test_every_route_is_listed(site):
+    served = {
+        f"{method} {re.sub(r'plotly-.*', 'plotly.js', route.path)}"
+        for route in iter_route_contexts(site.app.routes)
+        for method in (route.methods or set()) - {"HEAD"}
+    }
+
+    assert served == set(ROUTES)
+
+
+def test_each_route_admits_exactly_those_with_the_right(site, book):
+    other, record = site.create_book(slug="other"), new_record()
+    apis = {
+        "admin": book.admin,
+        "terminal": book.terminal(),
+        "other terminal": other.terminal(),
+        "nobody": site.api(None),
+        "outsider": other.member("outsider"),
+        "book admin": book.member("book admin", "viewer"),
+    } | {role: book.member(role, role) for role in ("expert", "operator", "viewer")}
+    book.admin.call("PUT", "/members/book admin", {"role": "admin"})
+    other.admin.call("PUT", "/members/outsider", {"role": "admin"})
+    visitors = {name: site.visitor(name if name in USERS else None) for name in apis}
+    csrf = {name: visitor.csrf() for name, visitor in visitors.items()}
+    apis["terminal"].submit(record)
+
+    def admitted(name, route):
+        method, path = route.split()
+        path = re.sub(
+            r"{\w+}", "999", path.replace("{slug}", "soil").replace("{uuid}", record["id"])
+        )
+        if path.startswith("/api/"):
+            response = apis[name].request(method, site.url + path, json={})
+        else:
+            form = {"csrf": csrf[name]} if method == "POST" else None
+            response = visitors[name].request(method, path, data=form, follow_redirects=False)
+        assert response.status_code < 500, (name, route)
+        sent_to_sign_in = (
+            response.headers.get("location", "").startswith("/sign-in") and path != "/sign-out"
+        )
+        hidden = response.status_code == 404 and (
+            "no part in it" in response.text or not ROUTES[route]
+        )
+        return not (response.status_code in (401, 403) or sent_to_sign_in or hidden)
+
+    # Signing out goes last, for the others' sake.
+    for route in sorted(ROUTES, key=lambda route: route == "POST /sign-out"):
+        assert {name for name in apis if admitted(name, route)} == ROUTES[route], route

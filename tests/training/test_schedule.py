@@ -1,0 +1,108 @@
+"""When a book trains, and what happens to a run that is killed or cancelled."""
+
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import update
+
+from taskbook import clock
+from taskbook.model.report import Progress
+from taskbook.services import attempts
+from taskbook.tables import Book, Run, RunStatus, StoredDataset, TrainFrom
+from taskbook.worker import scheduler
+from taskbook.worker.dispatch import Dispatcher
+from tests.support.samples import soil_rows, train_here
+from tests.support.site import eventually, new_record
+
+
+def tick(book):
+    scheduler.start_due_run(book.site.db, book.row())
+
+
+def sizes_that_train(book, up_to):
+    for row in soil_rows(up_to):
+        book.fill([row])
+        tick(book)
+        with book.site.db.write() as tx:
+            tx.execute(update(Run).values(status=RunStatus.CANCELLED))
+    return [(run["records"], run["provisional"]) for run in reversed(book.runs())]
+
+
+def test_a_book_trains_at_both_milestones_and_at_each_quarter_of_growth(book):
+    provisional = [(size, True) for size in (25, 32, 40, 50, 63)]
+
+    assert sizes_that_train(book, 95) == [*provisional, (75, False), (94, False)]
+
+
+@pytest.mark.sqlite_only
+def test_a_book_can_wait_for_k(book):
+    with book.site.db.write() as tx:
+        tx.execute(update(Book).values(train_from=TrainFrom.FULL))
+
+    assert sizes_that_train(book, 76) == [(75, False)]
+
+
+def test_records_without_a_verdict_start_nothing(book, terminal):
+    terminal.submit(*(new_record() for _ in range(100)))
+
+    tick(book)
+
+    assert book.runs() == []
+    assert book.admin.post("/runs", json={}).status_code == 409
+
+
+def test_schedulers_that_tick_together_start_one_run(book):
+    book.fill(soil_rows(25))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(tick, [book] * 4))
+
+    assert len(book.runs()) == 1
+
+
+def test_a_killed_run_is_retried_on_the_same_records_while_entry_goes_on(site, book, terminal):
+    book.fill(soil_rows(200))
+    with scheduler.running(site.db):
+        eventually(lambda: site.rows(StoredDataset.run_id))
+        [child] = multiprocessing.active_children()
+        child.kill()
+        book.fill(soil_rows(5, seed=1))
+        eventually(lambda: book.runs()[0]["status"] == "finished")
+
+    [run] = book.runs()
+    assert (run["records"], site.rows(Run.attempt)) == (200, [2])
+    assert run["held_out_error"] < 2
+    assert 0 <= run["curve"]["e_star"] <= run["curve"]["e0"]
+
+
+def test_a_job_presumed_dead_cannot_overwrite_its_successor_and_retries_are_bounded(site, book):
+    book.fill(soil_rows(10))
+    run_id = book.admin.call("POST", "/runs", {})["id"]
+    dead = None
+    for _ in range(attempts.MOST_ATTEMPTS):
+        with site.db.write() as tx:
+            attempt = attempts.begin(tx, run_id)
+            if dead:
+                with pytest.raises(attempts.Superseded):
+                    attempts.note_progress(tx, dead, Progress())
+            tx.execute(update(Run).values(lease_until=clock.now() - timedelta(seconds=1)))
+        Dispatcher(site.db).collect()
+        dead = attempt
+
+    [run] = book.runs()
+    assert (run["status"], run["failure"]) == ("failed", "The training process stopped answering.")
+
+
+def test_cancelling_stops_the_process_and_the_earlier_model_keeps_serving(site, book):
+    book.fill(soil_rows(200))
+    first = train_here(book)
+    second = book.admin.call("POST", "/runs", {})
+    with scheduler.running(site.db):
+        eventually(multiprocessing.active_children)
+        book.admin.call("POST", f"/runs/{second['id']}/cancel")
+        eventually(lambda: not multiprocessing.active_children())
+
+    assert [run["status"] for run in book.runs()] == ["cancelled", "finished"]
+    assert book.admin.read("/runs")["serving"] == first["id"]
