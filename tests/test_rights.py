@@ -32,7 +32,7 @@ ALLOWED = [
     (
         {"admin"},
         """POST /api/v1/books, GET /new-book, POST /new-book, GET /users, POST /users,
-        POST /users/reset, POST /users/disable""",
+        POST /users/reset, POST /users/disable, GET /imports, POST /imports""",
     ),
     (MEMBERS | {"terminal"}, f"GET {API}, POST {API}/answers"),
     (
@@ -50,7 +50,7 @@ ALLOWED = [
         f"""GET {API}/records/{{uuid}}, POST {API}/labels, GET {BOOK}/label,
         GET {BOOK}/label/{{uuid}}, POST {BOOK}/label/{{uuid}}, POST {BOOK}/label/{{uuid}}/undo,
         GET {BOOK}/records, GET {BOOK}/records/{{uuid}}, POST {BOOK}/records/{{uuid}}/send-back,
-        GET {BOOK}/records/{{uuid}}/photos/{{digest}}""",
+        GET {BOOK}/records/{{uuid}}/photos/{{digest}}, GET {BOOK}/records/health""",
     ),
     (
         ADMINS,
@@ -62,7 +62,12 @@ ALLOWED = [
         POST {BOOK}/records/{{uuid}}, POST {BOOK}/records/{{uuid}}/conflicts/{{conflict_id}},
         GET {BOOK}/terminals, POST {BOOK}/terminals, POST {BOOK}/terminals/rescue,
         POST {BOOK}/terminals/{{terminal_id}}/invite, POST {BOOK}/terminals/{{terminal_id}}/revoke,
-        GET {BOOK}/settings, POST {BOOK}/settings, POST {BOOK}/settings/members""",
+        GET {BOOK}/settings, POST {BOOK}/settings, POST {BOOK}/settings/members,
+        PATCH {API}/policy, POST {BOOK}/records, POST {BOOK}/erase, GET {BOOK}/export,
+        GET {BOOK}/training/{{run_id}}/dataset, GET {BOOK}/records/imports,
+        POST {BOOK}/records/imports, GET {BOOK}/records/results,
+        POST {BOOK}/records/results/discard, GET /imports/{{import_id}},
+        POST /imports/{{import_id}}, POST /imports/{{import_id}}/undo""",
     ),
 ]
 ROUTES = {route.strip(): callers for callers, listed in ALLOWED for route in listed.split(",")}
@@ -94,11 +99,16 @@ def test_each_route_admits_exactly_those_with_the_right(site, book):
     visitors = {name: site.visitor(name if name in USERS else None) for name in apis}
     csrf = {name: visitor.csrf() for name, visitor in visitors.items()}
     apis["terminal"].submit(record)
+    visitors["admin"].submit("/books/soil/records/imports", files={"file": ("a.csv", b"ph\n1")})
 
     def admitted(name, route):
         method, path = route.split()
         path = re.sub(
-            r"{\w+}", "999", path.replace("{slug}", "soil").replace("{uuid}", record["id"])
+            r"{\w+}",
+            "999",
+            path.replace("{slug}", "soil")
+            .replace("{import_id}", "1")
+            .replace("{uuid}", record["id"]),
         )
         if path.startswith("/api/"):
             response = apis[name].request(method, site.url + path, json={})

@@ -2,11 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from importlib.resources import files
-from itertools import repeat
-from typing import Any
+from typing import Any, TypeVar
 
 from alembic import command
 from alembic.config import Config
@@ -27,6 +26,7 @@ from sqlalchemy import (
     func,
     literal_column,
     make_url,
+    or_,
     select,
 )
 from sqlalchemy.dialects import postgresql, sqlite
@@ -37,6 +37,8 @@ from sqlalchemy.schema import CreateView, DropView
 from taskbook.errors import Invalid, WrongState
 from taskbook.settings import Settings
 from taskbook.tables import Base
+
+T = TypeVar("T")
 
 WAIT_SECONDS = 60
 SQL_TYPES: dict[str, Any] = {"number": Double, "boolean": Boolean}
@@ -93,6 +95,12 @@ class Database:
         with Session(self._writer, expire_on_commit=False) as tx, tx.begin():
             yield tx
 
+    def scrub(self) -> None:
+        """Empty SQLite's log, which may still hold what has been erased."""
+        if self._writer.dialect.name == "sqlite":
+            with closing(self._writer.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self._writer.dispose()
         self._reader.dispose()
@@ -139,12 +147,19 @@ def _sqlite_engine(url: URL, begin: str, connections: int) -> Engine:
             "journal_mode=WAL",
             "synchronous=FULL",
             "foreign_keys=ON",
-            "cache_size=-16000",
+            "secure_delete=ON",
         ):
             connection.execute(f"PRAGMA {pragma}")
+        # 64 MB of cache, shared out among the connections.
+        connection.execute(f"PRAGMA cache_size=-{64_000 // connections}")
 
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
     return engine
+
+
+def slices(items: Sequence[T], size: int = 10_000) -> Iterator[Sequence[T]]:
+    """Few enough for one statement's parameters, and for a waiting writer hardly to notice."""
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def _is_sqlite(tx: Session) -> bool:
@@ -171,31 +186,41 @@ def reserve_ids(tx: Session, table: type[Base], count: int) -> Sequence[int]:
     return tx.scalars(select(following).select_from(func.generate_series(1, count))).all()
 
 
+def converter(tx: Session, table: type[Base], column: str) -> Callable[[Any], Any]:
+    """Return what turns a value for this column into the driver's."""
+    dialect = tx.get_bind().dialect
+    convert = table.__table__.c[column].type.dialect_impl(dialect).bind_processor(dialect)
+    return convert or (lambda value: value)
+
+
 def bulk_insert(
     tx: Session, table: type[Base], shared: Mapping[str, Any], **columns: Iterable[Any]
 ) -> None:
     """Insert rows straight through the driver, several times faster than SQLAlchemy can.
 
-    `shared` values are the same in every row. `columns` hold only numbers, flags and text: JSON
-    as its text, and a UUID as its hex. Defaults are not applied.
+    `shared` values are the same in every row. `columns` hold the driver's own values: JSON
+    as its text, a UUID as its hex. Defaults are not applied.
     """
-    connection, types = tx.connection(), table.__table__.c
+    fixed = [converter(tx, table, name)(value) for name, value in shared.items()]
     into = f"{table.__tablename__} ({', '.join([*shared, *columns])})"
-    fixed = []
-    for name, value in shared.items():
-        convert = (
-            types[name].type.dialect_impl(connection.dialect).bind_processor(connection.dialect)
-        )
-        fixed.append(convert(value) if convert else value)
-    rows = zip(*map(repeat, fixed), *columns.values(), strict=False)
-    cursor: Any = connection.connection.cursor()
+    cursor: Any = tx.connection().connection.cursor()
     if _is_sqlite(tx):
-        marks = ", ".join("?" * (len(shared) + len(columns)))
-        cursor.executemany(f"INSERT INTO {into} VALUES ({marks})", rows)
+        # Binding costs more than storing does, so what is shared is written into the statement.
+        literals = [cursor.execute("SELECT quote(?)", [value]).fetchone()[0] for value in fixed]
+        marks = ", ".join([*literals, *"?" * len(columns)])
+        cursor.executemany(
+            f"INSERT INTO {into} VALUES ({marks})", zip(*columns.values(), strict=True)
+        )
         return
     with cursor.copy(f"COPY {into} FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(row)
+        for row in zip(*columns.values(), strict=True):
+            copy.write_row((*fixed, *row))
+
+
+def contains(text: SQLColumnExpression[Any], wanted: str) -> ColumnElement[bool]:
+    """Match text in any letter case. Neither database can be relied on for that beyond ASCII."""
+    spellings = {wanted, wanted.lower(), wanted.upper(), wanted.capitalize()}
+    return or_(*(cast(text, Text).icontains(one, autoescape=True) for one in spellings))
 
 
 def json_member(

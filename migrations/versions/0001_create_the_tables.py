@@ -22,12 +22,19 @@ def upgrade() -> None:
         sa.Column("version", SERIAL, nullable=False),
         sa.Column("spec", sa.Text(), nullable=False),
         sa.Column("draft", sa.Text(), nullable=True),
-        sa.Column("quorum", SERIAL, nullable=False),
-        sa.Column("train_from", sa.String(16), nullable=False),
+        sa.Column("policy", sa.Text(), nullable=False),
         sa.Column("inferred", sa.Boolean(), nullable=False),
         sa.Column("created_at", TIME, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_books"),
         sa.UniqueConstraint("slug", name="uq_books_slug"),
+    )
+    op.create_table(
+        "chores",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject_id", SERIAL, nullable=False),
+        sa.Column("asked", SERIAL, nullable=False),
+        sa.Column("lease_until", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("kind", "subject_id", name="pk_chores"),
     )
     op.create_table(
         "sign_in_attempts",
@@ -50,12 +57,27 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name="uq_users_name"),
     )
     op.create_table(
+        "analyses",
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("document", sa.Text(), nullable=True),
+        sa.Column("failure", sa.Text(), nullable=True),
+        sa.Column("last_event", SERIAL, nullable=False),
+        sa.Column("computed_at", TIME, nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_analyses_book_id"),
+        sa.PrimaryKeyConstraint("book_id", "kind", name="pk_analyses"),
+    )
+    op.create_table(
         "imports",
         sa.Column("id", SERIAL, nullable=False),
         sa.Column("book_id", SERIAL, nullable=True),
         sa.Column("user_id", SERIAL, nullable=True),
         sa.Column("file_name", sa.Text(), nullable=False),
         sa.Column("status", sa.String(16), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=True),
+        sa.Column("choices", JSON, nullable=True),
+        sa.Column("preview", JSON, nullable=True),
         sa.Column("rows", SERIAL, nullable=False),
         sa.Column("staged", SERIAL, nullable=False),
         sa.Column("messages", JSON, nullable=False),
@@ -72,13 +94,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_members_book_id"),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_members_user_id"),
         sa.PrimaryKeyConstraint("book_id", "user_id", name="pk_members"),
-    )
-    op.create_table(
-        "outlooks",
-        sa.Column("book_id", SERIAL, nullable=False),
-        sa.Column("document", JSON, nullable=False),
-        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_outlooks_book_id"),
-        sa.PrimaryKeyConstraint("book_id", name="pk_outlooks"),
     )
     op.create_table(
         "runs",
@@ -174,22 +189,16 @@ def upgrade() -> None:
     )
     op.create_index("ix_terminals_book_id", "terminals", ["book_id"], unique=False)
     op.create_table(
-        "audit_events",
-        sa.Column("id", SERIAL, nullable=False),
-        sa.Column("action", sa.Text(), nullable=False),
-        sa.Column("book_id", SERIAL, nullable=True),
-        sa.Column("user_id", SERIAL, nullable=True),
-        sa.Column("terminal_id", SERIAL, nullable=True),
-        sa.Column("detail", JSON, nullable=False),
-        sa.Column("created_at", TIME, nullable=False),
-        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_audit_events_book_id"),
-        sa.ForeignKeyConstraint(
-            ["terminal_id"], ["terminals.id"], name="fk_audit_events_terminal_id"
-        ),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_audit_events_user_id"),
-        sa.PrimaryKeyConstraint("id", name="pk_audit_events"),
+        "waiting_facts",
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("reference", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("import_id", SERIAL, nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_waiting_facts_book_id"),
+        sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name="fk_waiting_facts_import_id"),
+        sa.PrimaryKeyConstraint("book_id", "reference", "target", name="pk_waiting_facts"),
     )
-    op.create_index("ix_audit_events_book_id_id", "audit_events", ["book_id", "id"], unique=False)
     op.create_table(
         "records",
         sa.Column("id", SERIAL, nullable=False),
@@ -205,6 +214,7 @@ def upgrade() -> None:
         sa.Column("device_time", TIME, nullable=True),
         sa.Column("received_at", TIME, nullable=False),
         sa.Column("entered_at", TIME, nullable=False),
+        sa.Column("observed_at", TIME, nullable=False),
         sa.Column("timed", sa.Boolean(), nullable=False),
         sa.Column("entry_seconds", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_records_book_id"),
@@ -214,19 +224,34 @@ def upgrade() -> None:
         sa.UniqueConstraint("book_id", "uuid", name="uq_records_book_id_uuid"),
     )
     op.create_index(
-        "ix_records_book_id_settled_entered_at",
+        "ix_records_book_id_entered_at_id_status",
         "records",
-        ["book_id", "settled", "entered_at"],
+        ["book_id", "entered_at", "id", "status"],
         unique=False,
     )
     op.create_index(
-        "ix_records_book_id_status_entered_at",
+        "ix_records_open",
         "records",
-        ["book_id", "status", "entered_at"],
+        ["book_id", "entered_at"],
         unique=False,
+        sqlite_where=sa.text("settled = false"),
+        postgresql_where=sa.text("settled = false"),
     )
     op.create_index(
-        "ix_records_terminal_id_entered_at", "records", ["terminal_id", "entered_at"], unique=False
+        "ix_records_reference",
+        "records",
+        ["book_id", "reference"],
+        unique=False,
+        sqlite_where=sa.text("reference IS NOT NULL"),
+        postgresql_where=sa.text("reference IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_records_terminal",
+        "records",
+        ["terminal_id", "entered_at", "id"],
+        unique=False,
+        sqlite_where=sa.text("terminal_id IS NOT NULL"),
+        postgresql_where=sa.text("terminal_id IS NOT NULL"),
     )
     op.create_table(
         "tokens",
@@ -241,6 +266,35 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_tokens_user_id"),
         sa.PrimaryKeyConstraint("id", name="pk_tokens"),
         sa.UniqueConstraint("digest", name="uq_tokens_digest"),
+    )
+    op.create_table(
+        "audit_events",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("book_id", SERIAL, nullable=True),
+        sa.Column("user_id", SERIAL, nullable=True),
+        sa.Column("terminal_id", SERIAL, nullable=True),
+        sa.Column("record_id", SERIAL, nullable=True),
+        sa.Column("detail", JSON, nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_audit_events_book_id"),
+        sa.ForeignKeyConstraint(
+            ["record_id"], ["records.id"], name="fk_audit_events_record_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["terminal_id"], ["terminals.id"], name="fk_audit_events_terminal_id"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_audit_events_user_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_audit_events"),
+    )
+    op.create_index("ix_audit_events_book_id_id", "audit_events", ["book_id", "id"], unique=False)
+    op.create_index(
+        "ix_audit_events_record",
+        "audit_events",
+        ["record_id"],
+        unique=False,
+        sqlite_where=sa.text("record_id IS NOT NULL"),
+        postgresql_where=sa.text("record_id IS NOT NULL"),
     )
     op.create_table(
         "claims",
@@ -301,6 +355,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("record_id", "digest", name="pk_photos"),
     )
     op.create_table(
+        "predictions",
+        sa.Column("record_id", SERIAL, nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=False),
+        sa.Column("miss", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_predictions_book_id"),
+        sa.ForeignKeyConstraint(
+            ["record_id"], ["records.id"], name="fk_predictions_record_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("record_id", "target", name="pk_predictions"),
+    )
+    op.create_index(
+        "ix_predictions_book_id_target_miss_record_id",
+        "predictions",
+        ["book_id", "target", "miss", "record_id"],
+        unique=False,
+    )
+    op.create_table(
         "revisions",
         sa.Column("record_id", SERIAL, nullable=False),
         sa.Column("number", SERIAL, nullable=False),
@@ -313,6 +387,7 @@ def upgrade() -> None:
         ),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_revisions_user_id"),
         sa.PrimaryKeyConstraint("record_id", "number", name="pk_revisions"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "send_backs",
@@ -339,4 +414,5 @@ def upgrade() -> None:
             ["record_id"], ["records.id"], name="fk_verdicts_record_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("record_id", "target", name="pk_verdicts"),
+        sqlite_with_rowid=False,
     )

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from taskbook.worker import scheduler
+from taskbook.worker import chores, scheduler
 from tests.browser.support import PHONE, assert_accessible
 from tests.support.samples import soil_rows, train_here
 from tests.support.site import SOIL, new_record
@@ -21,22 +21,18 @@ def test_every_page_fits_a_phone_is_accessible_and_shows_users_text_as_text(site
     book.terminal(MARKUP).submit(*(records := [new_record() for _ in range(9)]))
     train_here(book)
     scheduler.refresh_outlook(site.db, book.row())
+    for kind in chores.ANALYSES:
+        chores.perform(site.db, kind, book.row().id)
     page = browsers.signed_in(site, "admin", viewport=PHONE)
-    page.goto("/books/soil")
-    tabs = page.locator(".tabs a[href^='/books']").evaluate_all(
-        "(links) => links.map((a) => a.pathname)"
-    )
+    paths = ["/", "/users", "/account", "/new-book", "/imports", "/books/soil"]
+    paths.append(f"/books/soil/records/{records[0]['id']}")
 
-    for path in [
-        "/",
-        "/users",
-        "/account",
-        "/new-book",
-        f"/books/soil/records/{records[0]['id']}",
-        *tabs,
-    ]:
+    for path in paths:
         assert page.goto(path).ok, path
         for chart in page.locator(".chart").all():
             expect(chart.locator(".main-svg").first).to_be_visible()
         assert_accessible(page)
         assert page.locator("img[src=x], a[*|href='/trap']").count() == 0, path
+        links = page.locator("nav:is(.tabs, .sections) a[href^='/books']")
+        paths += sorted(set(links.evaluate_all("(all) => all.map((a) => a.pathname)")) - set(paths))
+    assert "/books/soil/records/health" in paths

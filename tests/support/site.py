@@ -148,6 +148,9 @@ class Book:
         spec = {group: current[group] for group in ("parameters", "targets", "context")}
         return self.admin.call("POST", "/versions", spec | groups)
 
+    def set_policy(self, **changes):
+        self.admin.call("PATCH", "/policy", changes)
+
     def counts(self):
         found = self.admin.read("/accumulation")
         return found["records"], found["usable"]

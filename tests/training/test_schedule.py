@@ -10,7 +10,7 @@ from sqlalchemy import update
 from taskbook import clock
 from taskbook.model.report import Progress
 from taskbook.services import attempts
-from taskbook.tables import Book, Run, RunStatus, StoredDataset, TrainFrom
+from taskbook.tables import Run, RunStatus, StoredDataset
 from taskbook.worker import scheduler
 from taskbook.worker.dispatch import Dispatcher
 from tests.support.samples import soil_rows, train_here
@@ -38,8 +38,7 @@ def test_a_book_trains_at_both_milestones_and_at_each_quarter_of_growth(book):
 
 @pytest.mark.sqlite_only
 def test_a_book_can_wait_for_k(book):
-    with book.site.db.write() as tx:
-        tx.execute(update(Book).values(train_from=TrainFrom.FULL))
+    book.set_policy(train_from="full")
 
     assert sizes_that_train(book, 76) == [(75, False)]
 

@@ -42,3 +42,10 @@ def output_columns(targets: Sequence[Parameter]) -> list[slice]:
 def level_name(value: str | bool) -> str:
     """Return a level as JSON would write it as a key."""
     return str(value).lower() if isinstance(value, bool) else value
+
+
+def shown(field: Parameter, code: float) -> str:
+    """Return a coded value in words, a number to five digits."""
+    if isinstance(field, Number):
+        return field.show(float(f"{code:.5g}"))
+    return list(field.options.values())[int(code)]

@@ -22,9 +22,12 @@ FEWEST_KINDS = 10
 GroupedBy = Literal["subject", "values", "values despite subjects", "record"]
 
 
-class _Header(BaseModel):
+class Terms(BaseModel):
+    """What was frozen with the records."""
+
     spec: Spec
     grouped_by: GroupedBy
+    tolerances: dict[str, float] = {}
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Dataset:
-    spec: Spec
-    grouped_by: GroupedBy
+    terms: Terms
     x: Floats  # (rows, parameters), as `coding.matrix` gives them
     y: Floats  # (rows, targets), NaN where unsettled
     weight: Floats  # (rows, targets), 0 where unsettled
@@ -53,7 +55,7 @@ class Dataset:
     time: Floats
 
     @classmethod
-    def of(cls, spec: Spec, examples: Iterable[Example]) -> Self:
+    def of(cls, spec: Spec, examples: Iterable[Example], **terms: Any) -> Self:
         # In slices, so that a large book's values are never all held as Python objects.
         stream = iter(examples)
         slices = iter(lambda: list(islice(stream, 5000)), [])
@@ -63,14 +65,19 @@ class Dataset:
         )
         settled = ~np.isnan(y)
         by, group = _groups(subject, case)
-        return cls(spec, by, x, y, weight * settled, settled & ~by_rule, group, record_id, time)
+        frozen = Terms(spec=spec, grouped_by=by, **terms)
+        return cls(frozen, x, y, weight * settled, settled & ~by_rule, group, record_id, time)
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, rows: Flags | Ints) -> Self:
         arrays = {name: array[rows] for name, array in self._named().items()}
-        return type(self)(self.spec, self.grouped_by, **arrays)
+        return type(self)(self.terms, **arrays)
+
+    @property
+    def spec(self) -> Spec:
+        return self.terms.spec
 
     @property
     def fifth(self) -> Flags:
@@ -82,16 +89,15 @@ class Dataset:
         return np.unique(self.group, return_inverse=True)[1] % count
 
     def to_bytes(self) -> bytes:
-        return archive.pack(_Header(spec=self.spec, grouped_by=self.grouped_by), self._named())
+        return archive.pack(self.terms, self._named())
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         header, arrays = archive.unpack(data)
-        about = _Header.model_validate_json(header)
-        return cls(about.spec, about.grouped_by, **arrays)
+        return cls(Terms.model_validate_json(header), **arrays)
 
     def _named(self) -> archive.Arrays:
-        return {each.name: getattr(self, each.name) for each in fields(self)[2:]}
+        return {each.name: getattr(self, each.name) for each in fields(self)[1:]}
 
 
 def _arrays(spec: Spec, examples: list[Example]) -> list[Any]:

@@ -10,9 +10,10 @@ from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
+from taskbook.model.dataset import Dataset
 from taskbook.model.outcome import Outcome
 from taskbook.model.report import Progress
-from taskbook.services import audit, serving
+from taskbook.services import audit, predictions, serving
 from taskbook.tables import Run, RunStatus, StoredBundle, StoredDataset
 
 LEASE = timedelta(seconds=30)
@@ -74,12 +75,13 @@ def keep_dataset(
     tx.add(StoredDataset(run_id=run.id, data=data))
 
 
-def finish(tx: Session, attempt: Attempt, outcome: Outcome) -> None:
+def finish(tx: Session, attempt: Attempt, data: Dataset, outcome: Outcome) -> None:
     run = renew(tx, attempt)
     run.status, run.ended_at, run.failure = RunStatus.FINISHED, clock.now(), None
     run.report, run.progress = outcome.report.model_dump(), None
     scorer = outcome.scorer.to_bytes() if outcome.scorer else None
     tx.add(StoredBundle(run_id=run.id, data=outcome.bundle.to_bytes(), scorer=scorer))
+    predictions.replace(tx, run.book_id, data, outcome)
     audit.log(tx, None, "run finished", run.book_id, run=run.id)
     if not outcome.report.held_back:
         serving.promote(tx, None, run)

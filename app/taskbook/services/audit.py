@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from taskbook.tables import AuditEvent, Terminal, User
+from taskbook.tables import AuditEvent, Record, Terminal, User
+
+ERASED = "subject erased"
 
 # None stands for the server itself: its scheduler, or its command line.
 Actor = User | Terminal | None
@@ -18,13 +21,35 @@ def terminal_id(actor: Actor) -> int | None:
     return actor.id if isinstance(actor, Terminal) else None
 
 
-def log(tx: Session, actor: Actor, action: str, book_id: int | None = None, **detail: Any) -> None:
+def log(
+    tx: Session,
+    actor: Actor,
+    action: str,
+    book_id: int | None = None,
+    record: Record | None = None,
+    **detail: Any,
+) -> None:
+    """`detail` must never hold a record's values: erasing a subject does not reach it."""
     tx.add(
         AuditEvent(
             action=action,
             book_id=book_id,
             user_id=user_id(actor),
             terminal_id=terminal_id(actor),
+            record_id=record.id if record else None,
             detail=detail,
         )
+    )
+
+
+def last_event(tx: Session, book_id: int) -> int:
+    """Return a number that grows whenever anything in the book changes."""
+    return tx.scalar(select(func.max(AuditEvent.id)).where(AuditEvent.book_id == book_id)) or 0
+
+
+def erased_since(tx: Session, book_id: int, event_id: int) -> bool:
+    later = (AuditEvent.book_id == book_id) & (AuditEvent.id > event_id)
+    return (
+        tx.scalar(select(AuditEvent.id).where(later, AuditEvent.action == ERASED).limit(1))
+        is not None
     )

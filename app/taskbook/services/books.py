@@ -1,37 +1,37 @@
 """Declaring a book, finding it, and its settings."""
 
 import re
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, StringConstraints, ValidationError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.errors import NotFound, WrongState, printable
+from taskbook.errors import InvalidValues, NotFound, WrongState, printable, problems_in
+from taskbook.policy import Policy, Quorum, TrainFrom
 from taskbook.services import audit, verdicts, views
 from taskbook.services.audit import Actor
 from taskbook.spec import Spec
 from taskbook.spec.changes import merged
 from taskbook.spec.text import Name, Paragraph
-from taskbook.tables import Book, SpecVersion, TrainFrom
+from taskbook.tables import Book, SpecVersion
 
 # Short enough that "book_" and the slug make a PostgreSQL name.
 SLUG = r"^[a-z0-9][a-z0-9_-]{0,49}$"
 SLUG_RULE = "up to 50 small Latin letters, digits, hyphens and underscores"
 
 
-class BookSettings(BaseModel):
-    """What can change without a new version of the spec."""
-
+class About(BaseModel):
     title: Name
     description: Paragraph = ""
-    quorum: Annotated[int, Field(ge=1, le=15)] = 1
-    train_from: TrainFrom = TrainFrom.PROVISIONAL
 
 
-class NewBook(Spec, BookSettings):
+class NewBook(Spec, About):
     slug: Annotated[str, StringConstraints(pattern=SLUG)]
+    quorum: Quorum = 1
+    train_from: TrainFrom = TrainFrom.PROVISIONAL
 
     @property
     def spec(self) -> Spec:
@@ -40,8 +40,11 @@ class NewBook(Spec, BookSettings):
 
 def create(tx: Session, actor: Actor, new: NewBook) -> Book:
     """Create a book with version 1 published."""
-    settings = new.model_dump(include=set(BookSettings.model_fields))
-    row = db.upsert(tx, Book).values(slug=new.slug, version=1, spec=new.spec, **settings)
+    about = new.model_dump(include=set(About.model_fields))
+    policy = Policy(quorum=new.quorum, train_from=new.train_from)
+    row = db.upsert(tx, Book).values(
+        slug=new.slug, version=1, spec=new.spec, policy=policy, **about
+    )
     book: Book | None = tx.scalar(row.on_conflict_do_nothing().returning(Book))
     if book is None:
         raise WrongState(f'There is already a book "{new.slug}". Choose another short name.')
@@ -71,15 +74,30 @@ def locked(tx: Session, book: Book) -> Book:
     return tx.get_one(Book, book.id, populate_existing=True)
 
 
-def configure(tx: Session, actor: Actor, book: Book, settings: BookSettings) -> None:
+def describe(tx: Session, actor: Actor, book: Book, about: About) -> None:
+    book = locked(tx, book)
+    book.title, book.description = about.title, about.description
+    audit.log(tx, actor, "book described", book.id, title=about.title)
+
+
+def set_policy(tx: Session, actor: Actor, book: Book, changes: Mapping[str, Any]) -> Policy:
     """A new quorum holds for the records that are still open; verdicts already reached stand."""
     book = locked(tx, book)
-    requorum = settings.quorum != book.quorum
-    for name, value in settings:
-        setattr(book, name, value)
-    if requorum:
+    before = book.policy
+    try:
+        book.policy = Policy.model_validate(dict(before) | dict(changes))
+    except ValidationError as error:
+        raise InvalidValues(problems_in(error)) from None
+    if book.policy.quorum != before.quorum:
         verdicts.settle_open(tx, book)
-    audit.log(tx, actor, "settings changed", book.id, **settings.model_dump(mode="json"))
+    audit.log(
+        tx,
+        actor,
+        "policy changed",
+        book.id,
+        **book.policy.model_dump(mode="json", include=set(changes)),
+    )
+    return book.policy
 
 
 def spec_at(tx: Session, book: Book, version: int) -> Spec | None:

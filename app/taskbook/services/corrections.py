@@ -46,7 +46,7 @@ def correct(tx: Session, visit: Visit, uuid: UUID, correction: Correction) -> Re
     current = tx.get(Revision, (record.id, record.revision))
     if current and correction.replaces == record.revision:
         _revise(tx, visit.book, record, checked, user_id)
-        audit.log(tx, visit.actor, "record corrected", record.book_id, record=str(uuid))
+        audit.log(tx, visit.actor, "record corrected", record.book_id, record)
         return Receipt(id=str(uuid), status="stored")
     successor = tx.get(Revision, (record.id, correction.replaces + 1))
     stored = successor.values if successor else None
@@ -68,6 +68,7 @@ def _revise(tx: Session, book: Book, record: Record, checked: Checked, user_id: 
         record.subject = checked.subject
     if checked.reference or record.reference in previous.values():
         record.reference = checked.reference
+    record.observed_at = checked.observed_at or record.entered_at
     row = records.revision_row(record.id, record.revision, checked, user_id)
     tx.connection().execute(insert(Revision), row)
     photos.store(tx, record.id, checked.photos)
@@ -88,7 +89,7 @@ def send_back(tx: Session, user: User, book: Book, uuid: UUID, comment: str) -> 
     said = {"user_id": user.id, "comment": comment}
     new = db.upsert(tx, SendBack).values(record_id=record.id, revision=record.revision, **said)
     tx.execute(new.on_conflict_do_update(index_elements=["record_id", "revision"], set_=said))
-    audit.log(tx, user, "record sent back", book.id, record=str(uuid))
+    audit.log(tx, user, "record sent back", book.id, record)
 
 
 def review(
@@ -114,6 +115,7 @@ def review(
             terminal_id=record.terminal_id,
             received_at=conflict.created_at,
             entered_at=conflict.created_at,
+            observed_at=checked.observed_at or conflict.created_at,
             timed=False,
         )
         tx.add(twin)
@@ -123,4 +125,4 @@ def review(
         stored = tx.scalars(select(StoredPhoto).where(StoredPhoto.record_id == record.id))
         own = {one.digest: one.jpeg for one in stored if one.digest in checked.values.values()}
         photos.store(tx, twin.id, own)
-    audit.log(tx, user, "conflict reviewed", book.id, record=str(uuid), choice=choice)
+    audit.log(tx, user, "conflict reviewed", book.id, record, choice=choice)

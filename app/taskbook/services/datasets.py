@@ -1,18 +1,23 @@
 """Freezing a book's usable records for a run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
+from uuid import UUID
 
+import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from taskbook.errors import NotFound
+from taskbook.model import coding
 from taskbook.model.dataset import Dataset, Example
 from taskbook.services import usable
-from taskbook.tables import Book, Record, Revision, Source, Verdict
+from taskbook.sheets.writing import Row
+from taskbook.tables import Book, Record, Revision, Run, Source, StoredDataset, Verdict
 
 
 def freeze(tx: Session, book: Book) -> Dataset:
-    return Dataset.of(book.spec, _examples(tx, book))
+    return Dataset.of(book.spec, _examples(tx, book), tolerances=book.policy.tolerances)
 
 
 def _examples(tx: Session, book: Book) -> Iterator[Example]:
@@ -21,7 +26,7 @@ def _examples(tx: Session, book: Book) -> Iterator[Example]:
         select(
             Record.id,
             Record.subject,
-            Record.entered_at,
+            Record.observed_at,
             Revision.values.label("values"),
             Verdict.target,
             Verdict.value,
@@ -41,7 +46,31 @@ def _examples(tx: Session, book: Book) -> Iterator[Example]:
             verdicts={row.target: row.value for row in rows},
             record_id=record_id,
             subject=rows[0].subject,
-            time=rows[0].entered_at.timestamp(),
+            time=rows[0].observed_at.timestamp(),
             weights={row.target: row.weight for row in rows},
             by_rule=frozenset(row.target for row in rows if row.source is Source.RULE),
         )
+
+
+def rows(tx: Session, run: Run) -> Iterator[Row]:
+    """Return a run's frozen dataset as a table."""
+    stored = tx.get(StoredDataset, run.id)
+    if stored is None:
+        raise NotFound(f"Run {run.id} has no dataset yet.")
+    own = select(Record.id, Record.uuid).where(Record.book_id == run.book_id)
+    return _rows(Dataset.from_bytes(stored.data), dict(tx.execute(own).all()))
+
+
+def _rows(data: Dataset, uuids: Mapping[int, UUID]) -> Iterator[Row]:
+    fields = [*data.spec.parameters, *data.spec.targets]
+    weights = (f"{target.key} (weight)" for target in data.spec.targets)
+    yield [*(field.key for field in fields), *weights, "record_id", "record_in_scoring_fifth"]
+    columns = np.hstack([data.x, data.y]), data.weight, data.record_id.tolist(), data.fifth.tolist()
+    for coded, weight, record_id, in_fifth in zip(*columns, strict=True):
+        values = coding.values(fields, coded)
+        yield [
+            *(values.get(field.key) for field in fields),
+            *weight.tolist(),
+            str(uuids[record_id]),
+            in_fifth,
+        ]

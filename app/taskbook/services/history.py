@@ -11,7 +11,17 @@ from taskbook.errors import NotFound
 from taskbook.services import books, records, verdicts
 from taskbook.services.access import Right, Visit
 from taskbook.spec import Spec
-from taskbook.tables import Conflict, Label, Record, Revision, SendBack, Terminal, User, Verdict
+from taskbook.tables import (
+    AuditEvent,
+    Conflict,
+    Label,
+    Record,
+    Revision,
+    SendBack,
+    Terminal,
+    User,
+    Verdict,
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,7 @@ class History:
     verdicts: dict[str, Verdict]
     conflicts: Sequence[Conflict]
     send_backs: Sequence[SendBack]
+    events: Sequence[AuditEvent]
     names: dict[int, str]
 
     @property
@@ -49,7 +60,12 @@ def of_record(tx: Session, visit: Visit, uuid: UUID) -> History:
         select(Conflict).filter_by(record_id=record.id).order_by(Conflict.id)
     ).all()
     send_backs = tx.scalars(select(SendBack).filter_by(record_id=record.id)).all()
-    authors = {row.user_id for rows in (revisions, labels, conflicts, send_backs) for row in rows}
+    events = tx.scalars(
+        select(AuditEvent).filter_by(record_id=record.id).order_by(AuditEvent.id)
+    ).all()
+    authors = {
+        row.user_id for rows in (revisions, labels, conflicts, send_backs, events) for row in rows
+    }
     reached = verdicts.of_record(tx, record)
     return History(
         record,
@@ -60,6 +76,7 @@ def of_record(tx: Session, visit: Visit, uuid: UUID) -> History:
         reached,
         conflicts,
         send_backs,
+        events,
         {user.id: user.name for user in tx.scalars(select(User).where(User.id.in_(authors)))},
     )
 

@@ -82,4 +82,4 @@ def undo(tx: Session, visit: Visit, uuid: UUID) -> None:
     own = (Label.record_id == record.id) & (Label.user_id == visit.user.id)
     tx.execute(update(Label).where(own, Label.revision == record.revision).values(retracted=True))
     verdicts.settle(tx, visit.book, [record.id])
-    audit.log(tx, visit.user, "labels taken back", visit.book.id, record=str(uuid))
+    audit.log(tx, visit.user, "labels taken back", visit.book.id, record)

@@ -6,17 +6,17 @@ from typing import Self
 
 import numpy as np
 from pydantic import BaseModel
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from taskbook import clock, db
+from taskbook import clock
 from taskbook.methods import arrivals
 from taskbook.methods.arrays import Floats
 from taskbook.services import terminals, usable
+from taskbook.services.analyses import Result
 from taskbook.services.usable import Milestones
-from taskbook.tables import AuditEvent, Book, Outlook, Record, Verdict
+from taskbook.tables import Book, Record, Verdict
 
-FRESH_FOR = timedelta(seconds=60)
 CHART_POINTS = 300
 IDLE_EDGES = [0, 60, 300, 900, 3600, 4 * 3600, 12 * 3600, 86400, 3 * 86400, np.inf]
 
@@ -53,37 +53,16 @@ class Pace(BaseModel):
     idle_counts: list[int]
 
 
-class View(BaseModel):
+class View(Result):
+    kind = "outlook"
+
     computed_at: datetime
-    last_event: int | None
     k1: float | None
     paces: list[Pace]
     forecast: Dates | None  # For K. None once the book holds that many usable records.
     times: list[datetime]
     records: list[int]
     usable: list[int]
-
-
-def read(tx: Session, book: Book) -> View | None:
-    stored = tx.get(Outlook, book.id)
-    return View.model_validate(stored.document) if stored else None
-
-
-def store(tx: Session, book: Book, view: View) -> None:
-    document = {"document": view.model_dump(mode="json")}
-    new = db.upsert(tx, Outlook).values(book_id=book.id, **document)
-    tx.execute(new.on_conflict_do_update(index_elements=["book_id"], set_=document))
-
-
-def is_stale(tx: Session, book: Book) -> bool:
-    view = read(tx, book)
-    if view is None or clock.now() - view.computed_at > FRESH_FOR:
-        return True
-    return view.last_event != _last_event(tx, book)
-
-
-def _last_event(tx: Session, book: Book) -> int | None:
-    return tx.scalar(select(func.max(AuditEvent.id)).where(AuditEvent.book_id == book.id))
 
 
 def compute(tx: Session, book: Book) -> View:
@@ -128,7 +107,6 @@ def compute(tx: Session, book: Book) -> View:
     forecast = _forecast(logs, Milestones.of(book.spec).k_dense, len(entered), settled, now)
     return View(
         computed_at=now,
-        last_event=_last_event(tx, book),
         k1=entry_seconds / book.spec.n if entry_seconds else None,
         paces=sorted(paces, key=lambda pace: pace.name),
         forecast=forecast and Dates.of(forecast, now),

@@ -2,16 +2,21 @@
 
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, and_, delete, exists, func, or_, select
+from sqlalchemy import ColumnElement, and_, delete, exists, false, func, or_, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock, db
 from taskbook.services import usable
 from taskbook.services.corrections import SENT_BACK
 from taskbook.services.verdicts import STANDING
+from taskbook.spec import Parameter
 from taskbook.tables import Book, Claim, Label, Record, User, Verdict
 
 CLAIM_LASTS = timedelta(minutes=10)
+
+
+def judged_targets(book: Book) -> list[Parameter]:
+    return [target for target in book.spec.targets if target.key not in book.policy.fact_targets]
 
 
 def awaits(book: Book, user: User) -> ColumnElement[bool]:
@@ -19,9 +24,9 @@ def awaits(book: Book, user: User) -> ColumnElement[bool]:
     open_targets = (
         ~exists().where(Verdict.record_id == Record.id, Verdict.target == target.key)
         & ~exists().where(STANDING, Label.target == target.key, Label.user_id == user.id)
-        for target in book.spec.targets
+        for target in judged_targets(book)
     )
-    return and_(usable.in_sample(book), Record.settled.is_(False), ~SENT_BACK, or_(*open_targets))
+    return and_(usable.in_sample(book), usable.OPEN, ~SENT_BACK, or_(false(), *open_targets))
 
 
 def count_waiting(tx: Session, book: Book, user: User) -> int:
@@ -53,4 +58,4 @@ def _has_room(book: Book) -> ColumnElement[bool]:
     """True while fewer experts hold a record than it still needs votes. A tie needs one more."""
     holders = select(func.count()).where(Claim.record_id == Record.id).scalar_subquery()
     voters = select(func.count(Label.user_id.distinct())).where(STANDING, Label.value.is_not(None))
-    return or_(holders == 0, holders + voters.scalar_subquery() < book.quorum)
+    return or_(holders == 0, holders + voters.scalar_subquery() < book.policy.quorum)

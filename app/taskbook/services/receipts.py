@@ -1,6 +1,7 @@
 """What terminals send, and the receipts that let them forget it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -8,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHan
 from sqlalchemy.orm import Session
 
 from taskbook.errors import InvalidValues, Problem, printable, problems_in
-from taskbook.services import books, photos
+from taskbook.services import books, device_time, photos
 from taskbook.services.device_time import DeviceTime
 from taskbook.services.photos import Photos
 from taskbook.spec import Spec, Values
@@ -36,6 +37,7 @@ class Checked:
     photos: Photos
     subject: str | None
     reference: str | None
+    observed_at: datetime | None
 
 
 class Entry(BaseModel):
@@ -96,4 +98,5 @@ class Checker:
             photos.lift_out(self.tx, spec, values, record),
             entry.subject or spec.context_value("subject", values),
             entry.reference or spec.context_value("reference", values),
+            device_time.of_date(spec.context_value("date", values)),
         )

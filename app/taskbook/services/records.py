@@ -98,6 +98,7 @@ def _row(
         "device_time": new.entered_at,
         "received_at": now,
         "entered_at": entered_at or now,
+        "observed_at": checked.observed_at or entered_at or now,
         "timed": entered_at is not None,
         "entry_seconds": new.entry_seconds,
     }

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field, ValidationError
 
-from taskbook.db import Database
+from taskbook.db import Database, slices
 from taskbook.errors import Invalid, Refusal, problems_in
 from taskbook.services import audit, corrections, records, terminals
 from taskbook.services.access import Visit
@@ -43,10 +43,7 @@ def load(db: Database, visit: Visit, data: bytes) -> Rescued:
     try:
         file = RescueFile.model_validate_json(data)
         new = [entry for entry in file.entries if "replaces" not in entry]
-        batches = [
-            Batch.model_validate({"records": new[at : at + AT_ONCE]})
-            for at in range(0, len(new), AT_ONCE)
-        ]
+        batches = [Batch.model_validate({"records": part}) for part in slices(new, AT_ONCE)]
         changes = [_Correction.model_validate(one) for one in file.entries if "replaces" in one]
     except ValidationError as error:
         cause = problems_in(error)[0]

@@ -15,10 +15,11 @@ from taskbook.errors import NotFound, WrongState
 from taskbook.methods.convergence import Curve
 from taskbook.model.dataset import FEWEST_GROUPS
 from taskbook.model.report import Report
+from taskbook.policy import TrainFrom
 from taskbook.services import audit, usable
 from taskbook.services.audit import Actor
 from taskbook.services.usable import Milestones
-from taskbook.tables import Book, Run, RunStatus, TrainFrom
+from taskbook.tables import Book, Run, RunStatus
 
 GROWTH = 1.25
 UNDER_WAY = (RunStatus.QUEUED, RunStatus.RUNNING)
@@ -93,7 +94,7 @@ def next_automatic(tx: Session, book: Book) -> NextRun:
     full = NextRun(milestones.k_dense, "Reached K")
     if last >= full.usable:
         return grown
-    if book.train_from is TrainFrom.FULL:
+    if book.policy.train_from is TrainFrom.FULL:
         return full
     if last < milestones.k_kolmogorov:
         return NextRun(milestones.k_kolmogorov, "Enough records for a provisional model")

@@ -1,9 +1,10 @@
 """Which records count, and toward what. Every count of usable records comes from here."""
 
 from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Self
 
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import ColumnElement, and_, func, literal_column, select
 from sqlalchemy.orm import Session
 
 from taskbook.methods import accumulation
@@ -11,6 +12,8 @@ from taskbook.spec import Spec
 from taskbook.tables import Book, Record, RecordStatus, Revision, Source, Verdict
 
 SHOWN = (RecordStatus.ACTIVE, RecordStatus.EXCLUDED)
+# Written as its index has it, or SQLite would not use that.
+OPEN = Record.settled == literal_column("false")
 CURRENT_REVISION = (Revision.record_id == Record.id) & (Revision.number == Record.revision)
 
 
@@ -32,7 +35,19 @@ def in_book(book: Book) -> ColumnElement[bool]:
 
 def in_sample(book: Book) -> ColumnElement[bool]:
     """The records that may train, once they have a verdict."""
-    return (Record.book_id == book.id) & (Record.status == RecordStatus.ACTIVE)
+    policy = book.policy
+    chosen = (Record.book_id == book.id) & (Record.status == RecordStatus.ACTIVE)
+    if policy.since:
+        chosen &= Record.observed_at >= _midnight(policy.since)
+    if policy.until:
+        chosen &= Record.observed_at < _midnight(policy.until) + timedelta(days=1)
+    if policy.without_terminals:
+        chosen &= func.coalesce(Record.terminal_id, 0).not_in(policy.without_terminals)
+    return chosen
+
+
+def _midnight(day: date) -> datetime:
+    return datetime.combine(day, time(), UTC)
 
 
 def toward_milestones(book: Book) -> ColumnElement[bool]:

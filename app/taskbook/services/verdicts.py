@@ -10,6 +10,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, exists, func, insert, or_, select, update
 from sqlalchemy.orm import Session
 
+from taskbook import db
+from taskbook.services import usable
 from taskbook.spec import Number, Parameter
 from taskbook.tables import Book, Label, Record, Source, Verdict
 
@@ -19,7 +21,6 @@ STANDING = (
     & ~Label.retracted
     & or_(Label.revision.is_(None), Label.revision == Record.revision)
 )
-AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ def settle(tx: Session, book: Book, record_ids: Collection[int]) -> None:
     rows = [
         {"record_id": record_id, "target": key, **vars(decision)}
         for (record_id, key), own in labels.items()
-        if (target := book.spec.target(key)) and (decision := decide(target, own, book.quorum))
+        if (target := book.spec.target(key))
+        and (decision := decide(target, own, book.policy.quorum))
     ]
     current = Verdict.target.in_([target.key for target in book.spec.targets])
     tx.execute(delete(Verdict).where(Verdict.record_id.in_(record_ids), current))
@@ -73,11 +75,10 @@ def settle(tx: Session, book: Book, record_ids: Collection[int]) -> None:
 
 def settle_open(tx: Session, book: Book) -> None:
     """Look again at the open records that have labels."""
-    waiting = select(Record.id).where(Record.book_id == book.id, ~Record.settled)
+    waiting = select(Record.id).where(Record.book_id == book.id, usable.OPEN)
     waiting = waiting.where(exists().where(STANDING)).order_by(Record.id).with_for_update()
-    ids = tx.scalars(waiting).all()
-    for start in range(0, len(ids), AT_ONCE):
-        settle(tx, book, ids[start : start + AT_ONCE])
+    for ids in db.slices(tx.scalars(waiting).all()):
+        settle(tx, book, ids)
 
 
 def mark_settled(tx: Session, book: Book, records: ColumnElement[bool]) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any
 
-from sqlalchemy import SQLColumnExpression, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.services import usable
-from taskbook.spec import Spec
+from taskbook.spec import Field, Spec
 from taskbook.tables import Book, Record, Revision, Terminal, Verdict
 
 # PostgreSQL cuts a longer name without a word.
@@ -20,19 +20,18 @@ def view_name(book: Book) -> str:
     return f"book_{book.slug}"
 
 
+def column(tx: Session, spec: Spec, field: Field) -> ColumnElement[Any]:
+    """Select a field's typed value, from a record joined to its current revision."""
+    if not spec.target(field.key):
+        return db.json_member(tx, Revision.values, field.key, field.type)
+    own = (Verdict.record_id == Record.id) & (Verdict.target == field.key)
+    return select(db.json_scalar(tx, Verdict.value, field.type)).where(own).scalar_subquery()
+
+
 def rebuild(tx: Session, book: Book, spec: Spec) -> None:
     """Make the view show every field of `spec`, which should include the retired ones."""
-    declared: list[tuple[str, SQLColumnExpression[Any]]] = [
-        (field.key, db.json_member(tx, Revision.values, field.key, field.type))
-        for field in spec.entered.values()
-    ]
-    for target in spec.targets:
-        verdict = select(db.json_scalar(tx, Verdict.value, target.type)).where(
-            Verdict.record_id == Record.id, Verdict.target == target.key
-        )
-        declared.append((target.key, verdict.scalar_subquery()))
     names, columns = zip(
-        *declared,
+        *((field.key, column(tx, spec, field)) for field in spec.fields),
         ("record_id", Record.uuid),
         ("record_status", Record.status),
         ("record_entered_at", Record.entered_at),
@@ -42,9 +41,7 @@ def rebuild(tx: Session, book: Book, spec: Spec) -> None:
         strict=True,
     )
     query = (
-        select(
-            *(column.label(name) for column, name in zip(columns, _sql_names(names), strict=True))
-        )
+        select(*(one.label(name) for one, name in zip(columns, _sql_names(names), strict=True)))
         .select_from(Record)
         .join(Revision, usable.CURRENT_REVISION)
         .outerjoin(Terminal, Terminal.id == Record.terminal_id)

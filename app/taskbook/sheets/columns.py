@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from taskbook.errors import Invalid
 from taskbook.sheets import dates, numbers
 from taskbook.sheets.table import Column, Table, folded
 from taskbook.sheets.workbook import Cell
@@ -19,7 +20,12 @@ def meanings(table: Table, column: Column, field: Field) -> Meanings:
     texts = column.distinct.items()
     match field:
         case Number():
-            return numbers.parse(table, column).values
+            found = numbers.parse(table, column)
+            if found.unit and field.unit and found.unit != field.unit:
+                raise Invalid(
+                    f'The column "{column.name}" is in {found.unit}, but the book has {field.unit}.'
+                )
+            return found.values
         case Date():
             return dates.parse(table, column)
         case Choice():

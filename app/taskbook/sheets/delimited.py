@@ -19,7 +19,9 @@ SEPARATORS = "\t;|,"
 
 def read(data: bytes) -> tuple[list[list[str]], str]:
     """Return the rows and the separator."""
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
+    readings = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=100)
+    # Valid UTF-8 is never an accident, however odd a table of signs and digits looks as prose.
+    decoded = min(readings, key=lambda one: one.encoding != "utf_8" or b"\0" in data, default=None)
     text = str(decoded) if decoded else "\0"
     if "\0" in text:
         raise Invalid("This is not a CSV, TSV, XLSX, XLS or ODS file. Save it as one of those.")

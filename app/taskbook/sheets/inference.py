@@ -56,6 +56,8 @@ def _kind_by_cells(column: Column) -> Kind:
     present = [text for text in column.distinct.values() if not numbers.is_missing(text)]
     if not present:
         return "note"
+    if numbers.shared_unit(column):
+        return "number"
     words = [text for text in present if not numbers.is_number(text)]
     if sum(map(dates.is_date, words)) > len(present) / 2:
         return "date"

@@ -18,6 +18,7 @@ _STYLE = (
     r"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)(?:{mark}[0-9]*)?|{mark}[0-9]+)"
     r"(?:[eE][-+]?[0-9]+)?"
 )
+WITH_UNIT = re.compile(r"([-+−]?[0-9][0-9.,]*) ([^\W0-9][^\s0-9]{0,6}[23]?|°[CF]?)")
 STYLES = {
     "point": (re.compile(_STYLE.format(group="[, ']", mark=r"\.")), str.maketrans("", "", ", '")),
     "comma": (re.compile(_STYLE.format(group="[. ']", mark=",")), str.maketrans(",", ".", ". '")),
@@ -57,10 +58,21 @@ def is_number(text: str) -> bool:
     return bool(BARE.fullmatch(text) or readings(text)[0])
 
 
+def shared_unit(column: Column) -> str:
+    """Return the unit that every number in the column is written with, as in "12 mm"."""
+    units = set()
+    for text in column.distinct.values():
+        if not is_missing(text):
+            if not (match := WITH_UNIT.fullmatch(text)):
+                return ""
+            units.add(match[2])
+    return units.pop() if len(units) == 1 else ""
+
+
 def parse(table: Table, column: Column) -> Numbers:
     values: dict[Cell, float | None] = {}
     units: dict[str, Cell] = {}
-    style = None
+    style, word = None, shared_unit(column)
     for cell, text in column.distinct.items():
         if isinstance(cell, float):
             values[cell] = cell
@@ -69,7 +81,7 @@ def parse(table: Table, column: Column) -> Numbers:
         elif is_missing(text):
             values[cell] = None
         else:
-            found, unit = readings(text)
+            found, unit = readings(text.removesuffix(word).strip())
             if not found:
                 raise column.refuse(cell, f'"{printable(text)}" is not a number.')
             if len(set(found.values())) > 1:
@@ -81,14 +93,14 @@ def parse(table: Table, column: Column) -> Numbers:
     if len(units) > 1:
         mixed = " and ".join(units)
         raise column.refuse(list(units.values())[1], f"The column mixes {mixed}.", "Use one unit.")
-    return Numbers(values, next(iter(units), ""))
+    return Numbers(values, next(iter(units), word))
 
 
 def _decimal_mark(table: Table, column: Column, cell: Cell) -> str:
     """Go by the user's word, then the rest of the column, then the rest of the file."""
     if table.hints.decimal:
         return table.hints.decimal
-    text = column.distinct[cell]
+    text = column.distinct[cell].removesuffix(shared_unit(column)).strip()
     shown = _marks_shown(column) or set().union(*map(_marks_shown, table.columns))
     if len(shown) == 1:
         return shown.pop()

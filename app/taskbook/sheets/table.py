@@ -1,8 +1,10 @@
 """Finds the table in a file: its header, below any title, and the rows that hold data."""
 
+import gc
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Literal
@@ -69,6 +71,17 @@ def folded(text: str) -> str:
     return " ".join(text.split()).casefold()
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A table is many lists with no cycles, which the collector would walk again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collection()
 def read(data: bytes, hints: Hints | None = None) -> Table:
     hints = hints or Hints()
     limits.check_size(len(data))
@@ -147,6 +160,8 @@ def _without_footers(
     kept = [number for number in numbers if rows[number - 1] != header]
     if len(kept) < len(numbers):
         notes.append("Rows that repeat the header are left out.")
+    if kept and not any(text_of(cell).strip("-–—=:") for cell in rows[kept[0] - 1]):
+        notes.append(f"Row {kept.pop(0)} holds only dashes, and is left out.")
     width = len(_filled(header))
     while kept:
         row = rows[kept[-1] - 1]

@@ -11,7 +11,13 @@ import subprocess
 import sys
 import zipfile
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from taskbook.errors import Invalid, Refusal, TooLarge
 from taskbook.sheets import limits
@@ -49,21 +55,35 @@ def read(data: bytes) -> Sheets:
 
 
 def _sheets(data: bytes) -> Sheets:
-    book, sheets, cells = CalamineWorkbook.from_filelike(io.BytesIO(data)), {}, 0
+    # The reader gives merged cells only for these two formats.
+    has_merges = not data.startswith(SIGNATURES[0]) or b"xl/workbook.xml" in data
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheets, cells = {}, 0
     for about in book.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=has_merges)
             if sheet.end:
                 height, width = sheet.end[0] + 1, sheet.end[1] + 1
                 cells += height * width
                 limits.check_shape(max(height - 1, cells // width - 1), width)
-                rows = sheet.to_python(skip_empty_area=False)
-                sheets[about.name] = [[_cell(cell) for cell in row] for row in rows]
+                sheets[about.name] = _rows(sheet, has_merges)
     return sheets
+
+
+def _rows(sheet: CalamineSheet, has_merges: bool) -> list[list[Cell]]:
+    read = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [[_cell(cell) for cell in row] for row in read]
+    # A cell merged downward speaks for each of its rows.
+    for (top, left), (bottom, right) in (has_merges and sheet.merged_cell_ranges) or []:
+        for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else []:
+            row[left] = rows[top][left]
+    return rows
 
 
 def _cell(cell: object) -> Cell:
     match cell:
+        case CellError():
+            return cell.value
         case bool():
             return str(cell).upper()
         case int() | float():
@@ -84,7 +104,7 @@ def _main() -> None:
     except Refusal as refusal:
         found = str(refusal)
     except CalamineError as error:
-        found = f"The workbook cannot be read ({error}). Save it again, with no password."
+        found = f"The workbook cannot be read ({error}). Remove any password or stray cells."
     sys.stdout.buffer.write(marshal.dumps(found))
 
 

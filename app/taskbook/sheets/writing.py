@@ -30,11 +30,14 @@ RECORD_COLUMNS = (
     "record_reference",
     "record_version",
 )
-ABOUT_TARGET = re.compile(r".* \((source|labels)\)")
+ABOUT_TARGET = re.compile(r".* \((source|labels|weight)\)")
 
 
 def describes_record(name: str) -> bool:
-    return name in RECORD_COLUMNS or ABOUT_TARGET.fullmatch(name) is not None
+    return (
+        name in (*RECORD_COLUMNS, "record_in_scoring_fifth")
+        or ABOUT_TARGET.fullmatch(name) is not None
+    )
 
 
 def guarded(text: str) -> str:

@@ -45,7 +45,7 @@ class Spec(Declared):
         return next((target for target in self.targets if target.key == key), None)
 
     def context_value(self, kind: str, values: Values) -> Any:
-        """Return the value of the book's subject or reference field, if it has one."""
+        """Return the value of the first context field of this kind, if there is one."""
         return next((values.get(field.key) for field in self.context if field.type == kind), None)
 
     @model_validator(mode="after")

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import softshrink
 
 from taskbook.model import coding
 from taskbook.spec import Choice, Number
@@ -19,6 +20,7 @@ class Losses:
         targets = goals.heads.spec.targets
         self.layout = list(zip(targets, coding.output_columns(targets), strict=True))
         self.wanted, self.weight = torch.from_numpy(goals.wanted), torch.from_numpy(goals.weight)
+        self.slack = goals.slack
         totals = np.maximum(goals.weight.sum(axis=0), 1e-9)
         self.constant = torch.from_numpy((goals.wanted * goals.weight).sum(axis=0) / totals)
 
@@ -26,9 +28,10 @@ class Losses:
         """Return each member's weighted mean of squared errors and log losses."""
         wanted, weight = self.wanted[rows], self.weight[rows]
         terms = []
-        for target, own in self.layout:
+        for (target, own), slack in zip(self.layout, self.slack, strict=True):
             if isinstance(target, Number):
-                terms.append((outputs[..., own] - wanted[..., own]).square())
+                miss = outputs[..., own] - wanted[..., own]
+                terms.append((softshrink(miss, slack) if slack else miss).square())
                 continue
             # Softmax is many times faster along a long axis than along a few levels.
             logs = outputs[..., own].mT.log_softmax(dim=1).mT

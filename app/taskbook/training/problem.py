@@ -34,6 +34,7 @@ class Goals:
     heads: Heads
     wanted: Floats  # (rows, outputs)
     weight: Floats  # (rows, outputs): the verdict's weight, under each of its target's columns
+    slack: list[float]  # By target: its tolerance, standardised
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
@@ -51,4 +52,6 @@ class Goals:
             elif len(y):
                 centre[at], spread[at] = float(y.mean()), float(y.std())
                 wanted[rows, own.start] = (y - centre[at]) / (spread[at] or 1)
-        return cls(Heads(data.spec, centre, spread), wanted, weight)
+        tolerances = (data.terms.tolerances.get(target.key, 0) for target in targets)
+        slack = [each / (scale or 1) for each, scale in zip(tolerances, spread, strict=True)]
+        return cls(Heads(data.spec, centre, spread), wanted, weight, slack)

@@ -74,9 +74,9 @@ def unlearnt(data: Dataset, encoder: Encoder) -> Iterator[str]:
             if rare:
                 listed = ", ".join(rare[:8]) + (" and more" if len(rare) > 8 else "")
                 yield f'"{field.name}" has fewer than 3 records at: {listed}.'
-    if data.grouped_by == "values despite subjects":
+    if data.terms.grouped_by == "values despite subjects":
         yield "There are too few subjects to hold any out: the score says nothing of a new one."
-    if data.grouped_by == "record":
+    if data.terms.grouped_by == "record":
         yield "The records are a few cases repeated: the score says nothing of another case."
 
 

@@ -1,9 +1,10 @@
 """The Jinja environment, and how templates put numbers and times into words."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from importlib.resources import files
+from operator import attrgetter
 from typing import Any
 
 import segno
@@ -12,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from taskbook import clock
+from taskbook.errors import printable
 from taskbook.model.coding import level_name
 from taskbook.spec import Field, Number
 from taskbook.spec.fields import plain
@@ -45,6 +47,11 @@ def by_size(shares: Mapping[str, float]) -> list[tuple[str, float]]:
     return sorted(shares.items(), key=lambda item: -abs(item[1]))
 
 
+def pairs(items: Iterable[Any], value: str, text: str) -> list[tuple[Any, Any]]:
+    """Return the options of a list of choices, from two attributes of each item."""
+    return list(map(attrgetter(value, text), items))
+
+
 def as_typed(value: Any, field: Field) -> str:
     """Return the text that `field.parse` reads as this value."""
     if value is None:
@@ -52,6 +59,17 @@ def as_typed(value: Any, field: Field) -> str:
     if isinstance(value, str | bool):
         return level_name(value)
     return plain(value) if isinstance(field, Number) else field.show(value)
+
+
+def in_cell(value: Any, field: Field) -> str:
+    """Return a value as a table shows it: short, and without its unit."""
+    if value is None:
+        return ""
+    return (
+        plain(float(f"{value:.10g}"))
+        if isinstance(field, Number)
+        else printable(field.show(value), 60)
+    )
 
 
 def counted(number: int, noun: str = "") -> str:
@@ -110,5 +128,5 @@ templates = Environment(
     lstrip_blocks=True,
 )
 _FILTERS = (rounded, signed, counted, percent, plain, as_typed, duration, until, ago, moment)
-templates.filters |= {each.__name__: each for each in (*_FILTERS, by_size, qr_code, zip)}
+templates.filters |= {each.__name__: each for each in (*_FILTERS, by_size, qr_code, pairs, in_cell)}
 templates.globals["plotly_path"] = assets.PLOTLY_PATH

@@ -1,8 +1,9 @@
-"""What a training process does. The parent imports this too, so it must not load torch."""
+"""The worker's child processes. The parent imports this too, so it must not load torch."""
 
 import multiprocessing
 import os
 import signal
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import closing
 from threading import Thread
 
@@ -12,7 +13,25 @@ from taskbook.settings import Settings
 from taskbook.worker.heartbeat import Heartbeat
 
 
-def prepare() -> None:
+def new_pool() -> ProcessPoolExecutor:
+    """One process to a pool, because one dead child breaks its whole pool."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_prepare)
+
+
+def kill(pool: ProcessPoolExecutor) -> None:
+    # There is no public way to do this before Python 3.14.
+    for process in list((pool._processes or {}).values()):
+        process.terminate()
+    pool.shutdown(wait=False, cancel_futures=True)
+
+
+def cause_of(error: BaseException) -> str:
+    if isinstance(error, BrokenExecutor):
+        return "Its process was killed, perhaps for lack of memory."
+    return f"It met an error ({type(error).__name__}). The server's log has the details."
+
+
+def _prepare() -> None:
     """Yield the processor to the web process, and never outlive the parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):

@@ -1,9 +1,8 @@
 """Hands runs to processes of their own, and deals with those that die."""
 
 import logging
-import multiprocessing
 import os
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 
 from taskbook.db import Database
 from taskbook.services import attempts
@@ -26,9 +25,7 @@ class Dispatcher:
             with self._db.write() as tx:
                 attempt = attempts.begin(tx, run_id)
             if attempt:
-                # A pool for each run, because one dead child breaks its whole pool.
-                spawn = multiprocessing.get_context("spawn")
-                pool = ProcessPoolExecutor(1, spawn, initializer=child.prepare)
+                pool = child.new_pool()
                 self._running[attempt] = pool, pool.submit(child.run, self._db.settings, attempt)
 
     def collect(self) -> None:
@@ -39,7 +36,7 @@ class Dispatcher:
             if error := future.exception():
                 log.error("Run %s failed", attempt.run_id, exc_info=error)
                 with self._db.write() as tx:
-                    attempts.give_up(tx, attempt, _cause(error))
+                    attempts.give_up(tx, attempt, child.cause_of(error))
             pool.shutdown(wait=False)
             del self._running[attempt]
         with self._db.read() as tx:
@@ -53,13 +50,5 @@ class Dispatcher:
         for attempt, (pool, _) in self._running.items():
             with self._db.write() as tx:
                 attempts.give_up(tx, attempt, "The server stopped during training.")
-            pool.shutdown(wait=False)
-        for process in multiprocessing.active_children() if self._running else []:
-            process.terminate()
+            child.kill(pool)
         self._running.clear()
-
-
-def _cause(error: BaseException) -> str:
-    if isinstance(error, BrokenExecutor):
-        return "The training process was killed, perhaps for lack of memory."
-    return f"Training met an error ({type(error).__name__}). The server's log has the details."

@@ -23,7 +23,7 @@ def perform(db: Database, attempt: Attempt, heartbeat: Heartbeat) -> None:
             brief = _brief(tx, tx.get_one(Run, attempt.run_id))
         outcome = train(data, brief, heartbeat.report)
         with db.write() as tx:
-            attempts.finish(tx, attempt, outcome)
+            attempts.finish(tx, attempt, data, outcome)
     except Superseded:
         pass
     except Refusal as refusal:

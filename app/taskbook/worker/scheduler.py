@@ -3,23 +3,28 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC
+from datetime import UTC, timedelta
 
 from apscheduler.schedulers.background import BackgroundScheduler
 from sqlalchemy import select
 
 from taskbook import clock
 from taskbook.db import Database
-from taskbook.services import outlook, runs
+from taskbook.services import analyses, outlook, runs
+from taskbook.services.imports import facts
 from taskbook.tables import Book
+from taskbook.worker.chores import ChoreRunner
 from taskbook.worker.dispatch import Dispatcher
+
+# Silence changes a forecast too, so it ages even when nothing happens.
+OUTLOOK_FRESH_FOR = timedelta(seconds=60)
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
 def running(db: Database) -> Iterator[None]:
-    dispatcher = Dispatcher(db)
+    dispatcher, chores = Dispatcher(db), ChoreRunner(db)
 
     def dispatch() -> None:
         dispatcher.collect()
@@ -29,7 +34,8 @@ def running(db: Database) -> Iterator[None]:
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     scheduler.add_job(dispatch, "interval", seconds=1, next_run_time=clock.now())
-    for job, seconds in ((start_due_run, 3), (refresh_outlook, 3)):
+    scheduler.add_job(chores.tick, "interval", seconds=0.5)
+    for job, seconds in ((start_due_run, 3), (refresh_outlook, 3), (match_facts, 10)):
         scheduler.add_job(
             for_each_book, "interval", (db, job), seconds=seconds, next_run_time=clock.now()
         )
@@ -39,6 +45,7 @@ def running(db: Database) -> Iterator[None]:
     finally:
         scheduler.shutdown()
         dispatcher.stop()
+        chores.stop()
 
 
 def for_each_book(db: Database, job: Callable[[Database, Book], None]) -> None:
@@ -62,7 +69,14 @@ def start_due_run(db: Database, book: Book) -> None:
 
 def refresh_outlook(db: Database, book: Book) -> None:
     with db.read() as tx:
-        fresh = outlook.compute(tx, book) if outlook.is_stale(tx, book) else None
-    if fresh:
+        stale = analyses.is_stale(tx, book, outlook.View, OUTLOOK_FRESH_FOR)
+    if stale:
+        analyses.refresh(db, book.id, outlook.compute)
+
+
+def match_facts(db: Database, book: Book) -> None:
+    with db.read() as tx:
+        any_matched = bool(facts.matchable(tx, book))
+    if any_matched:
         with db.write() as tx:
-            outlook.store(tx, book, fresh)
+            facts.match_waiting(tx, book)

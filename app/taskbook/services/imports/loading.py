@@ -1,17 +1,17 @@
-"""Carries out a planned import."""
+"""Carries out a planned import, and undoes one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 from uuid import UUID
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from taskbook.db import Database
+from taskbook.db import Database, slices
 from taskbook.errors import WrongState
 from taskbook.services import audit, books, drafts, verdicts
-from taskbook.services.imports import staging
+from taskbook.services.imports import facts, staging
+from taskbook.services.imports.facts import Fact
 from taskbook.services.imports.plan import Plan
 from taskbook.services.imports.staging import Prepared
 from taskbook.tables import (
@@ -21,14 +21,12 @@ from taskbook.tables import (
     Label,
     Record,
     RecordStatus,
-    Source,
     User,
     Verdict,
+    WaitingFact,
 )
 
-# Small enough that a terminal waiting for the writer hardly notices.
-AT_ONCE = 10_000
-T = TypeVar("T")
+QUIETLY = {"synchronize_session": False}
 
 
 @dataclass
@@ -37,7 +35,7 @@ class Differences:
 
     new: list[int] = field(default_factory=list)  # Places in the file.
     restored: list[int] = field(default_factory=list)  # Records of an import that was undone.
-    facts: list[dict[str, Any]] = field(default_factory=list)  # For records already there.
+    facts: list[Fact] = field(default_factory=list)  # For records already there.
 
 
 def begin(tx: Session, user: User | None, file_name: str) -> Import:
@@ -49,12 +47,17 @@ def begin(tx: Session, user: User | None, file_name: str) -> Import:
 
 def load(db: Database, import_id: int, plan: Plan, progress: Callable[[int], None]) -> Import:
     """`progress` hears how many rows of the file have been dealt with."""
+    if plan.book and plan.only_facts:
+        with db.write() as tx:
+            job = _running(tx, import_id)
+            summary = facts.load(tx, _take_book(tx, job, plan), job, plan.rows)
+            return _close(tx, job, [summary, *plan.notes])
     prepared = staging.prepare(plan.rows)
     with db.write() as tx:
         book = _take_book(tx, _running(tx, import_id), plan)
-    _clear_staged(db, book)
+    _clear_staged(db, book, import_id)
     with db.read() as tx:
-        found = _differences(tx, book, prepared)
+        found = _differences(tx, book, tx.get_one(Import, import_id), prepared)
     version = book.version + _widens(plan, book)
     done = len(prepared.uuids) - len(found.new)
     for places in slices(found.new):
@@ -67,17 +70,11 @@ def load(db: Database, import_id: int, plan: Plan, progress: Callable[[int], Non
         return _finish(tx, _running(tx, import_id), books.locked(tx, book), plan, found)
 
 
-def fail(db: Database, import_id: int, cause: str) -> None:
+def fail(tx: Session, import_id: int, cause: str) -> None:
     """Whatever it staged stays hidden, and the book's next import clears it away."""
-    with db.write() as tx:
-        running = update(Import).where(
-            Import.id == import_id, Import.status == ImportStatus.RUNNING
-        )
-        tx.execute(running.values(status=ImportStatus.FAILED, messages=[cause]))
-
-
-def slices(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE))
+    under_way = Import.status.in_([ImportStatus.READING, ImportStatus.RUNNING])
+    failure = {"status": ImportStatus.FAILED, "messages": [cause], "data": None, "preview": None}
+    tx.execute(update(Import).where(Import.id == import_id, under_way).values(failure))
 
 
 def _running(tx: Session, import_id: int) -> Import:
@@ -111,14 +108,15 @@ def _user(tx: Session, job: Import) -> User | None:
     return tx.get(User, job.user_id) if job.user_id else None
 
 
-def _clear_staged(db: Database, book: Book) -> None:
+def _clear_staged(db: Database, book: Book, import_id: int) -> None:
     staged = (
         select(Record.id)
         .join(Import, Import.id == Record.import_id)
         .where(
             Record.book_id == book.id,
             Record.status == RecordStatus.STAGED,
-            Import.status == ImportStatus.FAILED,
+            # An import that is tried again after a crash starts afresh too.
+            (Import.status != ImportStatus.RUNNING) | (Import.id == import_id),
         )
     )
     with db.read() as tx:
@@ -128,7 +126,7 @@ def _clear_staged(db: Database, book: Book) -> None:
             tx.execute(delete(Record).where(Record.id.in_(ids)))
 
 
-def _differences(tx: Session, book: Book, prepared: Prepared) -> Differences:
+def _differences(tx: Session, book: Book, job: Import, prepared: Prepared) -> Differences:
     everything = range(len(prepared.uuids))
     if tx.scalar(select(Record.id).where(Record.book_id == book.id).limit(1)) is None:
         return Differences(list(everything))
@@ -152,7 +150,7 @@ def _differences(tx: Session, book: Book, prepared: Prepared) -> Differences:
             for key in (target.key for target in book.spec.targets if target.key in columns):
                 if columns[key][place] not in (None, settled.get((record_id, key))):
                     found.facts.append(
-                        {"record_id": record_id, "target": key, "value": columns[key][place]}
+                        Fact(record_id, key, columns[key][place], job.id, job.user_id)
                     )
         found.new += by_uuid.values()
     return found
@@ -166,14 +164,13 @@ def _finish(tx: Session, job: Import, book: Book, plan: Plan, found: Differences
         drafts.add_version(tx, user, book, plan.spec)
     shown = update(Record).values(status=RecordStatus.ACTIVE, import_id=job.id)
     own = (Record.book_id == book.id) & (Record.status == RecordStatus.STAGED)
-    quietly = {"synchronize_session": False}
     tx.execute(
         update(Record).where(own, Record.import_id == job.id).values(status=RecordStatus.ACTIVE),
-        execution_options=quietly,
+        execution_options=QUIETLY,
     )
     for ids in slices(found.restored):
-        tx.execute(shown.where(Record.id.in_(ids)), execution_options=quietly)
-    add_facts(tx, book, job, found.facts)
+        tx.execute(shown.where(Record.id.in_(ids)), execution_options=QUIETLY)
+    facts.add(tx, book, found.facts)
 
     added = len(found.new) + len(found.restored)
     summary = [f"{added:,} of the file's {job.rows:,} rows were added."]
@@ -181,14 +178,32 @@ def _finish(tx: Session, job: Import, book: Book, plan: Plan, found: Differences
         summary.append(f"{job.rows - added:,} were in the book already.")
     if found.facts:
         summary.append(f"{len(found.facts):,} facts were added to records already there.")
-    job.status, job.messages = ImportStatus.FINISHED, [" ".join(summary), *plan.notes]
-    audit.log(tx, user, "file imported", book.id, file=job.file_name, added=added)
+    return _close(tx, job, [" ".join(summary), *plan.notes])
+
+
+def _close(tx: Session, job: Import, messages: list[str]) -> Import:
+    job.status, job.messages, job.data, job.preview = ImportStatus.FINISHED, messages, None, None
+    audit.log(tx, _user(tx, job), "file imported", job.book_id, file=job.file_name)
     return job
 
 
-def add_facts(tx: Session, book: Book, job: Import, facts: Sequence[dict[str, Any]]) -> None:
-    origin = {"source": Source.FACT, "user_id": job.user_id, "import_id": job.id}
-    for part in slices(facts):
-        ids = verdicts.lock(tx, {fact["record_id"] for fact in part})
-        tx.connection().execute(insert(Label), [fact | origin for fact in part])
-        verdicts.settle(tx, book, ids)
+def undo(tx: Session, user: User, book: Book, import_id: int) -> None:
+    """Withdraw its records and take back its facts. Importing the file again restores both."""
+    job = tx.get_one(Import, import_id, with_for_update=True)
+    if job.status is not ImportStatus.FINISHED:
+        raise WrongState("Only a finished import can be undone.")
+    job.status = ImportStatus.UNDONE
+    own = (Record.book_id == book.id) & (Record.import_id == job.id)
+    # Its own records keep their facts, out of sight. Those on other records are taken back.
+    elsewhere = select(Record.id).where(
+        Record.book_id == book.id, Record.import_id.is_distinct_from(job.id)
+    )
+    retraction = update(Label).where(Label.import_id == job.id, Label.record_id.in_(elsewhere))
+    touched = tx.scalars(retraction.values(retracted=True).returning(Label.record_id)).all()
+    for ids in slices(touched):
+        verdicts.settle(tx, book, verdicts.lock(tx, ids))
+    tx.execute(
+        update(Record).where(own).values(status=RecordStatus.WITHDRAWN), execution_options=QUIETLY
+    )
+    tx.execute(delete(WaitingFact).where(WaitingFact.import_id == job.id))
+    audit.log(tx, user, "import undone", book.id, file=job.file_name)

@@ -1,13 +1,14 @@
 """What an import would do, worked out and checked before anything is written."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from taskbook.errors import Invalid, printable
 from taskbook.services import books
+from taskbook.services.imports import facts
 from taskbook.sheets import inference, rows
 from taskbook.sheets.inference import Kind
 from taskbook.sheets.rows import Rows
@@ -34,6 +35,7 @@ class Plan:
     spec: Spec  # The book's spec once the file is in.
     rows: Rows
     notes: list[str]
+    only_facts: bool = False  # The file holds results for records, not records.
 
 
 def make(tx: Session, table: Table, choices: Choices) -> Plan:
@@ -58,14 +60,14 @@ def _for_book(tx: Session, table: Table, choices: Choices, book: Book) -> Plan:
             raise Invalid(f'"{printable(name)}" is not both a column and a target of the book.')
     skipped = [name for name, kind in choices.kinds.items() if kind == "skip"]
     whole = books.whole_spec(tx, book)
+    if not rows.match(table, whole.parameters):
+        return _for_results(table, choices, book)
     # An export holds every version's columns and levels, and its rows were checked long ago.
     is_export = table.column("record_version") is not None
     widen = book.inferred and not is_export
     read = rows.read(table, book.spec if widen else whole, skipped, widen, lenient=is_export)
     if not is_export:
         rows.check_presence(read, book.spec)
-    if not any(parameter.key in read.columns for parameter in whole.parameters):
-        raise Invalid("No column of the file is a parameter of the book.")
     notes = list(table.notes)
     notes += [
         f'The file has no column "{parameter.key}", so its records have a gap there.'
@@ -79,3 +81,29 @@ def _for_book(tx: Session, table: Table, choices: Choices, book: Book) -> Plan:
         if old.model_dump() != new.model_dump()
     ]
     return Plan(choices, book, spec, read, notes)
+
+
+def _for_results(table: Table, choices: Choices, book: Book) -> Plan:
+    targets = rows.match(table, book.spec.targets)
+    others = [
+        column for column in table.columns if all(column is not one for one in targets.values())
+    ]
+    names = [name for name, kind in choices.kinds.items() if kind == "reference"]
+    names += [
+        name for one in book.spec.context if one.type == "reference" for name in (one.key, one.name)
+    ]
+    reference = table.column(*names, "reference", "record_reference") or (
+        others[0] if len(others) == 1 else None
+    )
+    if not targets or reference is None:
+        raise Invalid(
+            "The file has no parameter of the book, so it should hold results: a column for a "
+            'target, and one named "reference" that says whose they are.'
+        )
+    skipped = [column.name for column in others]
+    read = rows.read(table, book.spec, skipped)
+    references = [reference.distinct[cell] or None for cell in reference.cells]
+    notes = [f'The column "{name}" is not read.' for name in skipped if name != reference.name]
+    planned = replace(read, references=references)
+    facts.check(planned)
+    return Plan(choices, book, book.spec, planned, table.notes + notes, only_facts=True)

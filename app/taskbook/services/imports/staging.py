@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from taskbook import db
+from taskbook.services import device_time
 from taskbook.sheets.rows import Rows
 from taskbook.spec import Field
 from taskbook.tables import Book, Import, Label, Record, RecordStatus, Revision, Source, Verdict
@@ -71,6 +72,10 @@ def stage(
     rows, now = prepared.rows, job.created_at
     ids = db.reserve_ids(tx, Record, len(places))
     facts = {target.key: picked(rows.columns.get(target.key)) for target in rows.spec.targets}
+    dates = picked(rows.spec.context_value("date", rows.columns))
+    as_stored = db.converter(tx, Record, "observed_at")
+    observed = {date: as_stored(device_time.of_date(date) or now) for date in set(dates)}
+    names = {"subject": rows.subjects, "reference": rows.references}
     current = (facts[target.key] for target in book.spec.targets)
     db.bulk_insert(
         tx,
@@ -86,9 +91,9 @@ def stage(
         },
         id=ids,
         uuid=picked(prepared.uuids),
-        subject=picked(rows.subjects),
-        reference=picked(rows.references),
-        settled=[None not in own for own in zip(*current, strict=True)],
+        observed_at=map(observed.__getitem__, dates),
+        settled=[int(None not in own) for own in zip(*current, strict=True)],
+        **{name: picked(column) for name, column in names.items() if column},
     )
     authorship = {"user_id": job.user_id, "created_at": now}
     revision = {"number": 1, "version": version, **authorship}

@@ -3,8 +3,9 @@ from typing import Self
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from taskbook.policy import Policy
 from taskbook.services import access, books, drafts, terminals, tokens, users
-from taskbook.services.books import BookSettings, NewBook
+from taskbook.services.books import About, NewBook
 from taskbook.spec import Spec
 from taskbook.spec.text import Name
 from taskbook.tables import Book, Role, TokenKind
@@ -14,12 +15,14 @@ from taskbook.web.context import Db, RowId
 router = APIRouter(prefix="/books", tags=["Books"])
 
 
-class PublishedBook(NewBook):
+class PublishedBook(Spec, About):
+    slug: str
     version: int
+    policy: Policy
 
     @classmethod
     def of(cls, book: Book) -> Self:
-        names = ("slug", "version", *BookSettings.model_fields)
+        names = ("slug", "version", "policy", *About.model_fields)
         return cls(**{name: getattr(book, name) for name in names}, **book.spec.groups)
 
 
@@ -58,6 +61,13 @@ def publish_version(spec: Spec, visit: Managing, db: Db) -> PublishedBook:
         drafts.add_version(tx, visit.actor, book, spec)
         book.inferred = False
         return PublishedBook.of(book)
+
+
+@router.patch("/{slug}/policy")
+def change_policy(changes: Policy, visit: Managing, db: Db) -> Policy:
+    """Change how the book is run. What the body leaves out stays as it is."""
+    with db.write() as tx:
+        return books.set_policy(tx, visit.actor, visit.book, changes.model_dump(exclude_unset=True))
 
 
 @router.put("/{slug}/members/{name}")

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from taskbook.model.answer import Answer
-from taskbook.services import outlook, runs, serving, usable
+from taskbook.services import analyses, outlook, runs, serving, usable
 from taskbook.services.outlook import Dates
 from taskbook.services.runs import RunSummary
 from taskbook.services.usable import Milestones
@@ -38,7 +38,7 @@ def read_accumulation(visit: Watching, db: Db) -> Accumulation:
     """Return the counts as they are now, and the scheduler's latest forecast for `k_dense`."""
     book = visit.book
     with db.read() as tx:
-        view = outlook.read(tx, book)
+        view = analyses.read(tx, book, outlook.View)
         return Accumulation(
             **asdict(Milestones.of(book.spec)),
             records=usable.count_records(tx, book),

@@ -1,6 +1,6 @@
 from fastapi import APIRouter, Response
 
-from taskbook.services import outlook, runs, serving, usable
+from taskbook.services import analyses, outlook, runs, serving, usable
 from taskbook.services.usable import Milestones
 from taskbook.web.charts import accumulation as charts
 from taskbook.web.context import Db
@@ -13,7 +13,7 @@ router = APIRouter()
 def accumulation(page: Watching, db: Db) -> Response:
     book, milestones = page.book, Milestones.of(page.book.spec)
     with db.read() as tx:
-        view = outlook.read(tx, book)
+        view = analyses.read(tx, book, outlook.View)
         return page.render(
             "accumulation.html",
             milestones=milestones,

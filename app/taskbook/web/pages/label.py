@@ -36,7 +36,7 @@ def next_record(page: Labelling, db: Db, after: UUID | None = None) -> Response:
 def label_form(uuid: UUID, page: Labelling, db: Db, after: UUID | None = None) -> Response:
     with db.read() as tx:
         found = history.of_record(tx, page.visit, uuid)
-        targets = page.book.spec.targets
+        targets = queue.judged_targets(page.book) or page.book.spec.targets
         return page.render(
             "label/record.html",
             history=found,

@@ -1,15 +1,19 @@
 """A book's settings, and who has which role in it."""
 
+from typing import Any
+
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from taskbook.errors import Refusal
-from taskbook.services import access, books, users, views
-from taskbook.services.books import BookSettings
+from taskbook.policy import Policy
+from taskbook.services import access, books, terminals, users, views
+from taskbook.services.books import About
 from taskbook.services.usable import Milestones
+from taskbook.spec.book import parse_typed
 from taskbook.tables import Role
 from taskbook.web.context import Db
-from taskbook.web.page import Managing
+from taskbook.web.page import Managing, Page
 
 router = APIRouter(prefix="/books/{slug}/settings")
 
@@ -26,6 +30,7 @@ def settings_form(page: Managing, db: Db) -> Response:
             "settings.html",
             members=access.members(tx, page.book),
             users=[user for user in users.everyone(tx) if user.role is not Role.ADMIN],
+            terminals=terminals.of_book(tx, page.book),
             milestones=Milestones.of(page.book.spec),
             view_name=views.view_name(page.book),
         )
@@ -33,12 +38,32 @@ def settings_form(page: Managing, db: Db) -> Response:
 
 @router.post("")
 def save_settings(page: Managing, db: Db) -> Response:
+    """Each of the page's forms sends only its own part."""
     try:
         with db.write() as tx:
-            books.configure(tx, page.user, page.book, page.parse(BookSettings))
+            if "title" in page.form:
+                books.describe(tx, page.user, page.book, page.parse(About))
+            else:
+                books.set_policy(tx, page.user, page.book, _policy_changes(page))
     except Refusal as refusal:
         return settings_form(page.refused(refusal), db)
     return page.to_book("/settings", "The settings are saved.")
+
+
+def _policy_changes(page: Page) -> dict[str, Any]:
+    """An empty box brings back the default. A list or a table is sent with one empty entry."""
+    changes: dict[str, Any] = {}
+    for name, field in Policy.model_fields.items():
+        if name not in page.form:
+            continue
+        if field.default == []:
+            changes[name] = list(filter(None, page.form.getlist(name)))
+        elif field.default == {}:
+            numbers = parse_typed(page.book.spec.targets, page.typed(f"{name}:"))
+            changes[name] = {key: number for key, number in numbers.items() if number is not None}
+        else:
+            changes[name] = page.text(name).strip() or field.default
+    return changes
 
 
 @router.post("/members")

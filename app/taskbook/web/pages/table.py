@@ -1,19 +1,89 @@
-"""The book as a table."""
+"""The book as a table, and what can be done to many records at once."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+from uuid import UUID
 
-from taskbook.services import conflicts, listing
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
+
+from taskbook.errors import Invalid, Refusal
+from taskbook.services import analyses, conflicts, curation, exports, listing, terminals
+from taskbook.services.health import Health
+from taskbook.spec.text import Name
+from taskbook.tables import RecordStatus
+from taskbook.web import downloads
 from taskbook.web.context import Db
-from taskbook.web.page import Reading
+from taskbook.web.page import Managing, Reading
+from taskbook.web.templating import counted
 
-router = APIRouter(prefix="/books/{slug}/records")
+router = APIRouter(prefix="/books/{slug}")
 
 
-@router.get("")
-def table(page: Reading, db: Db) -> Response:
+class Change(BaseModel):
+    status: Literal["active", "excluded", "withdrawn"]
+    records: list[UUID]
+
+
+class Erasure(BaseModel):
+    subject: Name
+
+
+@router.get("/records")
+def table(page: Reading, db: Db, query: Annotated[listing.Query, Query()]) -> Response:
+    def link(**changes: object) -> str:
+        changed = query.model_copy(update={"page": 1} | changes)
+        return "?" + urlencode(changed.model_dump(exclude_defaults=True))
+
     with db.read() as tx:
+        health = analyses.read(tx, page.book, Health) if query.finding else None
+        among = (
+            (health.findings.get(query.finding, []) if health else []) if query.finding else None
+        )
+        try:
+            lines, has_more = listing.page(tx, page.book, query, among)
+        except Refusal as refusal:
+            page.refused(refusal)
+            lines, has_more = [], False
         return page.render(
             "records/table.html",
-            rows=listing.newest(tx, page.book),
+            query=query,
+            link=link,
+            lines=lines,
+            has_more=has_more,
+            terminals=terminals.of_book(tx, page.book),
             conflicts=conflicts.unreviewed(tx, page.book),
         )
+
+
+@router.post("/records")
+def change_records(page: Managing, db: Db) -> Response:
+    change = page.parse(Change, records=page.form.getlist("record"))
+    if not change.records:
+        raise Invalid("Tick at least one record first.")
+    status = RecordStatus(change.status)
+    with db.write() as tx:
+        count = curation.set_status(tx, page.user, page.book, change.records, status)
+    notice = f"{counted(count, 'record')} {curation.ACTIONS[status]}."
+    if page.text("from") == "record":
+        return page.to_book(f"/records/{change.records[0]}", notice)
+    return page.to_book(f"/records?{page.request.url.query}", notice)
+
+
+@router.post("/erase")
+def erase_subject(page: Managing, db: Db) -> Response:
+    with db.write() as tx:
+        count = curation.erase_subject(tx, page.user, page.book, page.parse(Erasure).subject)
+    db.scrub()
+    return page.to_book(
+        "/records",
+        f"Erased {counted(count, 'record')}. Train again for a model that never saw them.",
+    )
+
+
+@router.get("/export")
+def export(
+    page: Managing, db: Db, format: downloads.Format = "csv", plain: bool = False
+) -> Response:
+    with db.read() as tx:
+        return downloads.table(exports.rows(tx, page.book, plain), page.book.slug, format)

@@ -2,7 +2,8 @@ from fastapi import APIRouter, Response
 
 from taskbook.errors import Refusal
 from taskbook.model.report import Progress
-from taskbook.services import runs, serving, usable
+from taskbook.services import datasets, runs, serving, usable
+from taskbook.web import downloads
 from taskbook.web.charts import training as charts
 from taskbook.web.context import Db, RowId
 from taskbook.web.page import Managing, Watching
@@ -41,6 +42,13 @@ def training(page: Watching, db: Db, run: int | None = None) -> Response:
         next_run=next_run,
         charts={"convergence": chart},
     )
+
+
+@router.get("/{run_id}/dataset")
+def download_dataset(run_id: RowId, page: Managing, db: Db) -> Response:
+    with db.read() as tx:
+        rows = datasets.rows(tx, runs.get(tx, page.book, run_id))
+    return downloads.table(rows, f"{page.book.slug}-run-{run_id}", "csv")
 
 
 @router.post("")

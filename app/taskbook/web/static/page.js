@@ -17,6 +17,8 @@ addEventListener("click", ({ target }) => {
   }
 });
 
+addEventListener("change", ({ target }) => target.matches("[data-submit]") && target.form.requestSubmit());
+
 addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
@@ -64,6 +66,8 @@ async function keepLive(region) {
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       const fresh = page.getElementById(region.id);
       if (!fresh) continue;
+      // The next stage may be a different page, with scripts of its own.
+      if (fresh.dataset.stage !== region.dataset.stage) return location.reload();
       localiseTimes(fresh);
       morph(region, fresh);
       dispatchEvent(new Event("refreshed"));

@@ -1,0 +1,44 @@
+"""How a book is run. Unlike its spec, this changes freely and has no versions."""
+
+from datetime import date
+from enum import StrEnum
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from taskbook.spec.text import Name
+
+Quorum = Annotated[int, Field(ge=1, le=15)]
+Amount = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
+Day = Annotated[date, Field(ge=date(1000, 1, 1), le=date(9000, 1, 1))]
+
+
+class TrainFrom(StrEnum):
+    """The milestone at which a book starts to train by itself."""
+
+    PROVISIONAL = "provisional"
+    FULL = "full"
+
+
+class Policy(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    # Verdicts
+    quorum: Quorum = 1
+    fact_targets: list[Name] = []  # These wait for results, and never go to the experts.
+    fact_days: Annotated[int, Field(ge=1, le=3650)] = 30
+
+    # The training sample: both days are inside it.
+    since: Day | None = None
+    until: Day | None = None
+    without_terminals: list[Annotated[int, Field(ge=1, lt=2**63)]] = []
+
+    # Training
+    train_from: TrainFrom = TrainFrom.PROVISIONAL
+    tolerances: dict[Name, Amount] = {}  # By target: a smaller error is noise, and costs nothing.
+
+    @model_validator(mode="after")
+    def _window_is_open(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("The sample's first day is after its last")
+        return self

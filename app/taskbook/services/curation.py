@@ -1,0 +1,86 @@
+"""Taking records out of training or out of the book, putting them back, and erasing for good."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+import numpy as np
+from sqlalchemy import delete, exists, select, update
+from sqlalchemy.orm import Session
+
+from taskbook.errors import NotFound, printable
+from taskbook.model.dataset import Dataset
+from taskbook.services import audit, runs
+from taskbook.services.imports import uploads
+from taskbook.tables import (
+    Analysis,
+    Base,
+    Book,
+    Import,
+    Record,
+    RecordStatus,
+    Revision,
+    Run,
+    StoredDataset,
+    User,
+    WaitingFact,
+)
+
+ACTIONS = {
+    RecordStatus.ACTIVE: "restored",
+    RecordStatus.EXCLUDED: "excluded from training",
+    RecordStatus.WITHDRAWN: "withdrawn",
+}
+
+
+def set_status(
+    tx: Session, user: User, book: Book, uuids: Collection[UUID], status: RecordStatus
+) -> int:
+    """Return how many records changed."""
+    chosen = select(Record).where(
+        Record.book_id == book.id,
+        Record.uuid.in_(uuids),
+        Record.status.not_in([RecordStatus.STAGED, status]),
+        exists().where(Revision.record_id == Record.id),
+    )
+    changed = tx.scalars(chosen.order_by(Record.id).with_for_update()).all()
+    for record in changed:
+        record.status = status
+        audit.log(tx, user, ACTIONS[status], book.id, record, status=status)
+    return len(changed)
+
+
+def erase_subject(tx: Session, user: User, book: Book, subject: str) -> int:
+    """Leave only tombstones, which keep a late retry or the same file from bringing it back."""
+    # First, or a job could freeze these records again after they have been taken out.
+    if run := runs.under_way(tx, book):
+        runs.cancel(tx, user, book, run.id)
+    own = (Record.book_id == book.id) & (Record.subject == subject)
+    ids = tx.scalars(select(Record.id).where(own).order_by(Record.id).with_for_update()).all()
+    if not ids:
+        raise NotFound(f'No record has the subject "{printable(subject)}". Nothing was erased.')
+
+    references = select(Record.reference).where(own)
+    tx.execute(
+        delete(WaitingFact).where(
+            WaitingFact.book_id == book.id, WaitingFact.reference.in_(references)
+        )
+    )
+    # Every table that hangs on a record, so that none can be forgotten here.
+    for table in Base.metadata.tables.values():
+        if "record_id" in table.c:
+            tx.execute(delete(table).where(table.c.record_id.in_(select(Record.id).where(own))))
+    blank = dict.fromkeys(("subject", "reference", "import_id", "device_time", "entry_seconds"))
+    tombstone = {"status": RecordStatus.WITHDRAWN, "observed_at": Record.received_at, **blank}
+    tx.execute(update(Record).where(own).values(tombstone))
+
+    for run_id in tx.scalars(
+        select(StoredDataset.run_id).join(Run).where(Run.book_id == book.id)
+    ).all():
+        stored = tx.get_one(StoredDataset, run_id)
+        data = Dataset.from_bytes(stored.data)
+        stored.data = data[~np.isin(data.record_id, ids)].to_bytes()
+        tx.flush()
+    tx.execute(delete(Analysis).where(Analysis.book_id == book.id))
+    uploads.discard(tx, Import.book_id == book.id)
+    audit.log(tx, user, audit.ERASED, book.id, records=len(ids))
+    return len(ids)

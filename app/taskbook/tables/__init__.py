@@ -1,0 +1,54 @@
+"""Every table. A change here needs a migration; a test holds the two together."""
+
+from taskbook.tables.background import Analysis, AuditEvent, Chore
+from taskbook.tables.base import Base
+from taskbook.tables.books import Book, Member, SpecVersion, Terminal
+from taskbook.tables.labels import Claim, Label, Source, Verdict, WaitingFact
+from taskbook.tables.people import Role, SignIn, SignInAttempt, Token, TokenKind, User
+from taskbook.tables.records import (
+    Conflict,
+    Import,
+    ImportStatus,
+    Record,
+    RecordStatus,
+    Revision,
+    SendBack,
+    StoredPhoto,
+)
+from taskbook.tables.runs import Prediction, Promotion, Run, RunStatus, StoredBundle, StoredDataset
+
+__all__ = [
+    "Analysis",
+    "AuditEvent",
+    "Base",
+    "Book",
+    "Chore",
+    "Claim",
+    "Conflict",
+    "Import",
+    "ImportStatus",
+    "Label",
+    "Member",
+    "Prediction",
+    "Promotion",
+    "Record",
+    "RecordStatus",
+    "Revision",
+    "Role",
+    "Run",
+    "RunStatus",
+    "SendBack",
+    "SignIn",
+    "SignInAttempt",
+    "Source",
+    "SpecVersion",
+    "StoredBundle",
+    "StoredDataset",
+    "StoredPhoto",
+    "Terminal",
+    "Token",
+    "TokenKind",
+    "User",
+    "Verdict",
+    "WaitingFact",
+]

@@ -1,0 +1,64 @@
+"""Books, their versions, members and terminals."""
+
+from datetime import datetime
+
+from sqlalchemy import (
+    ForeignKey,
+)
+from sqlalchemy.orm import Mapped, mapped_column
+
+from taskbook.policy import Policy
+from taskbook.spec import Spec
+from taskbook.tables.base import Base, BookId, Id, Now, UserId
+from taskbook.tables.people import Role
+
+
+class Book(Base):
+    """`version` and `spec` repeat the newest row of `spec_versions`, which every request needs."""
+
+    __tablename__ = "books"
+
+    id: Mapped[Id]
+    slug: Mapped[str] = mapped_column(unique=True)
+    title: Mapped[str]
+    description: Mapped[str] = mapped_column(default="")
+    version: Mapped[int]
+    spec: Mapped[Spec]
+    draft: Mapped[Spec | None]
+    policy: Mapped[Policy]
+    # True until an admin edits the spec that an import guessed. Until then, imports may widen it.
+    inferred: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[Now]
+
+
+class SpecVersion(Base):
+    __tablename__ = "spec_versions"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    spec: Mapped[Spec]
+    created_at: Mapped[Now]
+
+
+class Member(Base):
+    __tablename__ = "members"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+    role: Mapped[Role]
+
+
+class Terminal(Base):
+    __tablename__ = "terminals"
+
+    id: Mapped[Id]
+    book_id: Mapped[BookId] = mapped_column(index=True)
+    name: Mapped[str]
+    simulated: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[Now]
+    revoked_at: Mapped[datetime | None]
+    # What it reported at its last contact.
+    contact_at: Mapped[datetime | None]
+    waiting: Mapped[int | None]
+    skew_seconds: Mapped[float | None]
+    sign_in_id: Mapped[int | None] = mapped_column(ForeignKey("sign_ins.id"))

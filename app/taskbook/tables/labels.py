@@ -1,0 +1,79 @@
+"""What is said of targets, and what is settled."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from taskbook.tables.base import (
+    STORED_BY_KEY,
+    Base,
+    BookId,
+    Id,
+    ImportId,
+    Now,
+    RecordId,
+    Scalar,
+    UserId,
+)
+
+
+class Source(StrEnum):
+    FACT = "fact"
+    EXPERT = "expert"
+    PANEL = "panel"
+    RULE = "rule"
+
+
+class Label(Base):
+    """One source's value for a target. A fact has no `revision`: it survives corrections."""
+
+    __tablename__ = "labels"
+
+    id: Mapped[Id]
+    record_id: Mapped[RecordId] = mapped_column(index=True)
+    revision: Mapped[int | None]
+    target: Mapped[str]
+    source: Mapped[Source]
+    value: Mapped[Any] = mapped_column(Scalar, nullable=True)  # None: the expert cannot tell.
+    user_id: Mapped[UserId | None]
+    created_at: Mapped[Now]
+    import_id: Mapped[ImportId | None]
+    retracted: Mapped[bool] = mapped_column(default=False)
+
+
+class Verdict(Base):
+    """The settled value of a target, worked out from the labels by `services.verdicts`."""
+
+    __tablename__ = "verdicts"
+    __table_args__ = (STORED_BY_KEY,)
+
+    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    target: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[Any] = mapped_column(Scalar)
+    source: Mapped[Source]
+    weight: Mapped[float]
+    settled_at: Mapped[datetime]
+
+
+class Claim(Base):
+    """The record that an expert has open, which the queue keeps from others for a while."""
+
+    __tablename__ = "claims"
+
+    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+    expires_at: Mapped[datetime]
+
+
+class WaitingFact(Base):
+    """A result whose reference names no record yet, or more than one."""
+
+    __tablename__ = "waiting_facts"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    reference: Mapped[str] = mapped_column(primary_key=True)
+    target: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[Any] = mapped_column(Scalar)
+    import_id: Mapped[ImportId]

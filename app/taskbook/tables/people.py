@@ -1,0 +1,71 @@
+"""Users, and the secrets that stand for them."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from taskbook.tables.base import Base, Id, Now, TerminalId, UserId
+
+
+class Role(StrEnum):
+    ADMIN = "admin"
+    EXPERT = "expert"
+    OPERATOR = "operator"
+    VIEWER = "viewer"
+
+
+class TokenKind(StrEnum):
+    API = "api"
+    TERMINAL = "terminal"
+    ENROLMENT = "enrolment"
+    PASSWORD = "password"
+    SETUP = "setup"
+
+
+class User(Base):
+    """`role` makes an admin of the whole server; for others it is the role that books suggest."""
+
+    __tablename__ = "users"
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[Role]
+    password_hash: Mapped[str | None]
+    disabled: Mapped[bool] = mapped_column(default=False)
+    simulated: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[Now]
+
+
+class SignIn(Base):
+    """Outlives its cookie, because `proof` still credits records that wait in an outbox."""
+
+    __tablename__ = "sign_ins"
+
+    id: Mapped[Id]
+    user_id: Mapped[UserId]
+    digest: Mapped[str] = mapped_column(unique=True)
+    proof_digest: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[Now]
+    expires_at: Mapped[datetime]
+
+
+class SignInAttempt(Base):
+    __tablename__ = "sign_in_attempts"
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    address: Mapped[str]
+    created_at: Mapped[Now]
+
+
+class Token(Base):
+    __tablename__ = "tokens"
+
+    id: Mapped[Id]
+    kind: Mapped[TokenKind]
+    digest: Mapped[str] = mapped_column(unique=True)
+    user_id: Mapped[UserId | None]
+    terminal_id: Mapped[TerminalId | None]
+    created_at: Mapped[Now]
+    expires_at: Mapped[datetime | None]

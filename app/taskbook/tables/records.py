@@ -1,0 +1,151 @@
+"""Records, their revisions, and the imports that bring them."""
+
+from datetime import datetime
+from enum import StrEnum
+from uuid import UUID
+
+from sqlalchemy import (
+    Index,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import Mapped, mapped_column
+
+from taskbook.tables.base import (
+    STORED_BY_KEY,
+    Base,
+    BookId,
+    Document,
+    Id,
+    ImportId,
+    Json,
+    Now,
+    RecordId,
+    TerminalId,
+    UserId,
+    partial_index,
+)
+
+
+class RecordStatus(StrEnum):
+    STAGED = "staged"  # Part of an import that has not finished: nobody sees it.
+    ACTIVE = "active"
+    EXCLUDED = "excluded"  # In the book, but kept out of training.
+    WITHDRAWN = "withdrawn"  # A tombstone, so that a late retry cannot revive it.
+
+
+class ImportStatus(StrEnum):
+    READING = "reading"
+    PREVIEWED = "previewed"
+    RUNNING = "running"
+    FINISHED = "finished"
+    FAILED = "failed"
+    UNDONE = "undone"
+
+
+class Import(Base):
+    __tablename__ = "imports"
+
+    id: Mapped[Id]
+    book_id: Mapped[BookId | None]  # None until a new book has been made of the file.
+    user_id: Mapped[UserId | None]
+    file_name: Mapped[str]
+    status: Mapped[ImportStatus]
+    # Only while an uploaded file waits to be loaded.
+    data: Mapped[bytes | None] = mapped_column(deferred=True)
+    choices: Mapped[Document | None]
+    preview: Mapped[Document | None]
+    rows: Mapped[int] = mapped_column(default=0)
+    staged: Mapped[int] = mapped_column(default=0)
+    messages: Mapped[list[str]] = mapped_column(Json, default=list)
+    created_at: Mapped[Now]
+
+
+class Record(Base):
+    """A case's identity. Its values are in `revisions`; `revision` is the current one's number."""
+
+    __tablename__ = "records"
+    __table_args__ = (
+        # Settles retries.
+        UniqueConstraint("book_id", "uuid"),
+        # Counts, charts and listings, in order of entry.
+        Index(None, "book_id", "entered_at", "id", "status"),
+        # The experts' queue.
+        partial_index("ix_records_open", "book_id", "entered_at", where="settled = false"),
+        # A terminal's recent records.
+        partial_index(
+            "ix_records_terminal",
+            "terminal_id",
+            "entered_at",
+            "id",
+            where="terminal_id IS NOT NULL",
+        ),
+        # Matches late facts.
+        partial_index(
+            "ix_records_reference", "book_id", "reference", where="reference IS NOT NULL"
+        ),
+    )
+
+    id: Mapped[Id]
+    book_id: Mapped[BookId]
+    uuid: Mapped[UUID]
+    status: Mapped[RecordStatus] = mapped_column(default=RecordStatus.ACTIVE)
+    revision: Mapped[int] = mapped_column(default=1)
+    settled: Mapped[bool] = mapped_column(default=False)  # Every target has a verdict.
+    subject: Mapped[str | None]
+    reference: Mapped[str | None]
+    terminal_id: Mapped[TerminalId | None]
+    import_id: Mapped[ImportId | None]
+    device_time: Mapped[datetime | None]
+    received_at: Mapped[datetime]
+    entered_at: Mapped[datetime]  # The best estimate, on the server's clock.
+    observed_at: Mapped[datetime]  # Its first date field, if it has one; else `entered_at`.
+    timed: Mapped[bool]  # False if `entered_at` says nothing of a terminal's pace.
+    entry_seconds: Mapped[float | None]
+
+
+class Revision(Base):
+    __tablename__ = "revisions"
+    __table_args__ = (STORED_BY_KEY,)
+
+    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    version: Mapped[int]  # Of the spec that the values were checked against.
+    values: Mapped[Document] = mapped_column("document")
+    user_id: Mapped[UserId | None]
+    created_at: Mapped[Now]
+
+
+class Conflict(Base):
+    """Other values that arrived for a revision that already exists, kept for review."""
+
+    __tablename__ = "conflicts"
+    __table_args__ = (UniqueConstraint("record_id", "digest"),)  # Settles retries.
+
+    id: Mapped[Id]
+    record_id: Mapped[RecordId]
+    digest: Mapped[str]
+    version: Mapped[int]
+    values: Mapped[Document] = mapped_column("document")
+    user_id: Mapped[UserId | None]
+    created_at: Mapped[Now]
+    reviewed_at: Mapped[datetime | None]
+
+
+class SendBack(Base):
+    """A request to the record's terminal for a correction. The next revision answers it."""
+
+    __tablename__ = "send_backs"
+
+    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    revision: Mapped[int] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId]
+    comment: Mapped[str]
+    created_at: Mapped[Now]
+
+
+class StoredPhoto(Base):
+    __tablename__ = "photos"
+
+    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    jpeg: Mapped[bytes]

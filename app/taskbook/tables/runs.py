@@ -1,0 +1,97 @@
+"""Training runs and their results."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import (
+    Index,
+)
+from sqlalchemy.orm import Mapped, mapped_column
+
+from taskbook.tables.base import (
+    Base,
+    BookId,
+    Document,
+    Id,
+    Now,
+    RecordId,
+    RunId,
+    Scalar,
+    partial_index,
+)
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    FINISHED = "finished"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Run(Base):
+    """The durable truth about one training. Every write by a job names its `attempt`."""
+
+    __tablename__ = "runs"
+    __table_args__ = (
+        # However many schedulers tick, a book has one run under way.
+        partial_index(
+            "ix_runs_under_way", "book_id", where="status IN ('queued', 'running')", unique=True
+        ),
+    )
+
+    id: Mapped[Id]
+    book_id: Mapped[BookId] = mapped_column(index=True)
+    status: Mapped[RunStatus]
+    reason: Mapped[str]
+    target: Mapped[str]  # The book's first target, which `records` counts.
+    records: Mapped[int]
+    provisional: Mapped[bool]
+    attempt: Mapped[int] = mapped_column(default=0)
+    lease_until: Mapped[datetime | None]
+    progress: Mapped[Document | None]
+    report: Mapped[Document | None]
+    failure: Mapped[str | None]
+    created_at: Mapped[Now]
+    ended_at: Mapped[datetime | None]
+
+
+class StoredDataset(Base):
+    __tablename__ = "datasets"
+
+    run_id: Mapped[RunId] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class StoredBundle(Base):
+    __tablename__ = "bundles"
+
+    run_id: Mapped[RunId] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+    scorer: Mapped[bytes | None]
+
+
+class Prediction(Base):
+    """What the newest run's members that did not train on a record said of it."""
+
+    __tablename__ = "predictions"
+    __table_args__ = (Index(None, "book_id", "target", "miss", "record_id"),)  # The worst first.
+
+    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    target: Mapped[str] = mapped_column(primary_key=True)
+    book_id: Mapped[BookId]
+    value: Mapped[Any] = mapped_column(Scalar)
+    verdict: Mapped[Any] = mapped_column(Scalar)  # As it was then.
+    miss: Mapped[float]  # The error, as a multiple of what nine records in ten stay within.
+
+
+class Promotion(Base):
+    """A book's newest promotion names the run that serves, so a rollback is one insert."""
+
+    __tablename__ = "promotions"
+
+    id: Mapped[Id]
+    book_id: Mapped[BookId] = mapped_column(index=True)
+    run_id: Mapped[RunId]
+    created_at: Mapped[Now]

@@ -1,0 +1,31 @@
+"""Sends a table as a file."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from typing import IO, Literal
+
+from fastapi import Response
+from fastapi.responses import StreamingResponse
+
+from taskbook.sheets import writing
+from taskbook.sheets.writing import Row
+
+Format = Literal["csv", "xlsx"]
+TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+def table(rows: Iterable[Row], name: str, format: Format) -> Response:
+    """Written in full first, so that a slow download holds no transaction. `name` must be ours."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    writing.write(rows, file, xlsx=format == "xlsx")
+    headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
+    return StreamingResponse(_drain(file), headers=headers, media_type=TYPES[format])
+
+
+def _drain(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(lambda: file.read(2**16), b"")

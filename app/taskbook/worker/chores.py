@@ -1,0 +1,110 @@
+"""Runs imports and analyses in child processes, where they cannot slow the web process."""
+
+import logging
+import time
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import closing
+from datetime import timedelta
+
+from sqlalchemy.orm import Session
+from threadpoolctl import threadpool_limits
+
+from taskbook.db import Database
+from taskbook.services import analyses, chores, health
+from taskbook.services.analyses import Result
+from taskbook.services.chores import Taken
+from taskbook.services.imports import loading, uploads
+from taskbook.settings import Settings
+from taskbook.tables import Book
+from taskbook.worker import child
+
+ANALYSES: dict[str, Callable[[Session, Book], Result]] = {health.Health.kind: health.compute}
+# A process is kept this long after its last chore, as one preview is soon followed by another.
+IDLE_SECONDS = 60
+RENEW_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+def perform(db: Database, kind: str, subject_id: int) -> None:
+    if kind == uploads.CHORE:
+        uploads.process(db, subject_id)
+    else:
+        analyses.refresh(db, subject_id, ANALYSES[kind])
+
+
+def _perform_in_child(settings: Settings, chore: Taken) -> None:
+    with closing(Database(settings)) as db, threadpool_limits(1):
+        perform(db, chore.kind, chore.subject_id)
+
+
+class _Lane:
+    """Does chores of some kinds, one at a time."""
+
+    def __init__(self, db: Database, kinds: Collection[str]) -> None:
+        self.db, self.kinds = db, kinds
+        self.pool: ProcessPoolExecutor | None = None
+        self.doing: tuple[Taken, Future[None]] | None = None
+        self.busy_at = 0.0
+
+    def tick(self) -> None:
+        if self.doing:
+            self._attend(*self.doing)
+        if not self.doing:
+            self._start_next()
+        if not self.doing and time.monotonic() - self.busy_at > IDLE_SECONDS:
+            self.stop()
+
+    def _start_next(self) -> None:
+        with self.db.read() as tx:
+            chore = chores.next_free(tx, self.kinds)
+        if chore is None:
+            return
+        with self.db.write() as tx:
+            if not chores.take(tx, chore):
+                return
+        self.pool = self.pool or child.new_pool()
+        self.doing = chore, self.pool.submit(_perform_in_child, self.db.settings, chore)
+        self.busy_at = time.monotonic()
+
+    def _attend(self, chore: Taken, future: Future[None]) -> None:
+        if not future.done():
+            if time.monotonic() - self.busy_at > RENEW_SECONDS:
+                with self.db.write() as tx:
+                    chores.hold(tx, chore)
+                self.busy_at = time.monotonic()
+            return
+        error = future.exception()
+        with self.db.write() as tx:
+            chores.finish(tx, chore)
+            if error and chore.kind == uploads.CHORE:
+                loading.fail(tx, chore.subject_id, child.cause_of(error))
+            elif error:
+                analyses.fail(tx, chore.subject_id, chore.kind, child.cause_of(error))
+        self.doing = None
+        if error:
+            log.error("%s failed", chore, exc_info=error)
+            self.stop()
+
+    def stop(self) -> None:
+        if self.pool:
+            child.kill(self.pool)
+        if self.doing:
+            with self.db.write() as tx:
+                chores.hold(tx, self.doing[0], timedelta())
+        self.pool = self.doing = None
+
+
+class ChoreRunner:
+    def __init__(self, db: Database) -> None:
+        # Someone is watching an import, so it must not wait behind an analysis.
+        self._lanes = [_Lane(db, [uploads.CHORE]), _Lane(db, ANALYSES)]
+
+    def tick(self) -> None:
+        for lane in self._lanes:
+            lane.tick()
+
+    def stop(self) -> None:
+        for lane in self._lanes:
+            lane.stop()

@@ -1,0 +1,257 @@
+"""A file as people really save it gives the clean file's result, or says why it cannot."""
+
+import datetime
+import io
+import zipfile
+
+import pytest
+import xlsxwriter
+import xlwt
+from hypothesis import given
+from hypothesis import strategies as st
+from odf import opendocument
+from odf import table as ods
+from odf import text as ods_text
+
+from taskbook.errors import Refusal, TooLarge
+from taskbook.sheets import inference, limits, rows, table, writing
+from taskbook.sheets.table import Hints
+from tests.support.files import DATA, workbook
+
+CLEAN = "kind,ph,sown,yield\nclay,6.5,2025-04-03,1041.5\nsand,5.25,2025-04-20,28\nclay,,,-4.5\n"
+CELLS = [
+    ["kind", "ph", "sown", "yield"],
+    ["clay", 6.5, datetime.date(2025, 4, 3), 1041.5],
+    ["sand", 5.25, datetime.date(2025, 4, 20), 28],
+    ["clay", None, None, -4.5],
+]
+
+
+def understand(data, targets=(), kinds=None, **hints):
+    sheet = table.read(data.encode() if isinstance(data, str) else data, Hints(**hints))
+    proposal = inference.propose(sheet, inference.target_names(sheet, targets), kinds or {})
+    return proposal, rows.read(sheet, proposal.spec).columns
+
+
+def meaning(data, **options):
+    proposal, columns = understand(data, **options)
+    return proposal.spec.model_dump(), columns
+
+
+def column(*cells, **options):
+    lines = ["x\tother\ty", *(f"{cell}\t{at}\t{at}" for at, cell in enumerate(cells))]
+    return understand("\n".join(lines), **options)[1]["x"]
+
+
+def as_xls():
+    book, file = xlwt.Workbook(), io.BytesIO()
+    sheet, dated = book.add_sheet("Data"), xlwt.easyxf(num_format_str="DD/MM/YY")
+    for at, row in enumerate(CELLS):
+        for place, cell in enumerate(row):
+            sheet.write(at, place, cell, *[dated] * isinstance(cell, datetime.date))
+    book.save(file)
+    return file.getvalue()
+
+
+def as_ods():
+    book, sheet, file = opendocument.OpenDocumentSpreadsheet(), ods.Table(name="Data"), io.BytesIO()
+    for row in CELLS:
+        sheet.addElement(line := ods.TableRow())
+        for cell in row:
+            if isinstance(cell, datetime.date):
+                made = ods.TableCell(valuetype="date", datevalue=cell.isoformat())
+            elif isinstance(cell, int | float):
+                made = ods.TableCell(valuetype="float", value=cell)
+            else:
+                made = ods.TableCell(valuetype="string")
+                made.addElement(ods_text.P(text=cell or ""))
+            line.addElement(made)
+    book.spreadsheet.addElement(sheet)
+    book.write(file)
+    return file.getvalue()
+
+
+VARIANTS = {
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows lines": CLEAN.replace("\n", "\r\n"),
+    "old Mac lines": CLEAN.replace("\n", "\r"),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "Excel's hint": "sep=|\n" + CLEAN.replace(",", "|"),
+    "title and empty rows": "Soil, 2025\n\n" + CLEAN.replace("\nsand", "\n,,,\n\nsand") + ",,,\n",
+    "stray spaces and case": CLEAN.replace(",", " , ").replace("\nclay ,  ,", "\n CLAY ,  ,"),
+    "thousands marks": CLEAN.replace("1041.5", '"1,041.5"'),
+    "spaced thousands and a real minus": CLEAN.replace("1041.5", "1\u00a0041.5").replace(
+        "-4.5", "−4.5"
+    ),
+    "words for missing": CLEAN.replace("clay,,,", "clay,n/a,-,"),
+    "day first": CLEAN.replace("2025-04-03", "3/4/2025").replace("2025-04-20", "20/04/2025"),
+    "month first": CLEAN.replace("2025-04-03", "4/3/25").replace("2025-04-20", "4/20/25"),
+    "month names": CLEAN.replace("2025-04-03", "3-Apr-2025").replace(
+        "2025-04-20", '"April 20, 2025"'
+    ),
+    "footers": CLEAN + "Total,11.75,,1065\nSource: the farm\n",
+    "XLSX": workbook([["Soil"], [], *CELLS]),
+    "XLSX from 1904": workbook(CELLS, date_1904=True),
+    "XLS": as_xls(),
+    "ODS": as_ods(),
+}
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_an_ordinary_file_gives_the_clean_files_result(name):
+    assert meaning(VARIANTS[name]) == meaning(CLEAN)
+
+
+def test_the_clean_file_is_read_exactly():
+    assert understand(CLEAN)[1] == {
+        "kind": ["clay", "sand", "clay"],
+        "ph": [6.5, 5.25, None],
+        "sown": ["2025-04-03", "2025-04-20", None],
+        "yield": [1041.5, 28, -4.5],
+    }
+
+
+def test_windows_1251_gives_the_same_book():
+    assert meaning((DATA / "soil-1251.csv").read_bytes()) == meaning(
+        (DATA / "soil.csv").read_bytes()
+    )
+
+
+def test_windows_1252_is_not_taken_for_cyrillic():
+    text = "variété;durée;qualité\ncépage précoce;1,5;3\nrosé;2,5;4\n"
+
+    assert meaning(text.encode("cp1252")) == meaning(text)
+
+
+@pytest.mark.parametrize("repeats", [2, 5000])
+def test_codes_with_leading_zeros_stay_apart_at_any_size(repeats):
+    assert column(*["7"] * repeats, "007", "07")[-3:] == ["7", "007", "07"]
+
+
+def test_words_for_missing_stay_levels_of_an_input_and_the_import_says_so():
+    proposal, columns = understand("region,grade\nEU,good\nNA,poor\nEU,NA\n")
+
+    assert columns == {"region": ["EU", "NA", "EU"], "grade": ["good", "poor", None]}
+    assert '"NA" stays a level' in proposal.notes[0]
+
+
+def test_identifiers_dates_and_free_text_are_not_inputs():
+    lines = [
+        f"{at},P{at // 2},S-{at},2025-01-0{at + 1},it looked fine to me on day {at},{at % 2},1"
+        for at in range(6)
+    ]
+
+    kinds = understand("\n".join(["id,patient,label,day,seen,dose,y", *lines]))[0].kinds
+
+    assert list(kinds.values()) == [
+        "reference",
+        "subject",
+        "note",
+        "date",
+        "note",
+        "number",
+        "number",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "values"),
+    [
+        (("1,234", "2,5"), {}, [1.234, 2.5]),
+        (("1,234", "1,000,000"), {}, [1234, 1e6]),
+        (("1,234", "5"), {"decimal": "comma"}, [1.234, 5]),
+        (("12%", "7.5 %"), {}, [12, 7.5]),
+        (("12 mm", "NA", "7,5 mm"), {}, [12, None, 7.5]),
+        (("$5", "($3)"), {}, [5, -3]),
+        (("0", "1", "2", "3+"), {"kinds": {"x": "choice"}}, ["0", "1", "2", "3+"]),
+        (("03/04/2025", ""), {"dates": "month-first"}, ["2025-03-04", None]),
+        (("03.04.2025 14:30", ""), {}, ["2025-04-03T14:30:00", None]),
+    ],
+)
+def test_what_could_be_read_two_ways_follows_the_evidence_or_the_user(cells, options, values):
+    assert column(*cells, **options) == values
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (("1", "2", "6,5,1"), 'Row 4, column "x": "6,5,1" is not a number'),
+        (("5", "1,234"), 'Row 3, column "x": "1,234" could be 1234 or 1.234'),
+        (
+            ("", "03/04/2025"),
+            'Row 3, column "x": "03/04/2025" could have the day or the month first',
+        ),
+        (("13/04/2025", "04/14/2025"), 'Row 3, column "x": "04/14/2025" is not a date'),
+        (("2025-01-01", "2025-02-30"), 'Row 3, column "x": "2025-02-30" is not a date'),
+        (("$5", "€5"), "mixes"),
+    ],
+)
+def test_real_ambiguity_is_refused_with_its_row_and_column(cells, message):
+    with pytest.raises(Refusal, match=message):
+        column(*cells)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "empty"),
+        (b"a,b\n", "no rows"),
+        (b"1,2\n3,4\n", "no header"),
+        (b"a,a\n1,2\n", "Two columns"),
+        (b"a,b\n1,2\n3,4,5\n6,7\n", "Row 3.*beyond the last named column"),
+        (b'a,b\n1,2\n"3,4\n5,6\n', "Row 3.*quotation mark"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0", "not a CSV"),
+        (workbook(CELLS)[:900], "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_broken_file_is_refused_with_its_cause(data, message):
+    with pytest.raises(Refusal, match=message):
+        understand(data)
+
+
+def test_a_workbooks_merged_cells_are_read_and_its_error_cells_are_not_taken_for_gaps():
+    def book(last):
+        file = io.BytesIO()
+        with xlsxwriter.Workbook(file) as made:
+            sheet = made.add_worksheet()
+            sheet.write_row("A1", ["site", "y"])
+            sheet.merge_range("A2:A4", "north")
+            sheet.write_column("B2", [1, 2])
+            sheet.write_formula("B4", "=1/C1", value=last)
+        return file.getvalue()
+
+    assert understand(book(3))[1] == {"site": ["north"] * 3, "y": [1, 2, 3]}
+    with pytest.raises(Refusal, match='Row 4, column "y": "#DIV/0!"'):
+        understand(book("#DIV/0!"))
+
+
+def test_a_small_workbook_that_declares_a_vast_sheet_is_refused():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "near")
+        sheet.write("XFD1048576", "far")
+
+    with pytest.raises(Refusal, match="stray cells"):
+        table.read(file.getvalue())
+
+
+def test_size_limits_hold_for_what_is_compressed_and_what_is_wide(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2**20)
+    file = io.BytesIO(workbook(CELLS))
+    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("padding", bytes(2**20))
+
+    for data in (file.getvalue(), b"a," * 501 + b"\n1"):
+        with pytest.raises(TooLarge):
+            table.read(data)
+
+
+@given(st.text("=+-@' a1", min_size=1).map(str.strip).filter(bool))
+def test_any_text_is_inert_in_a_csv_and_reads_back_the_same(text):
+    written = "".join(writing.csv_chunks([["note", "n"], [text, 1.0]]))
+
+    assert written.splitlines()[1][0] not in "=+-@"
+    assert list(table.read(written.encode()).columns[0].distinct.values()) == [text]
