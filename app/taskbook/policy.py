@@ -2,11 +2,12 @@
 
 from datetime import date
 from enum import StrEnum
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from taskbook.spec.text import Name
+from taskbook.spec.rules import MAX_RULES, Rule
+from taskbook.spec.text import Name, Paragraph
 
 Quorum = Annotated[int, Field(ge=1, le=15)]
 Amount = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
@@ -25,6 +26,13 @@ class Policy(BaseModel):
 
     # Verdicts
     quorum: Quorum = 1
+    stop_at_agreement: bool = False  # Ask a further expert only when the first two disagree.
+    agree_within: dict[Name, Amount] = {}  # By target. The default is a twentieth of its range.
+    guide: Paragraph = ""
+    show_model: bool = False
+    order: Literal["default", "useful", "random", "oldest"] = "default"
+    rules: dict[Name, Annotated[list[Rule], Field(max_length=MAX_RULES)]] = {}
+    rule_percent: Annotated[int, Field(ge=0, le=100)] = 50
     fact_targets: list[Name] = []  # These wait for results, and never go to the experts.
     fact_days: Annotated[int, Field(ge=1, le=3650)] = 30
 

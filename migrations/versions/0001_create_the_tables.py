@@ -103,6 +103,7 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("target", sa.Text(), nullable=False),
         sa.Column("records", SERIAL, nullable=False),
+        sa.Column("trainable", SERIAL, nullable=False),
         sa.Column("provisional", sa.Boolean(), nullable=False),
         sa.Column("attempt", SERIAL, nullable=False),
         sa.Column("lease_until", TIME, nullable=True),
@@ -325,6 +326,15 @@ def upgrade() -> None:
         sa.UniqueConstraint("record_id", "digest", name="uq_conflicts_record_id_digest"),
     )
     op.create_table(
+        "disputes",
+        sa.Column("record_id", SERIAL, nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["record_id"], ["records.id"], name="fk_disputes_record_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("record_id", "target", name="pk_disputes"),
+    )
+    op.create_table(
         "labels",
         sa.Column("id", SERIAL, nullable=False),
         sa.Column("record_id", SERIAL, nullable=False),
@@ -332,6 +342,11 @@ def upgrade() -> None:
         sa.Column("target", sa.Text(), nullable=False),
         sa.Column("source", sa.String(16), nullable=False),
         sa.Column("value", sa.Text(), nullable=True),
+        sa.Column("low", sa.Double(), nullable=True),
+        sa.Column("high", sa.Double(), nullable=True),
+        sa.Column("comment", sa.Text(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("second_look", sa.Boolean(), nullable=False),
         sa.Column("user_id", SERIAL, nullable=True),
         sa.Column("created_at", TIME, nullable=False),
         sa.Column("import_id", SERIAL, nullable=True),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from taskbook.methods.arrays import Floats
-from taskbook.spec import Number, Parameter, Values
+from taskbook.spec import Number, Parameter, Spec, Values
 
 
 def matrix(fields: Sequence[Parameter], rows: Iterable[Mapping[str, Any]]) -> Floats:
@@ -49,3 +49,9 @@ def shown(field: Parameter, code: float) -> str:
     if isinstance(field, Number):
         return field.show(float(f"{code:.5g}"))
     return list(field.options.values())[int(code)]
+
+
+def layout(spec: Spec) -> list[tuple[str, list[object]]]:
+    """Two specs with equal layouts code every value alike."""
+    fields = (*spec.parameters, *spec.targets)
+    return [(field.key, list(getattr(field, "options", ()))) for field in fields]

@@ -49,14 +49,14 @@ def is_stale(
     return outdated and age.total_seconds() > REST * stored.seconds
 
 
-def want(db: Database, book: Book, kind: type[R]) -> Latest[R]:
+def want(db: Database, book: Book, kind: type[R], rest: timedelta = timedelta()) -> Latest[R]:
     """Return what there is, and ask a worker for a newer one if the book has changed."""
     with db.read() as tx:
         stored = tx.get(Analysis, (book.id, kind.kind))
         pending = chores.is_pending(tx, kind.kind, book.id)
         stale, result = not pending and is_stale(tx, book, kind), read(tx, book, kind)
         outdated = stored is None or stored.last_event != audit.last_event(tx, book.id)
-    if stale:
+    if stale and (stored is None or clock.now() - stored.computed_at >= rest):
         with db.write() as tx:
             chores.ask(tx, kind.kind, book.id)
     return Latest(
@@ -64,10 +64,13 @@ def want(db: Database, book: Book, kind: type[R]) -> Latest[R]:
     )
 
 
-def refresh(db: Database, book_id: int, compute: Callable[[Session, Book], R]) -> R:
+def refresh(
+    db: Database, book_id: int, compute: Callable[[Session, Book], R], since: int | None = None
+) -> R:
+    """`since` is the newest event that the result knows of, if the work began before this call."""
     started = time.thread_time()
     with db.read() as tx:
-        last_event = audit.last_event(tx, book_id)
+        last_event = audit.last_event(tx, book_id) if since is None else since
         result = compute(tx, tx.get_one(Book, book_id))
     seconds = time.thread_time() - started
     with db.write() as tx:

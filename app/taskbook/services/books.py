@@ -11,8 +11,9 @@ from sqlalchemy.orm import Session
 from taskbook import db
 from taskbook.errors import InvalidValues, NotFound, WrongState, printable, problems_in
 from taskbook.policy import Policy, Quorum, TrainFrom
-from taskbook.services import audit, verdicts, views
+from taskbook.services import audit, views
 from taskbook.services.audit import Actor
+from taskbook.services.panel import verdicts
 from taskbook.spec import Spec
 from taskbook.spec.changes import merged
 from taskbook.spec.text import Name, Paragraph
@@ -21,6 +22,9 @@ from taskbook.tables import Book, SpecVersion
 # Short enough that "book_" and the slug make a PostgreSQL name.
 SLUG = r"^[a-z0-9][a-z0-9_-]{0,49}$"
 SLUG_RULE = "up to 50 small Latin letters, digits, hyphens and underscores"
+
+
+DECIDING = ("quorum", "stop_at_agreement", "agree_within")
 
 
 class About(BaseModel):
@@ -88,7 +92,7 @@ def set_policy(tx: Session, actor: Actor, book: Book, changes: Mapping[str, Any]
         book.policy = Policy.model_validate(dict(before) | dict(changes))
     except ValidationError as error:
         raise InvalidValues(problems_in(error)) from None
-    if book.policy.quorum != before.quorum:
+    if any(getattr(book.policy, name) != getattr(before, name) for name in DECIDING):
         verdicts.settle_open(tx, book)
     audit.log(
         tx,

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Sequence
 from typing import Literal
+from uuid import UUID
 
-from sqlalchemy import Row, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook import db
@@ -32,6 +33,15 @@ def compare(
     return "conflict"
 
 
-def unreviewed(tx: Session, book: Book) -> Sequence[Row[Conflict, Record]]:
-    waiting = select(Conflict, Record).join(Record).where(Conflict.reviewed_at.is_(None))
-    return tx.execute(waiting.where(usable.in_book(book)).order_by(Conflict.id)).all()
+def unreviewed(tx: Session, book: Book) -> Sequence[UUID]:
+    """Return the record of each conflict that waits."""
+    # A subquery, so that the database starts from the few conflicts and not the many records.
+    own = (
+        select(Record.uuid)
+        .where(Record.id == Conflict.record_id, usable.in_book(book))
+        .scalar_subquery()
+    )
+    waiting = (
+        select(own).select_from(Conflict).where(Conflict.reviewed_at.is_(None), own.is_not(None))
+    )
+    return tx.scalars(waiting.order_by(Conflict.id)).all()

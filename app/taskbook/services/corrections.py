@@ -8,8 +8,9 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock, db
 from taskbook.errors import Forbidden, Invalid, InvalidValues, NotFound, Problem, WrongState
-from taskbook.services import audit, conflicts, photos, records, sign_ins, verdicts
+from taskbook.services import audit, conflicts, photos, records, sign_ins
 from taskbook.services.access import Right, Visit
+from taskbook.services.panel import verdicts
 from taskbook.services.receipts import Checked, Checker, Correction, Entry, Receipt
 from taskbook.tables import (
     Book,

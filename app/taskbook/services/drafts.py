@@ -6,8 +6,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.errors import WrongState
-from taskbook.services import audit, books, serving, usable, verdicts, views
+from taskbook.model import coding
+from taskbook.services import audit, books, serving, usable, views
 from taskbook.services.audit import Actor
+from taskbook.services.panel import verdicts
 from taskbook.services.usable import Milestones
 from taskbook.spec import Choice, Spec, changes
 from taskbook.tables import Book, Label, Record, SpecVersion
@@ -29,13 +31,9 @@ def save(tx: Session, actor: Actor, book: Book, draft: Spec | None) -> None:
 
 
 def effects(tx: Session, book: Book, draft: Spec) -> Effects:
-    def shape(spec: Spec) -> list[object]:
-        fields = (*spec.parameters, *spec.targets)
-        return [(field.key, set(getattr(field, "options", ()))) for field in fields]
-
     if serving.run_id(tx, book) is None:
         on_model = "No model serves yet. The first will be trained on the new version."
-    elif shape(draft) == shape(book.spec):
+    elif coding.layout(draft) == coding.layout(book.spec):
         on_model = "The model's inputs and targets stay the same, so it keeps serving."
     else:
         on_model = (

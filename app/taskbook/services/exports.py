@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.services import books, usable
-from taskbook.services.verdicts import STANDING
+from taskbook.services.panel.verdicts import STANDING
 from taskbook.sheets.writing import RECORD_COLUMNS, Row
 from taskbook.spec import Point, Spec
 from taskbook.tables import Book, Label, Record, Revision, Source, Terminal, User, Verdict
@@ -63,15 +63,17 @@ def _targets(tx: Session, spec: Spec, ids: Sequence[int], plain: bool) -> dict[i
     said: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
     if not plain:
         labels = (
-            select(Label.record_id, Label.target, Label.value, Label.source, User.name)
+            select(Label, User.name)
             .join(Record, STANDING)
             .outerjoin(User, User.id == Label.user_id)
             .where(Record.id.in_(ids))
             .order_by(Label.id)
         )
-        for record_id, key, value, source, name in tx.execute(labels):
-            who = name if source is Source.EXPERT else source.value
-            said[record_id, key].append(f"{who}: {'cannot tell' if value is None else value}")
+        for label, name in tx.execute(labels):
+            who = name if label.source is Source.EXPERT else label.source.value
+            value = "cannot tell" if label.value is None else label.value
+            spread = "" if label.low is None else f" ({label.low} to {label.high})"
+            said[label.record_id, label.target].append(f"{who}: {value}{spread}")
 
     def cells(at: tuple[int, str]) -> list[Any]:
         verdict = verdicts.get(at, [None, None])

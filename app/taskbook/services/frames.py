@@ -11,9 +11,10 @@ from sqlalchemy.orm import Session
 from taskbook.methods import distance
 from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.model import coding
+from taskbook.model.dataset import Dataset, Example
 from taskbook.services import usable
 from taskbook.spec import Number, Parameter, Spec
-from taskbook.tables import Book, Record, Revision, Verdict
+from taskbook.tables import Book, Record, Revision, Source, Verdict
 
 # A larger book is read by its newest records.
 MOST_CELLS = 5_000_000
@@ -26,7 +27,7 @@ class Frame:
     ids: Ints
     terminal_ids: Ints  # 0 where there is none.
     x: Floats
-    y: Floats
+    y: Floats  # NaN where unsettled, or settled only by a rule.
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -54,6 +55,7 @@ def load(tx: Session, book: Book, which: ColumnElement[bool] | None = None) -> F
     verdicts = (
         select(Verdict.value)
         .where(Verdict.record_id == Record.id, Verdict.target == target.key)
+        .where(Verdict.source != Source.RULE)
         .scalar_subquery()
         for target in spec.targets
     )
@@ -78,3 +80,13 @@ def load(tx: Session, book: Book, which: ColumnElement[bool] | None = None) -> F
     return Frame(
         spec, total, *(np.concatenate(arrays)[::-1] for arrays in zip(*parts, strict=True))
     )
+
+
+def in_scoring_fifth(tx: Session, book: Book, ids: Ints) -> Flags:
+    """Say which of these records will score a model once they are settled."""
+    listed = select(Record.id, Record.subject, Revision.values).join(
+        Revision, usable.CURRENT_REVISION
+    )
+    rows = tx.execute(listed.where(Record.id.in_(ids.tolist())))
+    examples = {id_: Example(values, {}, subject=subject) for id_, subject, values in rows}
+    return Dataset.of(book.spec, map(examples.__getitem__, ids.tolist())).fifth

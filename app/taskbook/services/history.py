@@ -8,8 +8,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.errors import NotFound
-from taskbook.services import books, records, verdicts
+from taskbook.services import books, records
 from taskbook.services.access import Right, Visit
+from taskbook.services.panel import verdicts
 from taskbook.spec import Spec
 from taskbook.tables import (
     AuditEvent,
@@ -18,6 +19,7 @@ from taskbook.tables import (
     Record,
     Revision,
     SendBack,
+    Source,
     Terminal,
     User,
     Verdict,
@@ -40,6 +42,11 @@ class History:
     @property
     def current(self) -> Revision:
         return self.revisions[-1]
+
+    def author_of(self, label: Label) -> str:
+        if label.user_id:
+            return self.names[label.user_id]
+        return "the book's rules" if label.source is Source.RULE else "an import"
 
     def who(self, user_id: int | None) -> str:
         """Name an author. What no user is known to have entered is credited to its terminal."""
@@ -83,7 +90,7 @@ def of_record(tx: Session, visit: Visit, uuid: UUID) -> History:
 
 def _may_see(visit: Visit, record: Record, label: Label, labels: Sequence[Label]) -> bool:
     """An expert sees others' votes on a target only after casting their own."""
-    if visit.may(Right.MANAGE) or label.user_id == visit.user.id or label.revision is None:
+    if visit.may(Right.MANAGE) or label.user_id == visit.user.id or label.source is Source.FACT:
         return True
     return any(
         (own.user_id, own.target, own.revision) == (visit.user.id, label.target, record.revision)

@@ -18,6 +18,7 @@ from taskbook.model.report import Report
 from taskbook.policy import TrainFrom
 from taskbook.services import audit, usable
 from taskbook.services.audit import Actor
+from taskbook.services.panel import rules
 from taskbook.services.usable import Milestones
 from taskbook.tables import Book, Run, RunStatus
 
@@ -82,14 +83,18 @@ def under_way(tx: Session, book: Book) -> Run | None:
     return tx.scalar(select(Run).where(Run.book_id == book.id, Run.status.in_(UNDER_WAY)))
 
 
+def _last(tx: Session, book: Book) -> Run | None:
+    own = (Run.book_id == book.id) & (Run.target == book.spec.targets[0].key)
+    return tx.scalar(select(Run).where(own).order_by(Run.id.desc()).limit(1))
+
+
 def next_automatic(tx: Session, book: Book) -> NextRun:
     """Say at how many usable records the book trains next.
 
     A cancelled or failed run counts as the last one, or it would be started again at once.
     """
     milestones = Milestones.of(book.spec)
-    own = (Run.book_id == book.id) & (Run.target == book.spec.targets[0].key)
-    last = tx.scalar(select(Run.records).where(own).order_by(Run.id.desc()).limit(1)) or 0
+    last = run.records if (run := _last(tx, book)) else 0
     grown = NextRun(math.ceil(last * GROWTH), "Usable records grew by a quarter")
     full = NextRun(milestones.k_dense, "Reached K")
     if last >= full.usable:
@@ -101,16 +106,24 @@ def next_automatic(tx: Session, book: Book) -> NextRun:
     return grown if grown.usable < full.usable else full
 
 
-def is_due(tx: Session, book: Book) -> bool:
-    return (
-        not under_way(tx, book) and usable.count_usable(tx, book) >= next_automatic(tx, book).usable
-    )
+def due_because(tx: Session, book: Book) -> str | None:
+    """Say why the book should train now, if it should."""
+    if under_way(tx, book) or rules.reliance(tx, book).excess:
+        return None
+    following = next_automatic(tx, book)
+    if usable.count_usable(tx, book) >= following.usable:
+        return following.reason
+    # Rules can keep a model up to date, but cannot bring about the first.
+    last = _last(tx, book) if book.policy.rules else None
+    if last and usable.count_trainable(tx, book) >= GROWTH * last.trainable:
+        return "Rule verdicts added a quarter"
+    return None
 
 
 def start_if_due(tx: Session, book: Book) -> None:
     db.lock(tx, f"runs {book.id}")
-    if is_due(tx, book):
-        request(tx, None, book, next_automatic(tx, book).reason)
+    if reason := due_because(tx, book):
+        request(tx, None, book, reason)
 
 
 def request(tx: Session, actor: Actor, book: Book, reason: str = "Started by hand") -> Run:
@@ -130,6 +143,7 @@ def request(tx: Session, actor: Actor, book: Book, reason: str = "Started by han
         reason=reason,
         target=target.key,
         records=count,
+        trainable=usable.count_trainable(tx, book),
         provisional=count < Milestones.of(book.spec).k_dense,
     )
     tx.add(run)

@@ -11,9 +11,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.errors import WrongState
-from taskbook.model import answer
+from taskbook.model import answer, coding
 from taskbook.model.answer import Answer
 from taskbook.model.bundle import Bundle
+from taskbook.model.network import Model
 from taskbook.services import audit
 from taskbook.services.audit import Actor
 from taskbook.spec import Spec, Values
@@ -35,6 +36,13 @@ class Served:
         retired = dict.fromkeys(known.keys() - self.spec.entered.keys())
         case = retired | {key: value for key, value in values.items() if key not in newer}
         return answer.check_case(self.bundle.spec, case)
+
+    def of_record(self, values: Values) -> Answer:
+        """Answer a stored record, whatever version it was entered under."""
+        case = {
+            one.key: values[one.key] for one in self.bundle.spec.parameters if one.key in values
+        }
+        return next(answer.answer(self.run_id, self.bundle, [case], explain=False))
 
     def ask(self, values: Mapping[str, Any]) -> Answer:
         [one] = answer.answer(self.run_id, self.bundle, [self.check(values)], explain=True)
@@ -68,6 +76,12 @@ def served(tx: Session, book: Book) -> Served:
             f'"{book.title}" has no model yet. One trains when enough records are labelled.'
         )
     return Served(promotion.run_id, _bundle(tx, promotion.run_id, promotion.created_at), book.spec)
+
+
+def current_model(tx: Session, book: Book) -> Model | None:
+    """Return the model that serves, if it takes values coded as the book's are today."""
+    model = served(tx, book).bundle.model if run_id(tx, book) else None
+    return model if model and coding.layout(model.heads.spec) == coding.layout(book.spec) else None
 
 
 # The time tells apart runs with one number in different databases.

@@ -50,14 +50,14 @@ def _midnight(day: date) -> datetime:
     return datetime.combine(day, time(), UTC)
 
 
+def with_first_verdict(book: Book) -> ColumnElement[bool]:
+    """Joins those records to their verdict on the first target."""
+    first = Verdict.target == book.spec.targets[0].key
+    return and_(in_sample(book), Verdict.record_id == Record.id, first)
+
+
 def toward_milestones(book: Book) -> ColumnElement[bool]:
-    """Joins those records to their verdict on the first target, unless a rule gave it."""
-    return and_(
-        in_sample(book),
-        Verdict.record_id == Record.id,
-        Verdict.target == book.spec.targets[0].key,
-        Verdict.source != Source.RULE,
-    )
+    return with_first_verdict(book) & (Verdict.source != Source.RULE)
 
 
 def count_records(tx: Session, book: Book) -> int:
@@ -66,3 +66,8 @@ def count_records(tx: Session, book: Book) -> int:
 
 def count_usable(tx: Session, book: Book) -> int:
     return tx.execute(select(func.count()).where(toward_milestones(book))).scalar_one()
+
+
+def count_trainable(tx: Session, book: Book) -> int:
+    """Like `count_usable`, but with the records that a rule has settled."""
+    return tx.execute(select(func.count()).where(with_first_verdict(book))).scalar_one()

@@ -3,7 +3,7 @@
 from taskbook.tables.background import Analysis, AuditEvent, Chore
 from taskbook.tables.base import Base
 from taskbook.tables.books import Book, Member, SpecVersion, Terminal
-from taskbook.tables.labels import Claim, Label, Source, Verdict, WaitingFact
+from taskbook.tables.labels import Claim, Dispute, Label, Source, Verdict, WaitingFact
 from taskbook.tables.people import Role, SignIn, SignInAttempt, Token, TokenKind, User
 from taskbook.tables.records import (
     Conflict,
@@ -25,6 +25,7 @@ __all__ = [
     "Chore",
     "Claim",
     "Conflict",
+    "Dispute",
     "Import",
     "ImportStatus",
     "Label",

@@ -27,7 +27,10 @@ class Source(StrEnum):
 
 
 class Label(Base):
-    """One source's value for a target. A fact has no `revision`: it survives corrections."""
+    """One source's value for a target. A ruling on a dispute has the source PANEL.
+
+    A fact has no `revision`: it survives corrections.
+    """
 
     __tablename__ = "labels"
 
@@ -37,6 +40,11 @@ class Label(Base):
     target: Mapped[str]
     source: Mapped[Source]
     value: Mapped[Any] = mapped_column(Scalar, nullable=True)  # None: the expert cannot tell.
+    low: Mapped[float | None]  # With `high`, makes a number fuzzy: "about 7, between 5 and 8".
+    high: Mapped[float | None]
+    comment: Mapped[str | None]
+    seconds: Mapped[float | None]
+    second_look: Mapped[bool] = mapped_column(default=False)
     user_id: Mapped[UserId | None]
     created_at: Mapped[Now]
     import_id: Mapped[ImportId | None]
@@ -44,7 +52,7 @@ class Label(Base):
 
 
 class Verdict(Base):
-    """The settled value of a target, worked out from the labels by `services.verdicts`."""
+    """The settled value of a target, worked out from the labels by `services.panel`."""
 
     __tablename__ = "verdicts"
     __table_args__ = (STORED_BY_KEY,)
@@ -55,6 +63,15 @@ class Verdict(Base):
     source: Mapped[Source]
     weight: Mapped[float]
     settled_at: Mapped[datetime]
+
+
+class Dispute(Base):
+    """A target whose votes are all in, but tie or differ widely."""
+
+    __tablename__ = "disputes"
+
+    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    target: Mapped[str] = mapped_column(primary_key=True)
 
 
 class Claim(Base):

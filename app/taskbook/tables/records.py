@@ -90,7 +90,7 @@ class Record(Base):
     uuid: Mapped[UUID]
     status: Mapped[RecordStatus] = mapped_column(default=RecordStatus.ACTIVE)
     revision: Mapped[int] = mapped_column(default=1)
-    settled: Mapped[bool] = mapped_column(default=False)  # Every target has a verdict.
+    settled: Mapped[bool] = mapped_column(default=False)  # By people or facts, on every target.
     subject: Mapped[str | None]
     reference: Mapped[str | None]
     terminal_id: Mapped[TerminalId | None]

@@ -47,6 +47,7 @@ class Run(Base):
     reason: Mapped[str]
     target: Mapped[str]  # The book's first target, which `records` counts.
     records: Mapped[int]
+    trainable: Mapped[int]  # Like `records`, but with those that a rule has settled.
     provisional: Mapped[bool]
     attempt: Mapped[int] = mapped_column(default=0)
     lease_until: Mapped[datetime | None]

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from taskbook.model import scoring
+from taskbook.model import coding, scoring
 from taskbook.model.dataset import FEWEST_GROUPS, Dataset
 from taskbook.model.encoding import Encoder
 from taskbook.model.network import Model
 from taskbook.model.report import Score
-from taskbook.spec import Number, Spec
+from taskbook.spec import Number
 from taskbook.training.held_out import HeldOut
 
 NORMAL_90 = 1.645
@@ -86,14 +86,13 @@ def is_learnable(data: Dataset, at: int) -> bool:
 
 def held_back(new: HeldOut, serving: Model | None) -> str | None:
     """Say why the serving run's scoring model should stay, if the new one is clearly worse."""
-    if not serving or not new.model or _coding(serving.heads.spec) != _coding(new.data.spec):
+    if (
+        not serving
+        or not new.model
+        or coding.layout(serving.heads.spec) != coding.layout(new.data.spec)
+    ):
         return None
     old = HeldOut.by(serving, new.data)
     if scoring.clearly_above(new.losses(0), old.losses(0), standard_errors=2):
         return "It scored clearly worse than the serving model on the same unseen records."
     return None
-
-
-def _coding(spec: Spec) -> list[tuple[str, list[object]]]:
-    fields = (*spec.parameters, *spec.targets)
-    return [(field.key, list(getattr(field, "options", ()))) for field in fields]

@@ -6,20 +6,26 @@ from collections.abc import Callable, Collection
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
 
-from sqlalchemy.orm import Session
 from threadpoolctl import threadpool_limits
 
 from taskbook.db import Database
 from taskbook.services import analyses, chores, health
-from taskbook.services.analyses import Result
 from taskbook.services.chores import Taken
 from taskbook.services.imports import loading, uploads
+from taskbook.services.panel import agreement, ordering, rules
+from taskbook.services.panel.report import Agreement
 from taskbook.settings import Settings
-from taskbook.tables import Book
 from taskbook.worker import child
 
-ANALYSES: dict[str, Callable[[Session, Book], Result]] = {health.Health.kind: health.compute}
+# Each takes the database and a book's id.
+ANALYSES: dict[str, Callable[[Database, int], object]] = {
+    health.Health.kind: partial(analyses.refresh, compute=health.compute),
+    ordering.Order.kind: partial(analyses.refresh, compute=ordering.compute),
+    Agreement.kind: agreement.refresh,
+    rules.Applied.kind: rules.apply,
+}
 # A process is kept this long after its last chore, as one preview is soon followed by another.
 IDLE_SECONDS = 60
 RENEW_SECONDS = 5
@@ -31,7 +37,7 @@ def perform(db: Database, kind: str, subject_id: int) -> None:
     if kind == uploads.CHORE:
         uploads.process(db, subject_id)
     else:
-        analyses.refresh(db, subject_id, ANALYSES[kind])
+        ANALYSES[kind](db, subject_id)
 
 
 def _perform_in_child(settings: Settings, chore: Taken) -> None:

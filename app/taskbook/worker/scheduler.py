@@ -12,6 +12,8 @@ from taskbook import clock
 from taskbook.db import Database
 from taskbook.services import analyses, outlook, runs
 from taskbook.services.imports import facts
+from taskbook.services.panel.report import Agreement
+from taskbook.services.panel.rules import Applied
 from taskbook.tables import Book
 from taskbook.worker.chores import ChoreRunner
 from taskbook.worker.dispatch import Dispatcher
@@ -35,7 +37,12 @@ def running(db: Database) -> Iterator[None]:
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     scheduler.add_job(dispatch, "interval", seconds=1, next_run_time=clock.now())
     scheduler.add_job(chores.tick, "interval", seconds=0.5)
-    for job, seconds in ((start_due_run, 3), (refresh_outlook, 3), (match_facts, 10)):
+    for job, seconds in (
+        (start_due_run, 3),
+        (refresh_outlook, 3),
+        (match_facts, 10),
+        (ask_for_upkeep, 5),
+    ):
         scheduler.add_job(
             for_each_book, "interval", (db, job), seconds=seconds, next_run_time=clock.now()
         )
@@ -61,7 +68,7 @@ def for_each_book(db: Database, job: Callable[[Database, Book], None]) -> None:
 
 def start_due_run(db: Database, book: Book) -> None:
     with db.read() as tx:
-        due = runs.is_due(tx, book)
+        due = runs.due_because(tx, book)
     if due:
         with db.write() as tx:
             runs.start_if_due(tx, book)
@@ -80,3 +87,11 @@ def match_facts(db: Database, book: Book) -> None:
     if any_matched:
         with db.write() as tx:
             facts.match_waiting(tx, book)
+
+
+def ask_for_upkeep(db: Database, book: Book) -> None:
+    """Ask for the analyses that verdicts depend on. The others wait until a page wants them."""
+    if book.policy.quorum > 1:
+        analyses.want(db, book, Agreement, rest=timedelta(seconds=30))
+    if book.policy.rules:
+        analyses.want(db, book, Applied)

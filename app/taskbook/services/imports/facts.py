@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock, db
 from taskbook.errors import Invalid, printable
-from taskbook.services import audit, usable, verdicts
+from taskbook.services import audit, usable
+from taskbook.services.panel import verdicts
 from taskbook.sheets.rows import Rows
 from taskbook.sheets.table import folded
 from taskbook.spec.text import CONTROL

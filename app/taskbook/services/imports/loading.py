@@ -9,11 +9,12 @@ from sqlalchemy.orm import Session
 
 from taskbook.db import Database, slices
 from taskbook.errors import WrongState
-from taskbook.services import audit, books, drafts, verdicts
+from taskbook.services import audit, books, drafts
 from taskbook.services.imports import facts, staging
 from taskbook.services.imports.facts import Fact
 from taskbook.services.imports.plan import Plan
 from taskbook.services.imports.staging import Prepared
+from taskbook.services.panel import verdicts
 from taskbook.tables import (
     Book,
     Import,

@@ -103,7 +103,13 @@ def stage(
             id_: _json(fact) for id_, fact in zip(ids, column, strict=True) if fact is not None
         }
         fact = {"target": key, "source": Source.FACT}
-        label = {**fact, **authorship, "import_id": job.id, "retracted": False}
+        label = {
+            **fact,
+            **authorship,
+            "import_id": job.id,
+            "retracted": False,
+            "second_look": False,
+        }
         verdict = {**fact, "weight": 1.0, "settled_at": now}
         db.bulk_insert(tx, Label, label, record_id=known, value=known.values())
         db.bulk_insert(tx, Verdict, verdict, record_id=known, value=known.values())

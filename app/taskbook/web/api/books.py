@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from taskbook.policy import Policy
 from taskbook.services import access, books, drafts, terminals, tokens, users
 from taskbook.services.books import About, NewBook
+from taskbook.services.panel import rules
 from taskbook.spec import Spec
 from taskbook.spec.text import Name
 from taskbook.tables import Book, Role, TokenKind
@@ -18,11 +19,10 @@ router = APIRouter(prefix="/books", tags=["Books"])
 class PublishedBook(Spec, About):
     slug: str
     version: int
-    policy: Policy
 
     @classmethod
     def of(cls, book: Book) -> Self:
-        names = ("slug", "version", "policy", *About.model_fields)
+        names = ("slug", "version", *About.model_fields)
         return cls(**{name: getattr(book, name) for name in names}, **book.spec.groups)
 
 
@@ -49,7 +49,7 @@ def create_book(new: NewBook, admin: ServerAdmin, db: Db) -> PublishedBook:
 
 @router.get("/{slug}")
 def read_book(visit: Asking) -> PublishedBook:
-    """Return the book's settings and its newest spec."""
+    """Return the book's newest spec."""
     return PublishedBook.of(visit.book)
 
 
@@ -63,10 +63,19 @@ def publish_version(spec: Spec, visit: Managing, db: Db) -> PublishedBook:
         return PublishedBook.of(book)
 
 
+@router.get("/{slug}/policy")
+def read_policy(visit: Managing) -> Policy:
+    """Return how the book is run."""
+    return visit.book.policy
+
+
 @router.patch("/{slug}/policy")
 def change_policy(changes: Policy, visit: Managing, db: Db) -> Policy:
     """Change how the book is run. What the body leaves out stays as it is."""
     with db.write() as tx:
+        if "rules" in changes.model_fields_set:
+            for target in visit.book.spec.targets:
+                rules.save(tx, visit.user, visit.book, target, changes.rules.get(target.key, []))
         return books.set_policy(tx, visit.actor, visit.book, changes.model_dump(exclude_unset=True))
 
 

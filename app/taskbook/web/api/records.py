@@ -5,8 +5,9 @@ from uuid import UUID
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from taskbook.services import history, labels
-from taskbook.services.labels import Labels
+from taskbook.services import history
+from taskbook.services.panel import labels
+from taskbook.services.panel.labels import Labels
 from taskbook.spec import Values
 from taskbook.tables import RecordStatus, Source
 from taskbook.web.api.callers import Labelling, Reading
@@ -23,6 +24,9 @@ class Settled(BaseModel):
 class Said(Settled):
     target: str
     revision: int | None
+    low: float | None
+    high: float | None
+    comment: str | None
     by: str
     at: datetime
 
@@ -68,7 +72,10 @@ def read_record(uuid: UUID, visit: Reading, db: Db) -> StoredRecord:
                 value=label.value,
                 source=label.source,
                 revision=label.revision,
-                by=found.who(label.user_id),
+                low=label.low,
+                high=label.high,
+                comment=label.comment,
+                by=found.author_of(label),
                 at=label.created_at,
             )
             for label in found.labels

@@ -11,6 +11,7 @@ from taskbook.web.pages import (
     home,
     imports,
     label,
+    panel,
     record,
     settings,
     table,
@@ -21,6 +22,7 @@ from taskbook.web.pages import (
 )
 
 router = APIRouter()
+# A path that ends in a record's id must come after the fixed paths beside it.
 for module in (
     home,
     accounts,
@@ -28,12 +30,12 @@ for module in (
     design,
     accumulation,
     training,
+    panel,
     label,
     ask,
     table,
     health,
     imports,
-    # After those, as its paths would match theirs.
     record,
     terminals,
     terminal_app,

@@ -1,24 +1,37 @@
 """The expert's queue."""
 
+from datetime import timedelta
+from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from taskbook import clock
 from taskbook.errors import Invalid, Refusal
-from taskbook.services import corrections, history, labels, queue, records
-from taskbook.services.labels import NewLabel
+from taskbook.services import analyses, corrections, history, records, serving
+from taskbook.services.panel import labels, queue, rules
+from taskbook.services.panel.labels import NewLabel
+from taskbook.services.panel.ordering import Order
 from taskbook.services.receipts import Ordinal
 from taskbook.spec.book import parse_typed
+from taskbook.spec.text import Paragraph
+from taskbook.tables import Source
 from taskbook.web.context import Db
 from taskbook.web.page import Labelling
 
 router = APIRouter(prefix="/books/{slug}/label")
 
+# An order stays good for a while: one more label changes little.
+REORDER_AFTER = timedelta(minutes=1)
+
 
 class Judged(BaseModel):
     revision: Ordinal
+    shown_at: Annotated[float, Field(allow_inf_nan=False)] | None = None
     cannot_tell: bool = False
+    second_look: bool = False
+    comment: Paragraph = ""
 
 
 @router.get("")
@@ -28,42 +41,87 @@ def next_record(page: Labelling, db: Db, after: UUID | None = None) -> Response:
     if record:
         return label_form(record.uuid, page, db, after)
     with db.read() as tx:
-        held = queue.count_waiting(tx, page.book, page.user)
-    return page.render("label/empty.html", held=held, after=after)
+        held, doubted = (
+            queue.count_waiting(tx, page.book, page.user),
+            queue.count_second_looks(tx, page.book),
+        )
+    return page.render("label/empty.html", held=held, doubted=doubted, after=after)
+
+
+@router.get("/second-look")
+def next_second_look(page: Labelling, db: Db, after: UUID | None = None) -> Response:
+    with db.read() as tx:
+        record = tx.scalar(queue.second_looks(page.book).limit(1))
+    if record:
+        return label_form(record.uuid, page, db, after, second_look=True)
+    return page.render("label/no_second_look.html")
 
 
 @router.get("/{uuid}")
-def label_form(uuid: UUID, page: Labelling, db: Db, after: UUID | None = None) -> Response:
+def label_form(
+    uuid: UUID, page: Labelling, db: Db, after: UUID | None = None, second_look: bool = False
+) -> Response:
+    book = page.book
     with db.read() as tx:
         found = history.of_record(tx, page.visit, uuid)
-        targets = queue.judged_targets(page.book) or page.book.spec.targets
-        return page.render(
-            "label/record.html",
-            history=found,
-            targets=[one for one in targets if one.key not in found.verdicts] or targets,
-            waiting=queue.count_waiting(tx, page.book, page.user),
-            can_send_back=corrections.can_send_back(tx, found.record),
-            after=after,
+        waiting = (
+            queue.count_second_looks(tx, book)
+            if second_look
+            else queue.count_waiting(tx, book, page.user)
         )
+        excess, can_send_back = (
+            rules.reliance(tx, book).excess,
+            corrections.can_send_back(tx, found.record),
+        )
+        has_opinion = book.policy.show_model and serving.run_id(tx, book)
+        served = serving.served(tx, book) if has_opinion else None
+    if waiting > queue.WORTH_ORDERING and not second_look:
+        analyses.want(db, book, Order, rest=REORDER_AFTER)
+    targets = queue.judged_targets(book) or book.spec.targets
+    settled = {key for key, verdict in found.verdicts.items() if verdict.source is not Source.RULE}
+    return page.render(
+        "label/record.html",
+        history=found,
+        targets=[one for one in targets if one.key not in settled] or targets,
+        opinion=served and served.of_record(found.current.values),
+        waiting=waiting,
+        excess=excess,
+        second_look=second_look,
+        can_send_back=can_send_back,
+        after=after,
+        shown_at=clock.now().timestamp(),
+    )
 
 
 @router.post("/{uuid}")
 def save_labels(uuid: UUID, page: Labelling, db: Db) -> Response:
     shown = [one for one in page.book.spec.targets if one.key in page.form.getlist("target")]
+    second_look = page.text("second_look") == "true"
     try:
         judged = page.parse(Judged)
-        values = parse_typed(shown, {} if judged.cannot_tell else page.typed())
+        values, lows, highs = (
+            parse_typed(shown, {} if judged.cannot_tell else page.typed(f"{part}:"))
+            for part in ("value", "low", "high")
+        )
         if not judged.cannot_tell and all(value is None for value in values.values()):
             raise Invalid('Give a value, or press "Cannot tell".')
+        seconds = judged.shown_at and min(max(clock.now().timestamp() - judged.shown_at, 0), 3600)
+        common = {
+            "record": uuid,
+            "seconds": seconds,
+            "revision": judged.revision,
+            "comment": judged.comment,
+            "second_look": second_look,
+        }
         said = [
-            NewLabel(record=uuid, target=key, value=value, revision=judged.revision)
+            page.parse(NewLabel, target=key, value=value, low=lows[key], high=highs[key], **common)
             for key, value in values.items()
         ]
         with db.write() as tx:
             labels.add(tx, page.visit, said)
     except Refusal as refusal:
-        return label_form(uuid, page.refused(refusal), db)
-    return page.to_book(f"/label?after={uuid}")
+        return label_form(uuid, page.refused(refusal), db, second_look=second_look)
+    return page.to_book(f"/label{'/second-look' * second_look}?after={uuid}")
 
 
 @router.post("/{uuid}/undo")

@@ -3,6 +3,7 @@ from fastapi import APIRouter, Response
 from taskbook.errors import Refusal
 from taskbook.model.report import Progress
 from taskbook.services import datasets, runs, serving, usable
+from taskbook.services.panel import rules
 from taskbook.web import downloads
 from taskbook.web.charts import training as charts
 from taskbook.web.context import Db, RowId
@@ -18,6 +19,7 @@ def training(page: Watching, db: Db, run: int | None = None) -> Response:
     with db.read() as tx:
         listed = {one.id: one for one in runs.of_book(tx, book)}
         serves, under_way = serving.run_id(tx, book), runs.under_way(tx, book)
+        excess = rules.reliance(tx, book).excess
         count, next_run = usable.count_usable(tx, book), runs.next_automatic(tx, book)
     reports = {one.id: report for one in listed.values() if (report := runs.report_of(one))}
     shown = listed.get(run or 0) or under_way or listed.get(serves or 0)
@@ -39,6 +41,7 @@ def training(page: Watching, db: Db, run: int | None = None) -> Response:
         progress=progress,
         shown=shown,
         usable=count,
+        excess=excess,
         next_run=next_run,
         charts={"convergence": chart},
     )

@@ -1,21 +1,24 @@
 """Storing what experts and facts say of targets. No label is ever overwritten."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from uuid import UUID
 
-from pydantic import BaseModel, Field
-from sqlalchemy import delete, select, update
+from pydantic import BaseModel, Field, model_validator
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.errors import Forbidden, InvalidValues, Problem
-from taskbook.services import audit, records, usable, verdicts
+from taskbook.policy import Amount
+from taskbook.services import audit, records, usable
 from taskbook.services.access import Right, Visit
 from taskbook.services.device_time import DeviceTime
+from taskbook.services.panel import verdicts
 from taskbook.services.receipts import MAX_BATCH, Ordinal
 from taskbook.spec import BadValue
-from taskbook.spec.text import Name
+from taskbook.spec.fields import Bound
+from taskbook.spec.text import Name, Paragraph
 from taskbook.tables import Claim, Label, Record, Source
 
 
@@ -28,6 +31,21 @@ class NewLabel(BaseModel):
     source: Literal["expert", "fact"] = "expert"
     revision: Ordinal | None = None
     labelled_at: DeviceTime | None = None
+    low: Bound | None = None
+    high: Bound | None = None
+    comment: Paragraph = ""
+    seconds: Amount | None = None
+    second_look: bool = False
+
+    @model_validator(mode="after")
+    def _range_holds_the_value(self) -> Self:
+        if self.low is None and self.high is None:
+            return self
+        if not isinstance(self.value, int | float) or self.low is None or self.high is None:
+            raise ValueError("A range needs both its ends, and a number between them")
+        if not self.low <= self.value <= self.high:
+            raise ValueError("The value must lie between the ends of its range")
+        return self
 
 
 class Labels(BaseModel):
@@ -71,15 +89,23 @@ def _row(visit: Visit, new: NewLabel, record: Record | None) -> Label:
         target=target.key,
         source=Source(new.source),
         value=target.check(new.value) if is_fact or new.value is not None else None,
+        low=None if new.low is None else target.check(new.low),
+        high=None if new.high is None else target.check(new.high),
+        comment=new.comment or None,
+        seconds=new.seconds,
+        second_look=new.second_look,
         user_id=visit.user.id,
         created_at=min(max(new.labelled_at or now, record.entered_at), now),
     )
 
 
 def undo(tx: Session, visit: Visit, uuid: UUID) -> None:
-    """Take back the user's votes on a record. They stay in its history."""
+    """Take back the user's newest votes on a record. They stay in its history."""
     record = records.get(tx, visit.book, uuid, for_update=True)
     own = (Label.record_id == record.id) & (Label.user_id == visit.user.id)
-    tx.execute(update(Label).where(own, Label.revision == record.revision).values(retracted=True))
+    own &= (Label.revision == record.revision) & ~Label.retracted
+    # An earlier vote, as before a second look, comes back into force.
+    newest = select(func.max(Label.id)).where(own).group_by(Label.target)
+    tx.execute(update(Label).where(Label.id.in_(tx.scalars(newest).all())).values(retracted=True))
     verdicts.settle(tx, visit.book, [record.id])
     audit.log(tx, visit.user, "labels taken back", visit.book.id, record)

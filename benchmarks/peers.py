@@ -1,0 +1,62 @@
+"""What a data scientist would get from a notebook: four libraries, untuned, on one thread."""
+
+import catboost
+import lightgbm
+import pandas as pd
+from sklearn import compose, impute, linear_model, neural_network, pipeline, preprocessing
+
+from benchmarks.tables import is_regression
+from taskbook.spec import Number
+
+
+def frame(data):
+    columns = {
+        f"x{at}": column
+        if isinstance(field, Number)
+        else pd.Categorical(pd.Series(column).fillna(-1).astype(int), range(-1, len(field.options)))
+        for at, (field, column) in enumerate(zip(data.spec.parameters, data.x.T, strict=True))
+    }
+    return pd.DataFrame(columns)
+
+
+def prepared(estimator):
+    numbers = pipeline.make_pipeline(
+        impute.SimpleImputer(strategy="median"), preprocessing.StandardScaler()
+    )
+    columns = compose.make_column_transformer(
+        (numbers, compose.make_column_selector(dtype_include="number")),
+        remainder=preprocessing.OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+    )
+    return pipeline.make_pipeline(columns, estimator)
+
+
+def make(name, data, seed):
+    regression = is_regression(data)
+    if name == "CatBoost":
+        kind = catboost.CatBoostRegressor if regression else catboost.CatBoostClassifier
+        nominal = list(frame(data).select_dtypes("category"))
+        return kind(
+            cat_features=nominal,
+            random_seed=seed,
+            thread_count=1,
+            verbose=0,
+            allow_writing_files=False,
+        )
+    if name == "LightGBM":
+        kind = lightgbm.LGBMRegressor if regression else lightgbm.LGBMClassifier
+        return kind(random_state=seed, n_jobs=1, verbose=-1)
+    if name == "Ridge":
+        return prepared(linear_model.Ridge() if regression else linear_model.LogisticRegression())
+    if not regression:
+        return prepared(neural_network.MLPClassifier(random_state=seed))
+    network = neural_network.MLPRegressor(random_state=seed)
+    return prepared(
+        compose.TransformedTargetRegressor(network, transformer=preprocessing.StandardScaler())
+    )
+
+
+def fit(name, data, seed):
+    """Return a function from a dataset to its predictions."""
+    model = make(name, data, seed).fit(frame(data), data.y[:, 0])
+    predict = model.predict if is_regression(data) else model.predict_proba
+    return lambda test: predict(frame(test))

@@ -1,0 +1,41 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.support import PHONE, assert_accessible, press
+from tests.support.site import GRADE
+
+pytestmark = pytest.mark.sqlite_only
+
+
+def test_three_experts_vote_blind_disagree_and_settle(site, browsers):
+    book = site.create_book(targets=[GRADE], quorum=3)
+    book.set_policy(guide="Good soil is dark.")
+    [record] = book.fill([({"ph": 5}, {})])
+
+    for name, key in (("ann", "1"), ("bo", "2"), ("cy", "3")):
+        book.member(name)
+        page = browsers.signed_in(site, name, viewport=PHONE)
+        page.goto(f"/books/soil/records/{record['id']}")
+        expect(page.locator(".history li")).to_have_count(1)
+        page.goto("/")
+        page.get_by_role("link", name="Label 1 record").click()
+        expect(page.get_by_text("Good soil is dark.")).to_be_visible()
+        page.get_by_text("Add a comment first").click()
+        page.get_by_label("Comment").fill(f"So says {name}")
+        page.get_by_label("Comment").blur()
+        with page.expect_navigation():
+            page.keyboard.press(key)
+
+    assert book.counts() == (1, 0)
+    page.goto("/")
+    page.get_by_role("link", name="Settle 1 dispute").click()
+    expect(page.locator(".votes dd")).to_have_text(
+        ["poor “So says ann”", "fair “So says bo”", "good “So says cy”"]
+    )
+    assert_accessible(page)
+    page.get_by_label("Ruling").select_option("fair")
+    press(page, "Settle")
+
+    stored = book.admin.record(record)
+    assert stored["verdicts"] == {"grade": {"value": "fair", "source": "panel"}}
+    assert [label["value"] for label in stored["labels"]] == ["poor", "fair", "good", "fair"]
