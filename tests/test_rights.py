@@ -28,7 +28,7 @@ ALLOWED = [
         """GET /setup/{secret}, POST /setup/{secret}, GET /password/{secret},
         POST /password/{secret}, GET /e/{code}, GET /trust/taskbook.crt""",
     ),
-    (USERS, "GET /, GET /account, POST /account, POST /account/tokens"),
+    (USERS, "GET /, GET /planner, GET /account, POST /account, POST /account/tokens"),
     (
         {"admin"},
         """POST /api/v1/books, GET /new-book, POST /new-book, GET /users, POST /users,
@@ -38,7 +38,8 @@ ALLOWED = [
     (
         MEMBERS,
         f"""GET {API}/accumulation, GET {API}/runs, GET {BOOK}, GET {BOOK}/training,
-        GET {BOOK}/ask, POST {BOOK}/ask""",
+        GET {BOOK}/ask, POST {BOOK}/ask, GET {BOOK}/progress/what-if, GET {BOOK}/progress/stages,
+        GET {BOOK}/progress/enough""",
     ),
     (
         OPERATORS | {"terminal"},
@@ -70,7 +71,8 @@ ALLOWED = [
         GET {BOOK}/training/{{run_id}}/dataset, GET {BOOK}/records/imports,
         POST {BOOK}/records/imports, GET {BOOK}/records/results,
         POST {BOOK}/records/results/discard, GET /imports/{{import_id}},
-        POST /imports/{{import_id}}, POST /imports/{{import_id}}/undo""",
+        POST /imports/{{import_id}}, POST /imports/{{import_id}}/undo,
+        GET {BOOK}/progress/alerts, POST {BOOK}/progress/alerts, POST {BOOK}/progress/webhook""",
     ),
 ]
 ROUTES = {route.strip(): callers for callers, listed in ALLOWED for route in listed.split(",")}

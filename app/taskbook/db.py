@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from datetime import datetime
 from importlib.resources import files
 from typing import Any, TypeVar
 
@@ -215,6 +216,13 @@ def bulk_insert(
     with cursor.copy(f"COPY {into} FROM STDIN") as copy:
         for row in zip(*columns.values(), strict=True):
             copy.write_row((*fixed, *row))
+
+
+def unix_time(tx: Session, time: SQLColumnExpression[datetime]) -> ColumnElement[float]:
+    """Select a time as seconds, which is far quicker to read in bulk."""
+    if _is_sqlite(tx):
+        return (func.julianday(time, type_=Double) - 2440587.5) * 86400
+    return cast(func.extract("epoch", time), Double)
 
 
 def contains(text: SQLColumnExpression[Any], wanted: str) -> ColumnElement[bool]:

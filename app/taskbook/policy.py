@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from taskbook.plan import Plan
 from taskbook.spec.rules import MAX_RULES, Rule
 from taskbook.spec.text import Name, Paragraph
 
@@ -44,6 +45,10 @@ class Policy(BaseModel):
     # Training
     train_from: TrainFrom = TrainFrom.PROVISIONAL
     tolerances: dict[Name, Amount] = {}  # By target: a smaller error is noise, and costs nothing.
+
+    # Planning
+    plan: Plan | None = None
+    goal_error: Amount | None = None  # For the first target: RMSE, or log loss.
 
     @model_validator(mode="after")
     def _window_is_open(self) -> Self:

@@ -13,3 +13,4 @@ class Settings(BaseSettings):
     data: Path = Field(default_factory=lambda: user_data_path("taskbook", appauthor=False))
     database_url: str | None = Field(default=None, repr=False)
     public_url: str | None = None
+    webhooks_private: bool = False

@@ -57,6 +57,22 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name="uq_users_name"),
     )
     op.create_table(
+        "alerts",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("kind", sa.String(16), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("read", sa.Boolean(), nullable=False),
+        sa.Column("send_at", TIME, nullable=True),
+        sa.Column("tries", SERIAL, nullable=False),
+        sa.Column("delivery", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_alerts_book_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_alerts"),
+        sa.UniqueConstraint("book_id", "kind", "key", name="uq_alerts_book_id_kind_key"),
+    )
+    op.create_table(
         "analyses",
         sa.Column("book_id", SERIAL, nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -94,6 +110,17 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_members_book_id"),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_members_user_id"),
         sa.PrimaryKeyConstraint("book_id", "user_id", name="pk_members"),
+    )
+    op.create_table(
+        "past_forecasts",
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("made_at", TIME, nullable=False),
+        sa.Column("goal", SERIAL, nullable=False),
+        sa.Column("p10", TIME, nullable=False),
+        sa.Column("p50", TIME, nullable=False),
+        sa.Column("p90", TIME, nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_past_forecasts_book_id"),
+        sa.PrimaryKeyConstraint("book_id", "made_at", name="pk_past_forecasts"),
     )
     op.create_table(
         "runs",
@@ -145,6 +172,14 @@ def upgrade() -> None:
         sa.Column("created_at", TIME, nullable=False),
         sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_spec_versions_book_id"),
         sa.PrimaryKeyConstraint("book_id", "version", name="pk_spec_versions"),
+    )
+    op.create_table(
+        "webhooks",
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_webhooks_book_id"),
+        sa.PrimaryKeyConstraint("book_id", name="pk_webhooks"),
     )
     op.create_table(
         "bundles",

@@ -24,7 +24,7 @@ def test_every_page_fits_a_phone_is_accessible_and_shows_users_text_as_text(site
     for kind in chores.ANALYSES:
         chores.perform(site.db, kind, book.row().id)
     page = browsers.signed_in(site, "admin", viewport=PHONE)
-    paths = ["/", "/users", "/account", "/new-book", "/imports", "/books/soil"]
+    paths = ["/", "/users", "/account", "/new-book", "/imports", "/planner", "/books/soil"]
     paths.append(f"/books/soil/records/{records[0]['id']}")
 
     for path in paths:

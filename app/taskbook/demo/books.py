@@ -15,6 +15,7 @@ class Story:
     rows: list[dict[str, Any]]  # Each has "terminal" beside its parameters and target.
     history: int
     seconds: float
+    policy: dict[str, Any]
 
 
 def _number(
@@ -80,8 +81,12 @@ def penguins() -> Story:
             }
         ],
     }
+    guide = (
+        "Gentoo: flippers over about 205 mm, and a shallow bill.\n"
+        "Of the others, Chinstrap has the longer bill, over about 44 mm."
+    )
     rows = [row | {"terminal": f"{row['island']} Island"} for row in _shuffled("penguins.csv")]
-    return Story(declaration, rows, history=196, seconds=2)
+    return Story(declaration, rows, history=196, seconds=2, policy={"guide": guide})
 
 
 def concrete() -> Story:
@@ -110,4 +115,4 @@ def concrete() -> Story:
         row | {"terminal": plant}
         for row, plant in zip(_shuffled("concrete.csv"), plants, strict=False)
     ]
-    return Story(declaration, rows, history=700, seconds=15)
+    return Story(declaration, rows, history=700, seconds=15, policy={"goal_error": 4})

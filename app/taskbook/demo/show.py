@@ -5,19 +5,24 @@ import time
 import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
+from datetime import timedelta
+from itertools import count, product
 from threading import Thread
 
 import httpx
+from sqlalchemy import delete, select
 
+from taskbook import clock
 from taskbook.db import Database
 from taskbook.demo import books
 from taskbook.demo.simulation import Simulation
 from taskbook.services import passwords, users
-from taskbook.tables import Role
+from taskbook.services.planning import outlook, track_record
+from taskbook.tables import Book, PastForecast, Role
 
 VISITORS = (Role.ADMIN, Role.EXPERT, Role.OPERATOR)
 SIMULATED_EXPERT = "simulated-expert"
+EARLY_CYCLE_ROWS = 80
 
 
 def start(db: Database, url: str, say: Callable[[str], None], open_browser: bool) -> None:
@@ -38,9 +43,8 @@ def _play(db: Database, url: str, say: Callable[[str], None], open_browser: bool
         simulations = [
             Simulation(client, story, *tokens) for story in (books.penguins(), books.concrete())
         ]
-        for simulation in simulations:
-            simulation.declare(members)
-            simulation.play_history()
+        say("Setting up a few weeks of history…")
+        _play_history(db, simulations, members)
         say(f"The demo is at {url}/books/penguins")
         say(
             f"Sign in as {', '.join(VISITORS[:-1])} or {VISITORS[-1]}, with the password {password}"
@@ -56,3 +60,23 @@ def _play(db: Database, url: str, say: Callable[[str], None], open_browser: bool
                 with suppress(httpx.HTTPError):
                     if second % simulation.story.seconds == 0:
                         simulation.step()
+
+
+def _play_history(db: Database, simulations: list[Simulation], members: dict[str, str]) -> None:
+    """The first book trains once part of the way through, so that it has stages to show."""
+    first = simulations[0]
+    first.declare(members)
+    first.play_history(EARLY_CYCLE_ROWS)
+    deadline = time.monotonic() + 30
+    while not first.has_trained() and time.monotonic() < deadline:
+        time.sleep(0.2)
+    for simulation in simulations:
+        if simulation is not first:
+            simulation.declare(members)
+        simulation.play_history(simulation.story.history)
+
+    # The forecasts that the scheduler would have kept, each from what was known on its day.
+    with db.write() as tx:
+        tx.execute(delete(PastForecast))
+        for book, days in product(tx.scalars(select(Book)).all(), range(21, 0, -1)):
+            track_record.keep(tx, book.id, outlook.compute(tx, book, clock.now() - timedelta(days)))

@@ -25,20 +25,27 @@ class Simulation:
         self.random = random.Random(1)
         self.terminals: dict[str, str] = {}
         self.unlabelled: deque[tuple[str, dict[str, Any], datetime]] = deque()
+        times = sorted(self._working_hours(story.history))
+        self.past, self.played = list(zip(story.rows, times, strict=False)), 0
         self.upcoming = deque(story.rows[story.history :])
 
     def declare(self, members: dict[str, str]) -> None:
         self._send("/books", self.admin, self.story.declaration)
+        self._send(f"{self.path}/policy", self.admin, self.story.policy, "PATCH")
         for name, role in members.items():
             self._send(f"{self.path}/members/{name}", self.admin, {"role": role}, "PUT")
         for name in sorted({row["terminal"] for row in self.story.rows}):
             new = {"name": name, "simulated": True}
             self.terminals[name] = self._send(f"{self.path}/terminals", self.admin, new)["token"]
 
-    def play_history(self) -> None:
-        past = self.story.rows[: self.story.history]
-        self._enter(list(zip(past, sorted(self._working_hours(len(past))), strict=True)))
+    def play_history(self, rows: int) -> None:
+        """Enter and label the past, up to this many rows in all."""
+        self._enter(self.past[self.played : rows])
         self._label(delay_hours=40)
+        self.played = rows
+
+    def has_trained(self) -> bool:
+        return bool(self._send(f"{self.path}/runs", self.admin, None, "GET")["serving"])
 
     def step(self) -> None:
         if self.upcoming:

@@ -1,10 +1,12 @@
 """What a run says of itself, while it trains and when it has finished."""
 
+import statistics
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from taskbook.methods.convergence import Curve
+from taskbook.methods.learning_curve import Law
 
 
 class Point(NamedTuple):
@@ -18,6 +20,7 @@ class Point(NamedTuple):
 class Progress(BaseModel):
     stage: str = "Starting"
     points: list[Point] = []
+    seconds_left: float | None = None
 
 
 class Score(BaseModel):
@@ -36,6 +39,17 @@ class Score(BaseModel):
     accuracy: float | None = None
 
 
+class LearningCurve(BaseModel):
+    """The first target's held-out error by the number of records, and the laws that fit it."""
+
+    records: list[int]
+    errors: list[float]
+    band: list[Law]
+
+    def likely(self, records: int) -> float:
+        return statistics.median(float(law.at(max(records, 1))) for law in self.band)
+
+
 class Report(BaseModel):
     scores: dict[str, Score]
     cross_validated: bool
@@ -46,5 +60,6 @@ class Report(BaseModel):
     points: list[Point]
     cycle_seconds: float  # The unit of t: the length of the book's first training cycle.
     curve: Curve
+    learning: LearningCurve | None
     fit_seconds: float
     scoring_seconds: float

@@ -13,8 +13,8 @@ from taskbook import clock
 from taskbook.model.dataset import Dataset
 from taskbook.model.outcome import Outcome
 from taskbook.model.report import Progress
-from taskbook.services import audit, predictions, serving
-from taskbook.tables import Run, RunStatus, StoredBundle, StoredDataset
+from taskbook.services import alerts, audit, predictions, serving
+from taskbook.tables import AlertKind, Run, RunStatus, StoredBundle, StoredDataset
 
 LEASE = timedelta(seconds=30)
 MOST_ATTEMPTS = 3
@@ -111,4 +111,6 @@ def _give_up(tx: Session, which: ColumnElement[bool], cause: str, retry: bool) -
             run.status = RunStatus.QUEUED
         else:
             run.status, run.ended_at = RunStatus.FAILED, clock.now()
+            text = f"Run {run.id} failed. {cause}"
+            alerts.add(tx, run.book_id, AlertKind.RUN_FAILED, str(run.id), text)
         audit.log(tx, None, "attempt failed", run.book_id, run=run.id, cause=cause)

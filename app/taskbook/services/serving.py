@@ -15,10 +15,10 @@ from taskbook.model import answer, coding
 from taskbook.model.answer import Answer
 from taskbook.model.bundle import Bundle
 from taskbook.model.network import Model
-from taskbook.services import audit
+from taskbook.services import alerts, audit
 from taskbook.services.audit import Actor
 from taskbook.spec import Spec, Values
-from taskbook.tables import Book, Promotion, Run, StoredBundle
+from taskbook.tables import AlertKind, Book, Promotion, Run, StoredBundle
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,11 @@ class Served:
 
 
 def promote(tx: Session, actor: Actor, run: Run) -> None:
-    tx.add(Promotion(book_id=run.book_id, run_id=run.id))
+    promotion = Promotion(book_id=run.book_id, run_id=run.id)
+    tx.add(promotion)
+    tx.flush()
+    text = f"Run {run.id} now serves. It learnt from {run.records:,} records."
+    alerts.add(tx, run.book_id, AlertKind.MODEL_SERVING, str(promotion.id), text)
     audit.log(tx, actor, "model promoted", run.book_id, run=run.id)
 
 

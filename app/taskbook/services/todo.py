@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from taskbook.services import conflicts, usable
+from taskbook.services import alerts, conflicts, usable
 from taskbook.services.access import Right, Visit
 from taskbook.services.corrections import SENT_BACK
 from taskbook.services.imports import facts
@@ -44,6 +44,7 @@ def _all(tx: Session, visit: Visit) -> Iterator[Task]:
             "Check {} sent back", tx.execute(own).scalar_one(), "record", f"/terminal/{book.slug}/"
         )
     if visit.may(Right.MANAGE):
+        yield Task("Read {}", alerts.count_unread(tx, book), "alert", f"{path}/progress/alerts")
         yield Task("Review {}", len(conflicts.unreviewed(tx, book)), "conflict", f"{path}/records")
         if book.policy.fact_targets:
             overdue = facts.standing(tx, book).overdue

@@ -1,6 +1,14 @@
 """Every table. A change here needs a migration; a test holds the two together."""
 
-from taskbook.tables.background import Analysis, AuditEvent, Chore
+from taskbook.tables.background import (
+    Alert,
+    AlertKind,
+    Analysis,
+    AuditEvent,
+    Chore,
+    PastForecast,
+    Webhook,
+)
 from taskbook.tables.base import Base
 from taskbook.tables.books import Book, Member, SpecVersion, Terminal
 from taskbook.tables.labels import Claim, Dispute, Label, Source, Verdict, WaitingFact
@@ -18,6 +26,8 @@ from taskbook.tables.records import (
 from taskbook.tables.runs import Prediction, Promotion, Run, RunStatus, StoredBundle, StoredDataset
 
 __all__ = [
+    "Alert",
+    "AlertKind",
     "Analysis",
     "AuditEvent",
     "Base",
@@ -30,6 +40,7 @@ __all__ = [
     "ImportStatus",
     "Label",
     "Member",
+    "PastForecast",
     "Prediction",
     "Promotion",
     "Record",
@@ -52,4 +63,5 @@ __all__ = [
     "User",
     "Verdict",
     "WaitingFact",
+    "Webhook",
 ]

@@ -1,9 +1,11 @@
 """Work off the request path, and the trail of changes that calls for it."""
 
 from datetime import datetime
+from enum import StrEnum
 
 from sqlalchemy import (
     Index,
+    UniqueConstraint,
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -62,3 +64,47 @@ class AuditEvent(Base):
     record_id: Mapped[RecordId | None]
     detail: Mapped[Document]
     created_at: Mapped[Now]
+
+
+class PastForecast(Base):
+    __tablename__ = "past_forecasts"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    made_at: Mapped[datetime] = mapped_column(primary_key=True)
+    goal: Mapped[int]
+    p10: Mapped[datetime]
+    p50: Mapped[datetime]
+    p90: Mapped[datetime]
+
+
+class AlertKind(StrEnum):
+    TERMINAL_SILENT = "terminal silent"
+    BACKLOG_GROWING = "backlog growing"
+    MILESTONE_REACHED = "milestone"
+    RUN_FAILED = "run failed"
+    MODEL_SERVING = "model serving"
+
+
+class Alert(Base):
+    __tablename__ = "alerts"
+    __table_args__ = (UniqueConstraint("book_id", "kind", "key"),)  # Each cause is raised once.
+
+    id: Mapped[Id]
+    book_id: Mapped[BookId]
+    kind: Mapped[AlertKind]
+    key: Mapped[str]
+    text: Mapped[str]
+    created_at: Mapped[Now]
+    read: Mapped[bool] = mapped_column(default=False)
+    # Its way to the webhook.
+    send_at: Mapped[datetime | None]
+    tries: Mapped[int] = mapped_column(default=0)
+    delivery: Mapped[str | None]
+
+
+class Webhook(Base):
+    __tablename__ = "webhooks"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    url: Mapped[str]
+    secret: Mapped[str]  # Signing needs the secret itself, so it cannot be a digest.

@@ -16,7 +16,7 @@ from taskbook.model.dataset import Dataset
 from taskbook.model.network import Model
 from taskbook.model.outcome import Outcome
 from taskbook.model.report import Point, Progress, Report
-from taskbook.training import held_out, linear, review
+from taskbook.training import held_out, learning, linear, review
 from taskbook.training.ensemble import Ensemble
 from taskbook.training.held_out import HeldOut
 from taskbook.training.problem import Learner
@@ -68,6 +68,11 @@ def _train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> O
     if linear_serves:
         fit = linear.fit(data, stay_in_touch)
 
+    scored = time.perf_counter()
+    progress.stage = "Measuring how the error falls with more records"
+    learner = linear.fit if linear_serves else brief.learner
+    curve = learning.measure(learner, data, served, stay_in_touch)
+
     scores = dict(review.scores(served, by_network, by_linear, by_constant))
     warnings = list(review.warnings(data, scores))
     cycle_seconds = brief.cycle_seconds or max(points[-1].seconds, 1e-3)
@@ -90,8 +95,9 @@ def _train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> O
             [point.seconds / cycle_seconds for point in points],
             [point.training for point in points],
         ),
+        learning=curve,
         fit_seconds=fitted - started,
-        scoring_seconds=time.perf_counter() - fitted,
+        scoring_seconds=scored - fitted,
     )
     bundle = Bundle(fit.model, notes)
     scorer = replace(bundle, model=served.model) if served.model else None

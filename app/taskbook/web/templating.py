@@ -94,7 +94,7 @@ def percent(share: float | None) -> str:
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return "–"
-    return format_timedelta(timedelta(seconds=abs(seconds)), threshold=2, locale="en")
+    return format_timedelta(timedelta(seconds=min(abs(seconds), 1e13)), threshold=2, locale="en")
 
 
 def until(time: datetime) -> str:

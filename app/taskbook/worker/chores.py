@@ -16,6 +16,8 @@ from taskbook.services.chores import Taken
 from taskbook.services.imports import loading, uploads
 from taskbook.services.panel import agreement, ordering, rules
 from taskbook.services.panel.report import Agreement
+from taskbook.services.planning import outlook
+from taskbook.services.planning.report import Outlook
 from taskbook.settings import Settings
 from taskbook.worker import child
 
@@ -24,6 +26,7 @@ ANALYSES: dict[str, Callable[[Database, int], object]] = {
     health.Health.kind: partial(analyses.refresh, compute=health.compute),
     ordering.Order.kind: partial(analyses.refresh, compute=ordering.compute),
     Agreement.kind: agreement.refresh,
+    Outlook.kind: outlook.refresh,
     rules.Applied.kind: rules.apply,
 }
 # A process is kept this long after its last chore, as one preview is soon followed by another.

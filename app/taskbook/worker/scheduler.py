@@ -10,23 +10,26 @@ from sqlalchemy import select
 
 from taskbook import clock
 from taskbook.db import Database
-from taskbook.services import analyses, outlook, runs
+from taskbook.services import analyses, chores, runs, usable, webhooks
 from taskbook.services.imports import facts
 from taskbook.services.panel.report import Agreement
 from taskbook.services.panel.rules import Applied
+from taskbook.services.planning import outlook
+from taskbook.services.planning.report import Outlook
 from taskbook.tables import Book
 from taskbook.worker.chores import ChoreRunner
 from taskbook.worker.dispatch import Dispatcher
 
 # Silence changes a forecast too, so it ages even when nothing happens.
 OUTLOOK_FRESH_FOR = timedelta(seconds=60)
+LARGE_BOOK = 20_000
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
 def running(db: Database) -> Iterator[None]:
-    dispatcher, chores = Dispatcher(db), ChoreRunner(db)
+    dispatcher, runner = Dispatcher(db), ChoreRunner(db)
 
     def dispatch() -> None:
         dispatcher.collect()
@@ -36,7 +39,8 @@ def running(db: Database) -> Iterator[None]:
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     scheduler.add_job(dispatch, "interval", seconds=1, next_run_time=clock.now())
-    scheduler.add_job(chores.tick, "interval", seconds=0.5)
+    scheduler.add_job(runner.tick, "interval", seconds=0.5)
+    scheduler.add_job(webhooks.Sender(db).send_due, "interval", seconds=5)
     for job, seconds in (
         (start_due_run, 3),
         (refresh_outlook, 3),
@@ -52,7 +56,7 @@ def running(db: Database) -> Iterator[None]:
     finally:
         scheduler.shutdown()
         dispatcher.stop()
-        chores.stop()
+        runner.stop()
 
 
 def for_each_book(db: Database, job: Callable[[Database, Book], None]) -> None:
@@ -75,10 +79,18 @@ def start_due_run(db: Database, book: Book) -> None:
 
 
 def refresh_outlook(db: Database, book: Book) -> None:
+    """A small book's takes milliseconds. A large one's would slow the web process beside it."""
     with db.read() as tx:
-        stale = analyses.is_stale(tx, book, outlook.View, OUTLOOK_FRESH_FOR)
-    if stale:
-        analyses.refresh(db, book.id, outlook.compute)
+        if chores.is_pending(tx, Outlook.kind, book.id) or not analyses.is_stale(
+            tx, book, Outlook, OUTLOOK_FRESH_FOR
+        ):
+            return
+        is_large = usable.count_records(tx, book) > LARGE_BOOK
+    if is_large:
+        with db.write() as tx:
+            chores.ask(tx, Outlook.kind, book.id)
+    else:
+        outlook.refresh(db, book.id)
 
 
 def match_facts(db: Database, book: Book) -> None:

@@ -5,8 +5,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from taskbook.model.answer import Answer
-from taskbook.services import analyses, outlook, runs, serving, usable
-from taskbook.services.outlook import Dates
+from taskbook.services import analyses, runs, serving, usable
+from taskbook.services.planning.report import Dates, Outlook
 from taskbook.services.runs import RunSummary
 from taskbook.services.usable import Milestones
 from taskbook.web.api.callers import Asking, Managing, Watching
@@ -38,12 +38,12 @@ def read_accumulation(visit: Watching, db: Db) -> Accumulation:
     """Return the counts as they are now, and the scheduler's latest forecast for `k_dense`."""
     book = visit.book
     with db.read() as tx:
-        view = analyses.read(tx, book, outlook.View)
+        outlook = analyses.read(tx, book, Outlook)
         return Accumulation(
             **asdict(Milestones.of(book.spec)),
             records=usable.count_records(tx, book),
             usable=usable.count_usable(tx, book),
-            forecast=view.forecast if view else None,
+            forecast=outlook.full.dates if outlook else None,
         )
 
 

@@ -1,58 +1,94 @@
-from itertools import cycle
+import numpy as np
 
-from taskbook.services.outlook import View
-from taskbook.services.usable import Milestones
+from taskbook.services.planning.report import Idling, Outlook
+from taskbook.services.planning.track_record import TrackRecord
 from taskbook.web.charts import figure as fig
 from taskbook.web.charts.figure import Part
-
-IDLE_LABELS = [
-    "<1 min",
-    "1–5 min",
-    "5–15 min",
-    "15–60 min",
-    "1–4 h",
-    "4–12 h",
-    "12–24 h",
-    "1–3 d",
-    ">3 d",
-]
+from taskbook.web.templating import duration
 
 
-def growth(view: View, milestones: Milestones) -> Part:
-    goal, dates = milestones.k_dense, view.forecast
-    traces = [
-        fig.line("Records", view.times, view.records, fig.BLUE),
+def counts(outlook: Outlook) -> list[Part]:
+    return [
+        fig.line("Records", outlook.times, outlook.records, fig.BLUE),
         fig.line(
             "Usable records",
-            view.times,
-            view.usable,
+            outlook.times,
+            outlook.usable,
             fig.GREEN,
             fill="tozeroy",
             fillcolor="#0b6b5722",
         ),
     ]
-    if dates and dates.p50:
-        now, count = view.computed_at, view.usable[-1]
-        traces += [
-            fig.area("80% range", [now, dates.p10, dates.p90], [count, goal, goal], fig.AMBER),
-            fig.line("Forecast", [now, dates.p50], [count, goal], fig.AMBER, "dash"),
-        ]
-    shapes = [
-        fig.level(f"K = {goal:,}: full model", goal),
-        fig.level(f"{milestones.k_kolmogorov:,}: provisional model", milestones.k_kolmogorov),
+
+
+def milestone_lines(outlook: Outlook) -> list[Part]:
+    full, provisional = outlook.full.records, outlook.provisional.records
+    return [
+        fig.level(f"K = {full:,}: full model", full),
+        fig.level(f"{provisional:,}: provisional model", provisional),
     ]
-    reach = [0, 1.12 * max(goal, view.records[-1])]
+
+
+def growth(outlook: Outlook) -> Part:
+    """The fan runs from today through each milestone's P10 and P90."""
+    traces = counts(outlook)
+    ahead = [
+        (one.records, one.dates)
+        for one in (outlook.provisional, outlook.full)
+        if one.dates and one.dates.p50
+    ]
+    if ahead:
+        now, heights = (
+            outlook.computed_at,
+            [outlook.flow.usable, *(records for records, _ in ahead)],
+        )
+        early, likely, late = (
+            [now, *(getattr(dates, name) for _, dates in ahead)] for name in ("p10", "p50", "p90")
+        )
+        traces += [
+            fig.area("80% range", early + late[::-1], heights + heights[::-1], fig.AMBER),
+            fig.line("Forecast", likely, heights, fig.AMBER, "dash"),
+            fig.dots(
+                "Formula T0",
+                [dates.formula for _, dates in ahead],
+                heights[1:],
+                fig.GREY,
+                "diamond",
+            ),
+        ]
+    reach = [0, 1.12 * max(outlook.full.records, outlook.flow.records)]
     return fig.figure(
-        traces, fig.axis(type="date"), fig.axis("Records", range=reach), shapes=shapes
+        traces,
+        fig.axis(type="date"),
+        fig.axis("Records", range=reach),
+        shapes=milestone_lines(outlook),
     )
 
 
-def idle_times(view: View) -> Part:
-    busiest = sorted(view.paces, key=lambda pace: -pace.records)[: len(fig.PALETTE)]
-    traces = (
-        fig.bars(pace.name, IDLE_LABELS, pace.idle_counts, colour)
-        for pace, colour in zip(busiest, cycle(fig.PALETTE))
+def idle_times(idling: Idling) -> Part:
+    edges = np.array(idling.edges)
+    middles, places = np.sqrt(edges[1:] * edges[:-1]), range(len(idling.counts))
+    traces = [
+        fig.bars("Measured", places, idling.counts, fig.GREEN),
+        fig.line(f"Best fit: {idling.family}", places, idling.fitted, fig.AMBER),
+    ]
+    ticks = {"tickvals": list(places)[::2], "ticktext": list(map(duration, middles[::2]))}
+    return fig.figure(traces, fig.axis("Idle time in working hours", **ticks), fig.axis("Times"))
+
+
+def past_forecasts(record: TrackRecord) -> Part:
+    made = [one.made_at for one in record.forecasts]
+    early, likely, late = (
+        [getattr(one, name) for one in record.forecasts] for name in ("p10", "p50", "p90")
     )
+    traces = [
+        fig.area("80% range", made + made[::-1], early + late[::-1], fig.AMBER),
+        fig.line("Forecast date", made, likely, fig.AMBER, mode="lines+markers"),
+    ]
+    if record.reached_at:
+        traces.append(
+            fig.line("When K was reached", made, [record.reached_at] * len(made), fig.GREEN, "dash")
+        )
     return fig.figure(
-        traces, fig.axis("Idle time between records"), fig.axis("Times"), showlegend=True
+        traces, fig.axis("When the forecast was made", type="date"), fig.axis(type="date")
     )

@@ -1,28 +1,104 @@
-from fastapi import APIRouter, Response
+"""A book's progress: the forecast, what would change it, and its alerts."""
 
-from taskbook.services import analyses, outlook, runs, serving, usable
+from datetime import date
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BeforeValidator
+
+from taskbook import clock
+from taskbook.errors import Refusal
+from taskbook.services import alerts, analyses, runs, serving, usable, webhooks
+from taskbook.services.planning import track_record
+from taskbook.services.planning.report import Outlook
+from taskbook.services.planning.what_if import Change, Team
 from taskbook.services.usable import Milestones
+from taskbook.tables import Webhook
 from taskbook.web.charts import accumulation as charts
 from taskbook.web.context import Db
-from taskbook.web.page import Watching
+from taskbook.web.page import Managing, Watching
 
-router = APIRouter()
+router = APIRouter(prefix="/books/{slug}")
+
+COMMON_CHANGES = {
+    "One more terminal": Change(terminals=1),
+    "One terminal fewer": Change(terminals=-1),
+    "One more expert": Change(experts=1),
+    "One expert fewer": Change(experts=-1),
+    "One parameter fewer": Change(parameters=-1),
+}
 
 
-@router.get("/books/{slug}")
-def accumulation(page: Watching, db: Db) -> Response:
-    book, milestones = page.book, Milestones.of(page.book.spec)
+class Question(Change):
+    by: Annotated[date | None, BeforeValidator(lambda typed: typed or None)] = None
+
+
+@router.get("")
+def accumulation(page: Watching, db: Db, terminal: int | None = None) -> Response:
+    book, drawn = page.book, dict[str, Any]()
     with db.read() as tx:
-        view = analyses.read(tx, book, outlook.View)
+        outlook, record = analyses.read(tx, book, Outlook), track_record.of_book(tx, book)
+        fitted = [pace for pace in outlook.paces if pace.idling] if outlook else []
+        shown = max(fitted, key=lambda pace: (pace.id == terminal, pace.records), default=None)
+        if outlook:
+            drawn["growth"] = charts.growth(outlook)
+        if shown and shown.idling:
+            drawn["idle"] = charts.idle_times(shown.idling)
+        if len(record.forecasts) > 1:
+            drawn["past"] = charts.past_forecasts(record)
         return page.render(
-            "accumulation.html",
-            milestones=milestones,
+            "progress/forecast.html",
+            milestones=Milestones.of(book.spec),
             records=usable.count_records(tx, book),
             usable=usable.count_usable(tx, book),
             next_run=runs.next_automatic(tx, book),
             under_way=runs.under_way(tx, book),
             serving=serving.run_id(tx, book),
-            view=view,
-            charts=view
-            and {"growth": charts.growth(view, milestones), "idle": charts.idle_times(view)},
+            outlook=outlook,
+            team=outlook and Team.of(book, outlook.flow),
+            no_change=Change(),
+            shown=shown,
+            record=record,
+            charts=drawn,
         )
+
+
+@router.get("/progress/what-if")
+def what_if(page: Watching, db: Db, question: Annotated[Question, Query()]) -> Response:
+    with db.read() as tx:
+        outlook = analyses.read(tx, page.book, Outlook)
+    team = Team.of(page.book, outlook.flow) if outlook else None
+    days = (question.by - clock.now().date()).days if question.by else None
+    return page.render(
+        "progress/what_if.html",
+        team=team,
+        flow=outlook and outlook.flow,
+        question=question,
+        changes={"As things are": Change()} | COMMON_CHANGES,
+        days=days,
+        ways=team.needed_within(days) if team and days and days > 0 else (None, None),
+    )
+
+
+@router.get("/progress/alerts")
+def list_alerts(page: Managing, db: Db) -> Response:
+    with db.read() as tx:
+        listed, webhook = alerts.of_book(tx, page.book), tx.get(Webhook, page.book.id)
+    return page.render("progress/alerts.html", alerts=listed, webhook=webhook)
+
+
+@router.post("/progress/alerts")
+def mark_alerts_read(page: Managing, db: Db) -> Response:
+    with db.write() as tx:
+        alerts.mark_read(tx, page.user, page.book)
+    return page.to_book("/progress/alerts")
+
+
+@router.post("/progress/webhook")
+def set_webhook(page: Managing, db: Db) -> Response:
+    try:
+        with db.write() as tx:
+            webhooks.configure(tx, page.user, page.book, page.text("url").strip())
+    except Refusal as refusal:
+        return list_alerts(page.refused(refusal), db)
+    return page.to_book("/progress/alerts", "The webhook is saved.")

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from taskbook.errors import Invalid, Refusal
+from taskbook.plan import Plan
 from taskbook.services import books, drafts
 from taskbook.services.books import NewBook
 from taskbook.spec import Spec
@@ -24,7 +25,14 @@ def _designed(page: Page) -> dict[str, Any]:
 
 @router.get("/new-book")
 def new_book_form(page: ServerAdmin) -> Response:
-    return page.render("design/edit.html", spec=page.text("spec") or "null", published={})
+    spec, n = page.text("spec") or "null", plan.n if (plan := _plan(page)) else 1
+    return page.render("design/edit.html", spec=spec, published={}, blanks=n)
+
+
+def _plan(page: Page) -> Plan | None:
+    """The planner passes its plan on in the address, which the form then posts to."""
+    query = page.request.query_params
+    return page.parse(Plan, **query) if query else None
 
 
 @router.post("/new-book")
@@ -33,6 +41,8 @@ def create_book(page: ServerAdmin, db: Db) -> Response:
         new = page.parse(NewBook, **_designed(page))
         with db.write() as tx:
             book = books.create(tx, page.user, new)
+            if plan := _plan(page):
+                books.set_policy(tx, page.user, book, {"plan": plan, "quorum": plan.quorum})
     except Refusal as refusal:
         return new_book_form(page.refused(refusal))
     return page.redirect(f"/books/{book.slug}", "The book is published.")

@@ -47,7 +47,8 @@ def save_settings(page: Managing, db: Db) -> Response:
                 books.set_policy(tx, page.user, page.book, _policy_changes(page))
     except Refusal as refusal:
         return settings_form(page.refused(refusal), db)
-    return page.to_book("/settings", "The settings are saved.")
+    path = "/progress/enough" if page.text("then") == "enough" else "/settings"
+    return page.to_book(path, "The settings are saved.")
 
 
 def _policy_changes(page: Page) -> dict[str, Any]:

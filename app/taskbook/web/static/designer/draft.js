@@ -11,6 +11,10 @@ export function newField(group) {
   return { title: "", titles: {}, type: isContext ? "note" : "number", required: !isContext, levels: [newLevel(), newLevel()] };
 }
 
+export function blank(n) {
+  return { parameters: Array.from({ length: n }, () => newField("parameters")), targets: [newField("targets")], context: [] };
+}
+
 export const isChoice = (field) => field.type === "choice";
 
 /** Each level, or yes and no, as [what a condition refers to, its title]. */
@@ -22,7 +26,6 @@ export const optionsOf = (field) =>
  * other keys follow their titles. While editing, a condition holds the very field and levels.
  */
 export function load(spec, published) {
-  if (!spec) return { parameters: [newField("parameters")], targets: [newField("targets")], context: [] };
   for (const field of GROUPS.flatMap((group) => spec[group])) {
     field.fixed = published.has(field.key);
     field.title ||= field.key;

@@ -2,14 +2,15 @@
 
 import { fill } from "../dom.js";
 import { languagesOf } from "../terminal/text.js";
-import { GROUPS, kDense, kKolmogorov, keyFrom, load, newField, toJson } from "./draft.js";
+import { GROUPS, blank, kDense, kKolmogorov, keyFrom, load, newField, toJson } from "./draft.js";
 import { fieldEditor } from "./editor.js";
 
 const form = document.querySelector("form.designer");
 const { spec, title, slug } = form.elements;
 const languageBox = document.getElementById("languages");
 const published = new Map(Object.entries(JSON.parse(spec.dataset.published)));
-const draft = load(JSON.parse(spec.value), published);
+const saved = JSON.parse(spec.value);
+const draft = saved ? load(saved, published) : blank(Number(spec.dataset.blanks));
 let unsaved = false;
 
 function showCost() {

@@ -1,0 +1,17 @@
+"""Planning a book before there is any data."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from taskbook.methods import accumulation
+from taskbook.plan import Plan
+from taskbook.web.page import SignedIn
+
+router = APIRouter()
+
+
+@router.get("/planner")
+def planner(page: SignedIn, plan: Annotated[Plan, Query()]) -> Response:
+    sizes = {"provisional": accumulation.k_kolmogorov(plan.n), "full": accumulation.k_dense(plan.n)}
+    return page.render("planner.html", plan=plan, sizes=sizes)

@@ -1,0 +1,57 @@
+"""Training in stages, and how many records are enough."""
+
+from fastapi import APIRouter, Response
+
+from taskbook.model.report import Progress
+from taskbook.services import analyses, runs, usable
+from taskbook.services.planning import enough
+from taskbook.services.planning.report import Outlook
+from taskbook.services.usable import Milestones
+from taskbook.spec import Number
+from taskbook.web.charts import stages as charts
+from taskbook.web.context import Db
+from taskbook.web.page import Watching
+
+router = APIRouter(prefix="/books/{slug}/progress")
+
+
+@router.get("/stages")
+def stages(page: Watching, db: Db) -> Response:
+    with db.read() as tx:
+        outlook, under_way = analyses.read(tx, page.book, Outlook), runs.under_way(tx, page.book)
+        cycles = [
+            (run, report)
+            for run in runs.of_book(tx, page.book)[::-1]
+            if (report := runs.report_of(run))
+        ]
+    return page.render(
+        "progress/stages.html",
+        cycles=cycles,
+        under_way=under_way,
+        progress=under_way and Progress.model_validate(under_way.progress or {}),
+        charts={"stages": charts.staircase(outlook, cycles) if outlook and cycles else None},
+    )
+
+
+@router.get("/enough")
+def how_much_is_enough(page: Watching, db: Db) -> Response:
+    book = page.book
+    with db.read() as tx:
+        curve, count = enough.newest_curve(tx, book), usable.count_usable(tx, book)
+        outlook = analyses.read(tx, book, Outlook)
+    goal, k_dense = book.policy.goal_error, Milestones.of(book.spec).k_dense
+    estimate = enough.estimate(curve, goal, count) if curve and goal else None
+    target = book.spec.targets[0]
+    measure = f"Typical error (RMSE) {target.unit}" if isinstance(target, Number) else "Log loss"
+    reach = estimate and estimate.likely
+    return page.render(
+        "progress/enough.html",
+        curve=curve,
+        usable=count,
+        k_dense=k_dense,
+        estimate=estimate,
+        dates=outlook.goal.dates
+        if outlook and outlook.goal and outlook.goal.records == reach
+        else None,
+        charts={"learning": curve and charts.learning(curve, k_dense, goal, reach or 0, measure)},
+    )
