@@ -39,7 +39,7 @@ ALLOWED = [
         MEMBERS,
         f"""GET {API}/accumulation, GET {API}/runs, GET {BOOK}, GET {BOOK}/training,
         GET {BOOK}/ask, POST {BOOK}/ask, GET {BOOK}/progress/what-if, GET {BOOK}/progress/stages,
-        GET {BOOK}/progress/enough""",
+        GET {BOOK}/progress/enough, GET {BOOK}/training/model, GET {BOOK}/training/compare""",
     ),
     (
         OPERATORS | {"terminal"},
@@ -72,7 +72,9 @@ ALLOWED = [
         POST {BOOK}/records/imports, GET {BOOK}/records/results,
         POST {BOOK}/records/results/discard, GET /imports/{{import_id}},
         POST /imports/{{import_id}}, POST /imports/{{import_id}}/undo,
-        GET {BOOK}/progress/alerts, POST {BOOK}/progress/alerts, POST {BOOK}/progress/webhook""",
+        GET {BOOK}/progress/alerts, POST {BOOK}/progress/alerts, POST {BOOK}/progress/webhook,
+        POST {API}/runs/{{run_id}}/serve, POST {BOOK}/training/{{run_id}}/serve,
+        GET {BOOK}/training/recipes, POST {BOOK}/training/recipes""",
     ),
 ]
 ROUTES = {route.strip(): callers for callers, listed in ALLOWED for route in listed.split(",")}

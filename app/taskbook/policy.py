@@ -44,6 +44,8 @@ class Policy(BaseModel):
 
     # Training
     train_from: TrainFrom = TrainFrom.PROVISIONAL
+    forward_split: bool = False
+    pinned: bool = False  # No run replaces the serving model by itself.
     tolerances: dict[Name, Amount] = {}  # By target: a smaller error is noise, and costs nothing.
 
     # Planning

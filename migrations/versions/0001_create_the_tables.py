@@ -128,6 +128,7 @@ def upgrade() -> None:
         sa.Column("book_id", SERIAL, nullable=False),
         sa.Column("status", sa.String(16), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("recipe", JSON, nullable=False),
         sa.Column("target", sa.Text(), nullable=False),
         sa.Column("records", SERIAL, nullable=False),
         sa.Column("trainable", SERIAL, nullable=False),
@@ -184,10 +185,10 @@ def upgrade() -> None:
     op.create_table(
         "bundles",
         sa.Column("run_id", SERIAL, nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
-        sa.Column("scorer", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_bundles_run_id"),
-        sa.PrimaryKeyConstraint("run_id", name="pk_bundles"),
+        sa.PrimaryKeyConstraint("run_id", "role", name="pk_bundles"),
     )
     op.create_table(
         "datasets",

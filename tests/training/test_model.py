@@ -6,10 +6,10 @@ from taskbook.model.bundle import Bundle
 from taskbook.model.dataset import Dataset, Example
 from taskbook.model.network import Layer
 from taskbook.spec import Spec
-from taskbook.training import ensemble, held_out, linear
+from taskbook.training import ensemble, held_out
 from taskbook.training.pipeline import Brief, train
 from tests.support.samples import soil_rows
-from tests.support.site import SOIL
+from tests.support.site import GRADE, SOIL
 
 PH, KIND = SOIL["parameters"]
 SPEC = Spec(parameters=SOIL["parameters"], targets=SOIL["targets"])
@@ -17,6 +17,13 @@ SPEC = Spec(parameters=SOIL["parameters"], targets=SOIL["targets"])
 
 def dataset(rows, spec=SPEC):
     return Dataset.of(spec, (Example(*row) for row in rows))
+
+
+def wavy_rows(count):
+    rows = soil_rows(count)
+    return [
+        (case, {"yield": 50 + 20 * np.sin(3 * case["ph"]) + y["yield"] % 2}) for case, y in rows
+    ]
 
 
 def trained(data, **brief):
@@ -49,9 +56,7 @@ def test_the_same_dataset_gives_the_same_model_and_it_survives_storage():
 
 
 def test_the_network_learns_what_the_linear_check_cannot():
-    rows = [(case, {"yield": 50 + 20 * np.sin(3 * case["ph"])}) for case, _ in soil_rows(300)]
-
-    report = trained(dataset(rows)).report
+    report = trained(dataset(wavy_rows(200))).report
 
     score = report.scores["yield"]
     assert not report.linear_serves
@@ -112,12 +117,13 @@ def test_four_identical_records_give_their_own_verdict():
     assert trained(data).bundle.model.predict(data.x[:1])[0, 0] == pytest.approx(30)
 
 
-def test_a_clearly_worse_model_is_held_back():
-    rows = [(case, {"yield": 50 + 20 * np.sin(3 * case["ph"])}) for case, _ in soil_rows(300)]
-    data = dataset(rows)
-    serving = trained(data).scorer.model
+def test_ordered_levels_and_weights_are_learnt():
+    spec = Spec(parameters=SOIL["parameters"], targets=[GRADE | {"ordered": True}])
+    cases = [case for case, _ in soil_rows(100)]
+    sure = [Example(case, {"grade": "good"}) for case in cases]
+    doubtful = [Example(case, {"grade": "poor"}, weights={"grade": 0.25}) for case in cases]
+    data = Dataset.of(spec, sure + doubtful)
 
-    brief = ensemble.Ensemble(most_steps=1)
+    predicted = ensemble.Ensemble()(data, lambda point: None).model.predict(data.x)
 
-    assert trained(data, learner=brief, serving=serving).report.held_back
-    assert not trained(data, serving=linear.fit(data[~data.fifth], None).model).report.held_back
+    assert predicted.mean(axis=0) == pytest.approx([0.2, 0, 0.8], abs=0.04)

@@ -3,13 +3,17 @@
 import json
 import time
 from dataclasses import asdict
+from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 
 from taskbook.cli import common
 from taskbook.cli.common import Dates, Decimal, Json, Output, SheetFile, SheetName, Slug, say
 from taskbook.db import Database
-from taskbook.errors import Invalid, WrongState
+from taskbook.errors import Invalid, InvalidValues, WrongState, problems_in
+from taskbook.model.recipe import Name, Recipe, Teacher
+from taskbook.model.report import Progress
 from taskbook.services import books, bulk_answers, runs, serving
 from taskbook.services.runs import RunSummary
 from taskbook.sheets.table import Hints
@@ -20,8 +24,22 @@ commands = typer.Typer()
 
 
 @commands.command()
-def train(slug: Slug, as_json: Json = False) -> None:
+def train(
+    slug: Slug,
+    as_json: Json = False,
+    recipe: Name = "default",
+    teacher: Annotated[Teacher, typer.Option(help="For kolmogorov and dense.")] = "quasi-newton",
+    resume: Annotated[bool, typer.Option(help="Continue that network's last run.")] = False,
+    tolerance: Annotated[bool, typer.Option(help="Apply the book's tolerances.")] = True,
+    budget: Annotated[float, typer.Option(help="Seconds for the thorough search.")] = 60,
+) -> None:
     """Train now, even below K, and wait. Needs no server."""
+    try:
+        chosen = Recipe(
+            recipe=recipe, teacher=teacher, resume=resume, tolerance=tolerance, budget=budget
+        )
+    except ValidationError as error:
+        raise InvalidValues(problems_in(error)) from None
     with common.database() as db:
         with db.read() as tx:
             book = books.named(tx, slug)
@@ -30,7 +48,7 @@ def train(slug: Slug, as_json: Json = False) -> None:
             say(f"Waiting for run {earlier.id}, which is under way.")
             _see_through(db, book, earlier)
         with db.write() as tx:
-            run = runs.request(tx, None, book)
+            run = runs.request(tx, None, book, recipe=chosen)
         try:
             run = _see_through(db, book, run)
         except KeyboardInterrupt:
@@ -55,6 +73,7 @@ def train(slug: Slug, as_json: Json = False) -> None:
                 f"{key}: held-out {measure} {score.error:.4g} "
                 f"(linear {score.linear:.4g}, constant {score.constant:.4g})"
             )
+    say(f"It took {report.seconds:.1f} s, against an estimate of {report.estimate.seconds:.1f} s.")
     for warning in report.warnings + report.unlearnt:
         say(f"Warning: {warning}")
     say("It now serves." if serves else f"It does not serve. {report.held_back or ''}")
@@ -64,13 +83,15 @@ def _see_through(db: Database, book: Book, run: Run) -> Run:
     """Wait for the run to end, training it here unless a server's worker gets to it first."""
     dispatcher = Dispatcher(db)
     try:
-        with common.messages.status(f"Training run {run.id}"):
+        with common.messages.status(f"Training run {run.id}") as status:
             while run.status in runs.UNDER_WAY:
                 dispatcher.collect()
                 dispatcher.start_queued(only=run.id)
                 time.sleep(0.1)
                 with db.read() as tx:
                     run = runs.get(tx, book, run.id)
+                if (left := Progress.model_validate(run.progress or {}).seconds_left) is not None:
+                    status.update(f"Training run {run.id}: roughly {left:.0f} s left")
     finally:
         dispatcher.stop()
     return run

@@ -44,6 +44,7 @@ class Notes(BaseModel):
     margins: list[float | None] = []
     provisional: bool = False
     warnings: list[str] = []
+    split: str = ""
 
 
 class _Header(BaseModel):

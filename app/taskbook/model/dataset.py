@@ -28,6 +28,12 @@ class Terms(BaseModel):
     spec: Spec
     grouped_by: GroupedBy
     tolerances: dict[str, float] = {}
+    forward: bool = False  # Score on the newest records, not on a fifth chosen by hash.
+
+    @property
+    def split(self) -> str:
+        """Under equal splits, a record that scores one run never trained another's scorer."""
+        return f"{'forward' if self.forward else 'hashed'} by {self.grouped_by}"
 
 
 @dataclass(frozen=True)

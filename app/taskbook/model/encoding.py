@@ -7,6 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel
 
+from taskbook.methods import distance
 from taskbook.methods.arrays import Floats, Ints
 from taskbook.spec import Choice, Number, Parameter
 
@@ -86,7 +87,35 @@ class Ramps(BaseModel):
         return len(self.knots)
 
 
-Part = Scaled | Levels | Gap | Ramps
+class Declared(BaseModel):
+    """The sources' scaling, by the declared range. A gap is its middle."""
+
+    kind: Literal["declared"] = "declared"
+    source: int
+    low: float
+    high: float
+
+    def apply(self, x: Floats) -> Floats:
+        within = np.clip(x, 2 * self.low - self.high, 2 * self.high - self.low)
+        return np.nan_to_num(distance.scale(within, self.low, self.high))[:, None]
+
+    @property
+    def width(self) -> int:
+        return 1
+
+
+class Signs(BaseModel):
+    """The sources' coding of a level: +1 in its own column, and −1 in the others."""
+
+    kind: Literal["signs"] = "signs"
+    source: int
+    width: int
+
+    def apply(self, x: Floats) -> Floats:
+        return np.where(x[:, None] == np.arange(self.width), 1.0, -1.0)
+
+
+Part = Scaled | Levels | Gap | Ramps | Declared | Signs
 
 
 class Encoder(BaseModel):
@@ -112,6 +141,17 @@ class Encoder(BaseModel):
             if bins and ordered and len(distinct) > 2:
                 ramps.append(_ramps(source, present, bins))
         return cls(parts=plain + ramps)
+
+    @classmethod
+    def declared(cls, parameters: Sequence[Parameter]) -> Self:
+        """Needs no data, so it is the same for every sample."""
+        parts: list[Part] = [
+            Declared(source=at, low=one.min, high=one.max)
+            if isinstance(one, Number)
+            else Signs(source=at, width=len(one.options))
+            for at, one in enumerate(parameters)
+        ]
+        return cls(parts=parts)
 
     @cached_property
     def sources(self) -> Ints:

@@ -36,6 +36,14 @@ class Network:
     skip: Layer
     activation: Activation = "relu"
 
+    @property
+    def is_finite(self) -> bool:
+        return all(
+            np.isfinite(part).all()
+            for one in (self.skip, *self.layers)
+            for part in vars(one).values()
+        )
+
     def outputs(self, features: Floats) -> Floats:
         """Return (members, rows, outputs) for (rows, columns)."""
         outputs = self.skip.apply(features[:, : self.skip.weight.shape[1]])
@@ -48,7 +56,7 @@ class Network:
 
 @dataclass(frozen=True)
 class Heads:
-    """Reads outputs as answers: a number is centre + spread·output, a choice is a softmax."""
+    """Reads outputs as answers: centre + spread·output, or for a choice softmax(spread·outputs)."""
 
     spec: Spec
     centre: list[float]
@@ -64,7 +72,7 @@ class Heads:
                 value = self.centre[at] + self.spread[at] * own.mean(axis=0)
                 prediction[:, columns] = np.clip(value, target.min, target.max)
             else:
-                prediction[:, columns] = softmax(own, axis=-1).mean(axis=0)
+                prediction[:, columns] = softmax(self.spread[at] * own, axis=-1).mean(axis=0)
         return prediction
 
 

@@ -1,7 +1,7 @@
 """What a run says of itself, while it trains and when it has finished."""
 
 import statistics
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
@@ -50,9 +50,32 @@ class LearningCurve(BaseModel):
         return statistics.median(float(law.at(max(records, 1))) for law in self.band)
 
 
+class Picture(BaseModel):
+    """How a target's held-out answers look: the first three for a number, the rest for a choice."""
+
+    actual: list[float] = []
+    predicted: list[float] = []
+    coverage: float | None = None
+    confusions: list[tuple[str, str, int]] = []  # Verdict, answer, count.
+    calibration: list[tuple[float, float, int]] = []  # Chance given, share come true, count.
+
+
+class Significance(BaseModel):
+    rises: list[tuple[str, float]]  # The share by which the error grows without each parameter.
+    spare: list[str]
+
+
+class Timing(BaseModel):
+    seconds: float
+    k2: float | None = None
+    k3: float | None = None
+
+
 class Report(BaseModel):
     scores: dict[str, Score]
-    cross_validated: bool
+    pictures: dict[str, Picture]
+    significance: Significance
+    scored_by: Literal["fifth", "newest", "folds"]
     linear_serves: bool
     held_back: str | None = None  # Why the model must not replace the one that serves.
     warnings: list[str]
@@ -61,5 +84,7 @@ class Report(BaseModel):
     cycle_seconds: float  # The unit of t: the length of the book's first training cycle.
     curve: Curve
     learning: LearningCurve | None
+    estimate: Timing
     fit_seconds: float
     scoring_seconds: float
+    seconds: float

@@ -14,7 +14,7 @@ from taskbook.model.dataset import Dataset
 from taskbook.model.outcome import Outcome
 from taskbook.model.report import Progress
 from taskbook.services import alerts, audit, predictions, serving
-from taskbook.tables import AlertKind, Run, RunStatus, StoredBundle, StoredDataset
+from taskbook.tables import AlertKind, Book, Run, RunStatus, StoredBundle, StoredDataset
 
 LEASE = timedelta(seconds=30)
 MOST_ATTEMPTS = 3
@@ -78,12 +78,15 @@ def keep_dataset(
 def finish(tx: Session, attempt: Attempt, data: Dataset, outcome: Outcome) -> None:
     run = renew(tx, attempt)
     run.status, run.ended_at, run.failure = RunStatus.FINISHED, clock.now(), None
-    run.report, run.progress = outcome.report.model_dump(), None
-    scorer = outcome.scorer.to_bytes() if outcome.scorer else None
-    tx.add(StoredBundle(run_id=run.id, data=outcome.bundle.to_bytes(), scorer=scorer))
+    report = outcome.report
+    if tx.get_one(Book, run.book_id).policy.pinned and not report.held_back:
+        report = report.model_copy(update={"held_back": "An earlier model was pinned."})
+    run.report, run.progress = report.model_dump(), None
+    for role, bundle in outcome.bundles.items():
+        tx.add(StoredBundle(run_id=run.id, role=role, data=bundle.to_bytes()))
     predictions.replace(tx, run.book_id, data, outcome)
     audit.log(tx, None, "run finished", run.book_id, run=run.id)
-    if not outcome.report.held_back:
+    if not report.held_back:
         serving.promote(tx, None, run)
 
 

@@ -16,8 +16,11 @@ from taskbook.sheets.writing import Row
 from taskbook.tables import Book, Record, Revision, Run, Source, StoredDataset, Verdict
 
 
-def freeze(tx: Session, book: Book) -> Dataset:
-    return Dataset.of(book.spec, _examples(tx, book), tolerances=book.policy.tolerances)
+def freeze(tx: Session, book: Book, tolerant: bool = True) -> Dataset:
+    tolerances = book.policy.tolerances if tolerant else {}
+    return Dataset.of(
+        book.spec, _examples(tx, book), tolerances=tolerances, forward=book.policy.forward_split
+    )
 
 
 def _examples(tx: Session, book: Book) -> Iterator[Example]:

@@ -21,7 +21,7 @@ def replace(tx: Session, book_id: int, data: Dataset, outcome: Outcome) -> None:
     ):
         if (margin := margins[at]) is None:
             continue
-        rows = data.weight[:, at] > 0
+        rows = (data.weight[:, at] > 0) & ~np.isnan(outcome.out_of_fold[:, 0])
         predicted, y = outcome.out_of_fold[rows, columns], data.y[rows, at]
         is_number = isinstance(target, Number)
         # A choice is not missed while the model gives its verdict an even chance.

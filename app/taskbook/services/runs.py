@@ -13,13 +13,18 @@ from sqlalchemy.orm import Session
 from taskbook import clock, db
 from taskbook.errors import NotFound, WrongState
 from taskbook.methods.convergence import Curve
+from taskbook.model import coding
 from taskbook.model.dataset import FEWEST_GROUPS
-from taskbook.model.report import Report
+from taskbook.model.encoding import Encoder
+from taskbook.model.recipe import Recipe
+from taskbook.model.report import Report, Timing
 from taskbook.policy import TrainFrom
-from taskbook.services import audit, usable
+from taskbook.services import audit, books, serving, usable
+from taskbook.services.analyses import Result
 from taskbook.services.audit import Actor
 from taskbook.services.panel import rules
 from taskbook.services.usable import Milestones
+from taskbook.spec import Spec
 from taskbook.tables import Book, Run, RunStatus
 
 GROWTH = 1.25
@@ -34,6 +39,9 @@ class RunSummary(BaseModel):
     held_out_error: float | None
     curve: Curve | None
     reason: str
+    recipe: Recipe
+    estimated_seconds: float | None
+    seconds: float | None
     warnings: list[str]
     failure: str | None
     created_at: datetime
@@ -51,11 +59,22 @@ class RunSummary(BaseModel):
             held_out_error=score.error if score else None,
             curve=report.curve if report else None,
             reason=run.reason,
+            recipe=recipe_of(run),
+            estimated_seconds=report.estimate.seconds if report else None,
+            seconds=report.seconds if report else None,
             warnings=report.warnings if report else [],
             failure=run.failure,
             created_at=run.created_at,
             ended_at=run.ended_at,
         )
+
+
+class Timings(Result):
+    """How long each recipe would take on this machine."""
+
+    kind = "timings"
+
+    by_title: dict[str, Timing] = {}
 
 
 @dataclass(frozen=True)
@@ -66,6 +85,38 @@ class NextRun:
 
 def report_of(run: Run) -> Report | None:
     return Report.model_validate(run.report) if run.report else None
+
+
+def recipe_of(run: Run) -> Recipe:
+    return Recipe.model_validate(run.recipe)
+
+
+def finished(tx: Session, book: Book) -> list[tuple[Run, Report]]:
+    """Return the finished runs, newest first."""
+    return [(run, report) for run in of_book(tx, book) if (report := report_of(run))]
+
+
+def to_resume(tx: Session, book: Book, recipe: Recipe, spec: Spec) -> int:
+    """Return the newest run of the same network, provided that its weights still fit the book."""
+    same = (run for run, _ in finished(tx, book) if recipe_of(run).recipe == recipe.recipe)
+    if (run := next(same, None)) is None:
+        raise WrongState("This network has no earlier run to continue from. Start afresh.")
+    earlier = serving.of_run(tx, run).spec
+    scalings = [Encoder.declared([*one.parameters, *one.targets]).parts for one in (earlier, spec)]
+    if coding.layout(earlier) != coding.layout(spec) or scalings[0] != scalings[1]:
+        raise WrongState(f"The book's fields have changed since run {run.id}. Start afresh.")
+    return run.id
+
+
+def serve(tx: Session, actor: Actor, book: Book, run_id: int, pinned: bool) -> Run:
+    """Put any finished run into service, as to roll back."""
+    run = get(tx, book, run_id)
+    if run.status is not RunStatus.FINISHED:
+        raise WrongState(f"Run {run_id} has no model, as it did not finish.")
+    if serving.run_id(tx, book) != run_id:
+        serving.promote(tx, actor, run)
+    books.set_policy(tx, actor, book, {"pinned": pinned})
+    return run
 
 
 def of_book(tx: Session, book: Book) -> Sequence[Run]:
@@ -126,10 +177,19 @@ def start_if_due(tx: Session, book: Book) -> None:
         request(tx, None, book, reason)
 
 
-def request(tx: Session, actor: Actor, book: Book, reason: str = "Started by hand") -> Run:
-    """Queue a run, or return the one that is under way already."""
+def request(
+    tx: Session,
+    actor: Actor,
+    book: Book,
+    reason: str = "Started by hand",
+    recipe: Recipe | None = None,
+) -> Run:
+    """Queue a run, or return the one that is under way already, if its recipe is the same."""
+    recipe = recipe or Recipe()
     db.lock(tx, f"runs {book.id}")
     if run := under_way(tx, book):
+        if recipe_of(run) != recipe:
+            raise WrongState(f"Run {run.id} is under way. Wait for it, or cancel it.")
         return run
     count, target = usable.count_usable(tx, book), book.spec.targets[0]
     if count < FEWEST_GROUPS:
@@ -137,7 +197,11 @@ def request(tx: Session, actor: Actor, book: Book, reason: str = "Started by han
             f'Training needs at least {FEWEST_GROUPS} records with a verdict on "{target.name}", '
             f"and the book has {count}. Label more records first."
         )
+    recipe.check_size(book.spec, count)
+    if recipe.resume:
+        to_resume(tx, book, recipe, book.spec)
     run = Run(
+        recipe=recipe.model_dump(),
         book_id=book.id,
         status=RunStatus.QUEUED,
         reason=reason,

@@ -63,23 +63,28 @@ def promote(tx: Session, actor: Actor, run: Run) -> None:
     audit.log(tx, actor, "model promoted", run.book_id, run=run.id)
 
 
-def _newest(tx: Session, book: Book) -> Promotion | None:
-    own = select(Promotion).where(Promotion.book_id == book.id)
+def run_id(tx: Session, book: Book) -> int | None:
+    own = select(Promotion.run_id).where(Promotion.book_id == book.id)
     return tx.scalar(own.order_by(Promotion.id.desc()).limit(1))
 
 
-def run_id(tx: Session, book: Book) -> int | None:
-    promotion = _newest(tx, book)
-    return promotion.run_id if promotion else None
-
-
 def served(tx: Session, book: Book) -> Served:
-    promotion = _newest(tx, book)
-    if promotion is None:
+    newest = select(Run.id, Run.created_at).join(Promotion).where(Promotion.book_id == book.id)
+    run = tx.execute(newest.order_by(Promotion.id.desc()).limit(1)).first()
+    if run is None:
         raise WrongState(
             f'"{book.title}" has no model yet. One trains when enough records are labelled.'
         )
-    return Served(promotion.run_id, _bundle(tx, promotion.run_id, promotion.created_at), book.spec)
+    return Served(run.id, _cached(tx, *run), book.spec)
+
+
+def of_run(tx: Session, run: Run) -> Bundle:
+    return _cached(tx, run.id, run.created_at)
+
+
+def stored(tx: Session, run_id: int | None, role: str) -> Bundle | None:
+    data = tx.scalar(select(StoredBundle.data).filter_by(run_id=run_id, role=role))
+    return Bundle.from_bytes(data) if data else None
 
 
 def current_model(tx: Session, book: Book) -> Model | None:
@@ -90,6 +95,7 @@ def current_model(tx: Session, book: Book) -> Model | None:
 
 # The time tells apart runs with one number in different databases.
 @cached(LRUCache(maxsize=16), key=lambda tx, *key: key, lock=Lock())
-def _bundle(tx: Session, run_id: int, promoted_at: datetime) -> Bundle:
-    stored = select(StoredBundle.data).where(StoredBundle.run_id == run_id)
-    return Bundle.from_bytes(tx.execute(stored).scalar_one())
+def _cached(tx: Session, run_id: int, created_at: datetime) -> Bundle:
+    if bundle := stored(tx, run_id, "serving"):
+        return bundle
+    raise WrongState(f"Run {run_id} has no model, as it did not finish.")

@@ -45,6 +45,7 @@ class Run(Base):
     book_id: Mapped[BookId] = mapped_column(index=True)
     status: Mapped[RunStatus]
     reason: Mapped[str]
+    recipe: Mapped[Document]
     target: Mapped[str]  # The book's first target, which `records` counts.
     records: Mapped[int]
     trainable: Mapped[int]  # Like `records`, but with those that a rule has settled.
@@ -69,8 +70,8 @@ class StoredBundle(Base):
     __tablename__ = "bundles"
 
     run_id: Mapped[RunId] = mapped_column(primary_key=True)
+    role: Mapped[str] = mapped_column(primary_key=True)  # See `model.outcome`.
     data: Mapped[bytes]
-    scorer: Mapped[bytes | None]
 
 
 class Prediction(Base):

@@ -31,16 +31,19 @@ class Ensemble:
     members: int = 10
     bins: int = 64
     width: int = 64
-    dropout: float = 0.2
-    rate: float = 0.01
-    gain_rate: float = 0.03
-    decay: float = 0.2
+    dropout: float = 0.1
+    rate: float = 0.007
+    gain_rate: float = 0.25
+    decay: float = 0.8
     warm_up: int = 20
     batch: int = 128
     averaging: float = 0.97
     check_every: int = 10
-    patience: int = 150
+    patience: int = 100
     most_steps: int = 1500
+    least_gain: float = 3e-3
+    shared: float = 0.5
+    ramp_gain: float = 1
     seed: int = 0
 
     def __call__(self, data: Dataset, watch: Watcher) -> Fit:
@@ -55,6 +58,10 @@ class Ensemble:
             own = {name: tensor[member : member + 1] for name, tensor in best.items()}
             outputs[folds == member] = export(own).outputs(features[folds == member])[0]
         return Fit(Model(encoder, network, goals.heads), goals.heads.read(outputs[None]), points)
+
+    def growth(self, rows: int) -> float:
+        """Return the factor by which step counts grow for a table of this size."""
+        return math.sqrt(max(1.0, rows / TUNED_ROWS))
 
     def _descend(
         self, features: Floats, goals: Goals, folds: Ints, skip: Layer, watch: Watcher
@@ -74,7 +81,8 @@ class Ensemble:
         batches = _Batches(~held, self.batch, random)
         masks = self._dropout_masks(len(held), batches.size, random)
 
-        growth = max(1.0, len(x) / TUNED_ROWS) ** 0.5
+        buffer = torch.empty(len(held) * batches.size, x.shape[1])
+        growth = self.growth(len(x))
         check_every = round(self.check_every * growth)
         lowest = torch.full((len(held),), math.inf)
         points: list[Point] = []
@@ -93,25 +101,26 @@ class Ensemble:
                     break
                 points.append(point)
                 watch(point)
+                loss = loss.lerp(loss.mean(), self.shared)
                 before, better = lowest.sum(), loss < lowest
                 lowest = torch.where(better, loss, lowest)
                 for name, tensor in best.items():
                     tensor[better] = averaged[name][better]
-                if lowest.sum() < before * (1 - 1e-3):
+                if lowest.sum() < before * (1 - self.least_gain):
                     last_gain = step
                 if step - last_gain >= self.patience * growth:
                     break
 
             rows = batches.draw()
             dropped = [masks[at] for at in random.integers(len(masks), size=2)]
-            inputs = x.index_select(0, rows.ravel()).view(*rows.shape, -1)
+            inputs = torch.index_select(x, 0, rows.ravel(), out=buffer).view(*rows.shape, -1)
             optimiser.zero_grad()
             losses.by_member(forward(weights, inputs, dropped), rows).sum().backward()  # type: ignore[no-untyped-call]
             for group in optimiser.param_groups:
                 group["lr"] = group["full_rate"] * min(1, (step + 1) / self.warm_up)
             optimiser.step()
             for name, tensor in averaged.items():
-                tensor.lerp_(weights[name].detach(), 1 - self.averaging)
+                tensor.lerp_(weights[name].detach(), max(1 - self.averaging, 4 / (step + 5)))
         return best, points
 
     def first_weights(self, columns: int, skip: Layer, random: np.random.Generator) -> Weights:
@@ -122,7 +131,8 @@ class Ensemble:
             return random.uniform(-1, 1, (count, *shape)) / math.sqrt(max(inputs, 1))
 
         arrays = {
-            "gain": np.ones((count, columns, 1)),
+            "gain": np.where(np.arange(columns) < skip.weight.shape[1], 1, self.ramp_gain)[:, None]
+            * np.ones((count, 1, 1)),
             "weight1": uniform(columns, columns, self.width),
             "bias1": uniform(columns, 1, self.width),
             "weight2": uniform(self.width, self.width, self.width),

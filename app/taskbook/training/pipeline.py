@@ -1,7 +1,8 @@
 """One run from end to end: fit, score, check against the yardsticks, calibrate."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,105 +14,152 @@ from taskbook.methods import conformal, convergence
 from taskbook.model import scoring
 from taskbook.model.bundle import Bundle, Notes, Seen
 from taskbook.model.dataset import Dataset
-from taskbook.model.network import Model
 from taskbook.model.outcome import Outcome
+from taskbook.model.recipe import Recipe
 from taskbook.model.report import Point, Progress, Report
-from taskbook.training import held_out, learning, linear, review
+from taskbook.training import held_out, insight, learning, linear, review, timing
+from taskbook.training.classic import Classic
 from taskbook.training.ensemble import Ensemble
 from taskbook.training.held_out import HeldOut
-from taskbook.training.problem import Learner
+from taskbook.training.problem import Fit, Learner
+from taskbook.training.thorough import Thorough
 
 
 @dataclass(frozen=True)
 class Brief:
     """What a run must know beside its dataset."""
 
-    learner: Learner = field(default_factory=Ensemble)
+    recipe: Recipe = field(default_factory=Recipe)
     provisional: bool = False
     cycle_seconds: float | None = None  # None for a book's first run, which sets it.
-    serving: Model | None = None  # The serving run's scoring model.
+    serving: Bundle | None = None  # The serving run's scoring model.
+    # The networks to resume from. Only the second has never seen the records that score.
+    start: Bundle | None = None
+    scoring_start: Bundle | None = None
 
 
-def train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> Outcome:
-    """`report` hears of every step forward, and stops the run by raising."""
-    # One thread is as fast for layers this small, repeats exactly, and leaves the server a core.
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """That is as fast for layers this small, repeats exactly, and leaves the server a core."""
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        return _train(data, brief, report)
+        yield
 
 
-def _train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> Outcome:
-    progress = Progress(stage="Training")
+def learner_for(recipe: Recipe, data: Dataset, start: Bundle | None = None) -> Learner:
+    if recipe.is_classic:
+        return Classic(
+            recipe.recipe == "kolmogorov", recipe.teacher, start.model.network if start else None
+        )
+    if recipe.recipe == "thorough":
+        return Thorough(recipe.budget / (1 + len(held_out.splits(data))))
+    return Ensemble()
 
-    def trace(point: Point) -> None:
-        progress.points.append(point)
-        report(progress)
 
-    def stay_in_touch(_: Point) -> None:
-        report(progress)
+class _Tracker:
+    """Passes a run's progress on. Whoever hears of it stops the run by raising."""
 
-    started = time.perf_counter()
-    fit = brief.learner(data, trace)
-    fitted = time.perf_counter()
-    progress.stage = "Scoring on unseen records"
+    def __init__(self, report: Callable[[Progress], None], estimate: float) -> None:
+        self.report, self.estimate = report, estimate
+        self.progress, self.started = Progress(stage="Training"), time.perf_counter()
+
+    @property
+    def elapsed(self) -> float:
+        return time.perf_counter() - self.started
+
+    def trace(self, point: Point) -> None:
+        """A search starts many curves; the newest is the one to show."""
+        self.progress.points = [*self.progress.points, point] if point.seconds else [point]
+        self.touch(point)
+
+    def touch(self, _: Point) -> None:
+        self.progress.seconds_left = max(self.estimate - self.elapsed, 0)
+        self.report(self.progress)
+
+
+@on_one_thread()
+def train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> Outcome:
+    recipe, estimate = brief.recipe, timing.estimate(data, brief.recipe)
+    tracker = _Tracker(report, estimate.seconds)
+    taught = learner_for(recipe, data, brief.start)(data, tracker.trace)
+    fit_seconds = tracker.elapsed
+
+    tracker.progress.stage = "Scoring on unseen records"
+    untainted = brief.scoring_start if review.is_comparable(brief.scoring_start, data) else None
+    learner = learner_for(recipe, data, untainted)
     by_network, by_linear, by_constant = (
-        held_out.score(learner, data, stay_in_touch)
-        for learner in (brief.learner, linear.fit, linear.fit_constant)
+        held_out.score(each, data, tracker.touch)
+        for each in (learner, linear.fit, linear.fit_constant)
     )
-    finite = np.isfinite(fit.out_of_fold).all() and np.isfinite(by_network.predicted).all()
-    if not finite or not fit.points:
+    if (
+        not taught.points
+        or not np.isfinite(by_network.predicted).all()
+        or not taught.model.network.is_finite
+    ):
         raise Invalid("The network diverged, so it will not serve.")
+    linear_serves = review.linear_is_better(by_network, by_linear)
+    fit, served = (
+        (linear.fit(data, tracker.touch), by_linear) if linear_serves else (taught, by_network)
+    )
+    scoring_seconds = tracker.elapsed - fit_seconds
 
-    points = fit.points
-    linear_serves = scoring.clearly_above(by_network.losses(0), by_linear.losses(0), 1)
-    served = by_linear if linear_serves else by_network
-    if linear_serves:
-        fit = linear.fit(data, stay_in_touch)
-
-    scored = time.perf_counter()
-    progress.stage = "Measuring how the error falls with more records"
-    learner = linear.fit if linear_serves else brief.learner
-    curve = learning.measure(learner, data, served, stay_in_touch)
-
+    tracker.progress.stage = "Measuring what matters, and how much is enough"
+    curve = None
+    if recipe.recipe == "default":
+        curve = learning.measure(
+            linear.fit if linear_serves else learner, data, served, tracker.touch
+        )
     scores = dict(review.scores(served, by_network, by_linear, by_constant))
-    warnings = list(review.warnings(data, scores))
-    cycle_seconds = brief.cycle_seconds or max(points[-1].seconds, 1e-3)
+    leaks = list(insight.leaks(data))
     notes = Notes(
         seen=list(map(Seen.of, data.spec.parameters, data.x.T)),
-        margins=_margins(HeldOut(data, fit.out_of_fold, None)),
+        margins=_margins(data, fit),
         provisional=brief.provisional,
-        warnings=warnings,
+        warnings=[*review.warnings(data, scores), *leaks],
+        split=data.terms.split,
     )
+    points = taught.points
+    cycle_seconds = brief.cycle_seconds or max(points[-1].seconds, 1e-3)
     summary = Report(
         scores=scores,
-        cross_validated=served.model is None,
+        pictures={
+            target.key: insight.picture(served, at, notes.margins[at])
+            for at, target in enumerate(data.spec.targets)
+            if target.key in scores
+        },
+        significance=insight.significance(served),
+        scored_by="folds" if served.model is None else "newest" if data.terms.forward else "fifth",
         linear_serves=linear_serves,
-        held_back=review.held_back(served, brief.serving),
-        warnings=warnings,
-        unlearnt=list(review.unlearnt(data, fit.model.encoder)),
+        held_back=review.held_back(served, brief.serving, data),
+        warnings=notes.warnings,
+        unlearnt=list(review.unlearnt(data)),
         points=points,
         cycle_seconds=cycle_seconds,
         curve=convergence.fit(
-            [point.seconds / cycle_seconds for point in points],
-            [point.training for point in points],
+            [one.seconds / cycle_seconds for one in points], [one.training for one in points]
         ),
         learning=curve,
-        fit_seconds=fitted - started,
-        scoring_seconds=scored - fitted,
+        estimate=estimate,
+        fit_seconds=fit_seconds,
+        scoring_seconds=scoring_seconds,
+        seconds=tracker.elapsed,
     )
     bundle = Bundle(fit.model, notes)
-    scorer = replace(bundle, model=served.model) if served.model else None
-    return Outcome(bundle, scorer, summary, fit.out_of_fold)
+    kept = {"serving": fit.model, "scorer": served.model}
+    if recipe.is_classic:
+        kept |= {"start": taught.model, "scoring start": by_network.model}
+    bundles = {role: replace(bundle, model=model) for role, model in kept.items() if model}
+    return Outcome(bundles, summary, fit.out_of_fold)
 
 
-def _margins(out_of_fold: HeldOut) -> list[float | None]:
-    data = out_of_fold.data
+def _margins(data: Dataset, fit: Fit) -> list[float | None]:
     # Where only rules have settled a target, their verdicts are all there is to go by.
     rows = np.where(data.scorable.any(axis=0), data.scorable, data.weight > 0)
-    known = replace(out_of_fold, data=replace(data, scorable=rows))
+    known = HeldOut(replace(data, scorable=rows), fit.out_of_fold)
+    misses = (
+        scoring.misses(target, *known.scorable(at)) for at, target in enumerate(data.spec.targets)
+    )
     return [
-        conformal.threshold(scoring.misses(target, *known.scorable(at)))
-        if review.is_learnable(data, at)
-        else None
-        for at, target in enumerate(data.spec.targets)
+        conformal.threshold(own) if review.is_learnable(data, at) and len(own) else None
+        for at, own in enumerate(misses)
     ]

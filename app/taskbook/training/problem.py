@@ -9,6 +9,7 @@ import numpy as np
 from taskbook.methods.arrays import Floats
 from taskbook.model import coding
 from taskbook.model.dataset import Dataset
+from taskbook.model.encoding import Encoder
 from taskbook.model.network import Heads, Model
 from taskbook.model.report import Point
 from taskbook.spec import Number
@@ -52,6 +53,22 @@ class Goals:
             elif len(y):
                 centre[at], spread[at] = float(y.mean()), float(y.std())
                 wanted[rows, own.start] = (y - centre[at]) / (spread[at] or 1)
-        tolerances = (data.terms.tolerances.get(target.key, 0) for target in targets)
-        slack = [each / (scale or 1) for each, scale in zip(tolerances, spread, strict=True)]
-        return cls(Heads(data.spec, centre, spread), wanted, weight, slack)
+        return cls._scaled(data, Heads(data.spec, centre, spread), wanted, weight)
+
+    @classmethod
+    def declared(cls, data: Dataset) -> Self:
+        """The sources' way: a number is scaled by its declared range, and a level is coded ±1."""
+        targets = data.spec.targets
+        ranges = [(one.min, one.max) if isinstance(one, Number) else (-1, 1) for one in targets]
+        centre, spread = ([(high + sign * low) / 2 for low, high in ranges] for sign in (1, -1))
+        wanted = Encoder.declared(targets).apply(data.y)
+        return cls._scaled(data, Heads(data.spec, centre, spread), wanted, cls.of(data).weight)
+
+    @classmethod
+    def _scaled(cls, data: Dataset, heads: Heads, wanted: Floats, weight: Floats) -> Self:
+        tolerances = data.terms.tolerances
+        slack = [
+            tolerances.get(target.key, 0) / (spread or 1) if isinstance(target, Number) else 0
+            for target, spread in zip(data.spec.targets, heads.spread, strict=True)
+        ]
+        return cls(heads, wanted, weight, slack)

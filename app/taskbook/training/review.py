@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from taskbook.model import coding, scoring
+from taskbook.model.bundle import Bundle
 from taskbook.model.dataset import FEWEST_GROUPS, Dataset
 from taskbook.model.encoding import Encoder
-from taskbook.model.network import Model
 from taskbook.model.report import Score
 from taskbook.spec import Number
+from taskbook.training import held_out
 from taskbook.training.held_out import HeldOut
 
 NORMAL_90 = 1.645
@@ -53,12 +54,12 @@ def warnings(data: Dataset, scored: dict[str, Score]) -> Iterator[str]:
             yield f'The model is weak for "{target.name}": little better than one fixed answer.'
 
 
-def unlearnt(data: Dataset, encoder: Encoder) -> Iterator[str]:
+def unlearnt(data: Dataset) -> Iterator[str]:
     """What the admin should know that the model could not learn."""
-    spec = data.spec
+    spec, used = data.spec, Encoder.fit(data.spec.parameters, data.x).sources
     for at, parameter in enumerate(spec.parameters):
         gaps = np.isnan(data.x[:, at]).mean()
-        if at not in encoder.sources:
+        if at not in used:
             why = "is always empty" if gaps == 1 else "never varies"
             yield f'"{parameter.name}" {why}, so the model ignores it.'
         elif gaps > 0.8:
@@ -84,15 +85,31 @@ def is_learnable(data: Dataset, at: int) -> bool:
     return int(np.count_nonzero(data.weight[:, at])) >= FEWEST_GROUPS
 
 
-def held_back(new: HeldOut, serving: Model | None) -> str | None:
-    """Say why the serving run's scoring model should stay, if the new one is clearly worse."""
-    if (
-        not serving
-        or not new.model
-        or coding.layout(serving.heads.spec) != coding.layout(new.data.spec)
-    ):
-        return None
-    old = HeldOut.by(serving, new.data)
-    if scoring.clearly_above(new.losses(0), old.losses(0), standard_errors=2):
-        return "It scored clearly worse than the serving model on the same unseen records."
+def linear_is_better(network: HeldOut, linear: HeldOut) -> bool:
+    """On the first target, by more than chance where there are records to tell; on none, worse."""
+    first, *others = (
+        (network.losses(at), linear.losses(at)) for at in range(len(network.data.spec.targets))
+    )
+    if any(len(own) and scoring.clearly_above(other, own, 1) for own, other in others):
+        return False
+    return bool(len(first[0])) and scoring.clearly_above(
+        *first, standard_errors=len(first[0]) >= 100
+    )
+
+
+def is_comparable(scorer: Bundle | None, data: Dataset) -> bool:
+    """Say whether an earlier scoring model fits this dataset, and never saw its scoring records."""
+    if scorer is None or held_out.single_split(data) is None:
+        return False
+    return scorer.notes.split == data.terms.split and coding.layout(scorer.spec) == coding.layout(
+        data.spec
+    )
+
+
+def held_back(new: HeldOut, serving: Bundle | None, data: Dataset) -> str | None:
+    """Say why the serving model should stay, if the new one is clearly worse."""
+    if serving and is_comparable(serving, data):
+        old = HeldOut.by(serving.model, new.data)
+        if scoring.clearly_above(new.losses(0), old.losses(0), standard_errors=2):
+            return "It scored clearly worse than the serving model on the same unseen records."
     return None

@@ -8,6 +8,7 @@ from contextlib import closing
 from threading import Thread
 
 from taskbook.db import Database
+from taskbook.services import analyses
 from taskbook.services.attempts import Attempt
 from taskbook.settings import Settings
 from taskbook.worker.heartbeat import Heartbeat
@@ -43,6 +44,12 @@ def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
+
+
+def time_recipes(db: Database, book_id: int) -> None:
+    from taskbook.worker import job
+
+    analyses.refresh(db, book_id, job.time_recipes)
 
 
 def run(settings: Settings, attempt: Attempt) -> None:

@@ -18,6 +18,7 @@ from taskbook.services.panel import agreement, ordering, rules
 from taskbook.services.panel.report import Agreement
 from taskbook.services.planning import outlook
 from taskbook.services.planning.report import Outlook
+from taskbook.services.runs import Timings
 from taskbook.settings import Settings
 from taskbook.worker import child
 
@@ -27,6 +28,7 @@ ANALYSES: dict[str, Callable[[Database, int], object]] = {
     ordering.Order.kind: partial(analyses.refresh, compute=ordering.compute),
     Agreement.kind: agreement.refresh,
     Outlook.kind: outlook.refresh,
+    Timings.kind: child.time_recipes,
     rules.Applied.kind: rules.apply,
 }
 # A process is kept this long after its last chore, as one preview is soon followed by another.

@@ -1,18 +1,22 @@
 """One attempt at a run: freeze the dataset, train, store the result. Loads torch."""
 
+from contextlib import suppress
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.db import Database
-from taskbook.errors import Invalid, Refusal
-from taskbook.model.bundle import Bundle
+from taskbook.errors import Invalid, Refusal, TooLarge
 from taskbook.model.dataset import FEWEST_GROUPS, Dataset
+from taskbook.model.recipe import CHOICES
 from taskbook.model.report import Report
-from taskbook.services import attempts, datasets, serving
+from taskbook.services import attempts, datasets, runs, serving
 from taskbook.services.attempts import Attempt, Superseded
+from taskbook.services.runs import Timings
 from taskbook.services.usable import Milestones
-from taskbook.tables import Book, Run, RunStatus, StoredBundle, StoredDataset
-from taskbook.training.pipeline import Brief, train
+from taskbook.tables import Book, Run, RunStatus, StoredDataset
+from taskbook.training import pipeline, timing
+from taskbook.training.pipeline import Brief
 from taskbook.worker.heartbeat import Heartbeat
 
 
@@ -20,8 +24,8 @@ def perform(db: Database, attempt: Attempt, heartbeat: Heartbeat) -> None:
     try:
         data = _dataset(db, attempt)
         with db.read() as tx:
-            brief = _brief(tx, tx.get_one(Run, attempt.run_id))
-        outcome = train(data, brief, heartbeat.report)
+            brief = _brief(tx, tx.get_one(Run, attempt.run_id), data)
+        outcome = pipeline.train(data, brief, heartbeat.report)
         with db.write() as tx:
             attempts.finish(tx, attempt, data, outcome)
     except Superseded:
@@ -37,7 +41,8 @@ def _dataset(db: Database, attempt: Attempt) -> Dataset:
     with db.read() as tx:
         if stored := tx.get(StoredDataset, attempt.run_id):
             return Dataset.from_bytes(stored.data)
-        data = datasets.freeze(tx, tx.get_one(Book, tx.get_one(Run, attempt.run_id).book_id))
+        run = tx.get_one(Run, attempt.run_id)
+        data = datasets.freeze(tx, tx.get_one(Book, run.book_id), runs.recipe_of(run).tolerance)
     records = int(data.scorable[:, 0].sum())
     if records < FEWEST_GROUPS:
         raise Invalid(f"Only {records} usable records were left when the run began.")
@@ -49,13 +54,26 @@ def _dataset(db: Database, attempt: Attempt) -> Dataset:
     return data
 
 
-def _brief(tx: Session, run: Run) -> Brief:
-    finished = (Run.book_id == run.book_id) & (Run.status == RunStatus.FINISHED)
+def _brief(tx: Session, run: Run, data: Dataset) -> Brief:
+    book, recipe = tx.get_one(Book, run.book_id), runs.recipe_of(run)
+    finished = (Run.book_id == book.id) & (Run.status == RunStatus.FINISHED)
     first = tx.scalar(select(Run.report).where(finished).order_by(Run.id).limit(1))
-    serves = StoredBundle.run_id == serving.run_id(tx, tx.get_one(Book, run.book_id))
-    scorer = tx.scalar(select(StoredBundle.scorer).where(serves))
+    earlier = runs.to_resume(tx, book, recipe, data.spec) if recipe.resume else None
     return Brief(
+        recipe=recipe,
         provisional=run.provisional,
         cycle_seconds=Report.model_validate(first).cycle_seconds if first else None,
-        serving=Bundle.from_bytes(scorer).model if scorer else None,
+        serving=serving.stored(tx, serving.run_id(tx, book), "scorer"),
+        start=serving.stored(tx, earlier, "start"),
+        scoring_start=serving.stored(tx, earlier, "scoring start"),
     )
+
+
+@pipeline.on_one_thread()
+def time_recipes(tx: Session, book: Book) -> Timings:
+    data, timings = datasets.freeze(tx, book), Timings()
+    for recipe in CHOICES if data.scorable[:, 0].sum() >= FEWEST_GROUPS else []:
+        with suppress(TooLarge):
+            recipe.check_size(book.spec, len(data))
+            timings.by_title[recipe.title] = timing.estimate(data, recipe)
+    return timings

@@ -26,11 +26,9 @@ class Estimate:
 
 
 def newest_curve(tx: Session, book: Book) -> LearningCurve | None:
-    own = (run for run in runs.of_book(tx, book) if run.target == book.spec.targets[0].key)
-    return next(
-        (report.learning for run in own if (report := runs.report_of(run)) and report.learning),
-        None,
-    )
+    key = book.spec.targets[0].key
+    curves = (report.learning for run, report in runs.finished(tx, book) if run.target == key)
+    return next(filter(None, curves), None)
 
 
 def estimate(curve: LearningCurve, goal: float, usable: int) -> Estimate:

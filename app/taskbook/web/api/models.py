@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from taskbook.model.answer import Answer
+from taskbook.model.recipe import Recipe
 from taskbook.services import analyses, runs, serving, usable
 from taskbook.services.planning.report import Dates, Outlook
 from taskbook.services.runs import RunSummary
@@ -56,10 +57,10 @@ def list_runs(visit: Watching, db: Db) -> Runs:
 
 
 @router.post("/runs", status_code=202)
-def train_now(visit: Managing, db: Db) -> RunSummary:
+def train_now(visit: Managing, db: Db, recipe: Recipe | None = None) -> RunSummary:
     """Queue a run, or return the one that is under way."""
     with db.write() as tx:
-        return RunSummary.of(runs.request(tx, visit.actor, visit.book))
+        return RunSummary.of(runs.request(tx, visit.actor, visit.book, recipe=recipe))
 
 
 @router.post("/runs/{run_id}/cancel")
@@ -67,6 +68,13 @@ def cancel_run(run_id: RowId, visit: Managing, db: Db) -> RunSummary:
     """Stop a run. The model that serves is untouched."""
     with db.write() as tx:
         return RunSummary.of(runs.cancel(tx, visit.actor, visit.book, run_id))
+
+
+@router.post("/runs/{run_id}/serve")
+def serve_run(run_id: RowId, visit: Managing, db: Db, pinned: bool = False) -> RunSummary:
+    """Put a finished run into service. While it is pinned, no newer run replaces it."""
+    with db.write() as tx:
+        return RunSummary.of(runs.serve(tx, visit.actor, visit.book, run_id, pinned))
 
 
 @router.post("/answers")

@@ -19,11 +19,7 @@ router = APIRouter(prefix="/books/{slug}/progress")
 def stages(page: Watching, db: Db) -> Response:
     with db.read() as tx:
         outlook, under_way = analyses.read(tx, page.book, Outlook), runs.under_way(tx, page.book)
-        cycles = [
-            (run, report)
-            for run in runs.of_book(tx, page.book)[::-1]
-            if (report := runs.report_of(run))
-        ]
+        cycles = runs.finished(tx, page.book)[::-1]
     return page.render(
         "progress/stages.html",
         cycles=cycles,

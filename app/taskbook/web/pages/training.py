@@ -33,7 +33,7 @@ def training(page: Watching, db: Db, run: int | None = None) -> Response:
         cycle_seconds = next((one.cycle_seconds for one in reports.values()), None)
         chart = charts.convergence(progress.points, cycle_seconds, None)
     return page.render(
-        "training.html",
+        "training/runs.html",
         runs=listed,
         reports=reports,
         serving=listed.get(serves or 0),
@@ -42,6 +42,7 @@ def training(page: Watching, db: Db, run: int | None = None) -> Response:
         shown=shown,
         usable=count,
         excess=excess,
+        recipe_of=runs.recipe_of,
         next_run=next_run,
         charts={"convergence": chart},
     )
