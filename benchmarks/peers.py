@@ -59,4 +59,5 @@ def fit(name, data, seed):
     """Return a function from a dataset to its predictions."""
     model = make(name, data, seed).fit(frame(data), data.y[:, 0])
     predict = model.predict if is_regression(data) else model.predict_proba
-    return lambda test: predict(frame(test))
+    one_thread = {"thread_count": 1} if name == "CatBoost" else {}
+    return lambda test: predict(frame(test), **one_thread)

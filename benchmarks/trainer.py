@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks import peers, tables
 from benchmarks.common import print_table, seconds
+from taskbook.model import answer
 from taskbook.model.recipe import Recipe
 from taskbook.training import pipeline
 
@@ -19,7 +20,7 @@ PEERS = ("LightGBM", "sklearn MLP", "Ridge")
 
 
 def measure(source, seed, recipes, others):
-    """Return each contender's error, and the seconds that are reported."""
+    """Return each contender's error, and the other figures: CPU seconds among them."""
     train, test = tables.split(source, seed)
     errors, times = {}, {}
     for name in ("CatBoost", *others):
@@ -28,20 +29,29 @@ def measure(source, seed, recipes, others):
         times[name], errors[name] = time.process_time() - started, tables.error(test, predict(test))
     for name, recipe in recipes.items():
         outcome = pipeline.train(train, pipeline.Brief(recipe), lambda progress: None)
-        errors[name] = tables.error(test, outcome.bundle.model.predict(test.x))
-        report = outcome.report
-        # These are wall times, which on one thread are never less than CPU time.
-        times |= {
-            "fit": report.fit_seconds,
-            "scoring": report.scoring_seconds,
-            "whole": report.seconds,
-        }
-        times["estimate"] = report.estimate.seconds
+        bundle, report = outcome.bundle, outcome.report
+        errors[name] = tables.error(test, bundle.model.predict(test.x))
+        times |= {"fit": report.fit_seconds, "scoring": report.scoring_seconds}
+        times |= {"guess": report.estimate.seconds / report.seconds, "held": coverage(bundle, test)}
     return errors, times
 
 
+def coverage(bundle, test):
+    """Return the share of the truths within the 90% interval, or among the plausible levels."""
+    [target], [margin] = test.spec.targets, bundle.notes.margins
+    results = (answer.read(target, row, margin) for row in bundle.model.predict(test.x))
+    if tables.is_regression(test):
+        return np.mean(
+            [one.low <= y <= one.high for one, y in zip(results, test.y[:, 0], strict=True)]
+        )
+    levels = list(target.options)
+    return np.mean(
+        [levels[int(y)] in one.plausible for one, y in zip(results, test.y[:, 0], strict=True)]
+    )
+
+
 def compare(sources, seeds, recipes, others):
-    names, timed = [*recipes, *others], ["CatBoost", "fit", "scoring", "whole", "estimate"]
+    names, timed = [*recipes, *others], ["CatBoost", "fit", "scoring", "guess", "held"]
     rows = []
     for source in sources:
         runs = [measure(source, seed, recipes, others) for seed in range(seeds)]
@@ -59,7 +69,7 @@ def compare(sources, seeds, recipes, others):
     rows.append(
         ["geometric mean", *map(tables.geometric_mean, np.array([row[1:] for row in rows]).T)]
     )
-    header = ["CatBoost's fit, s", "Our fit, s", "Scoring, s", "Whole run, s", "Its estimate, s"]
+    header = ["CatBoost's fit, s", "Our fit, s", "Scoring, s", "Estimate / actual", "90% held"]
     print_table(["Table", *names, *header], rows)
 
 

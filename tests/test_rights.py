@@ -19,7 +19,7 @@ ALLOWED = [
     (
         ANYONE,
         f"""GET /healthz, GET /api/v1/openapi.json, GET /plotly.js, GET /sign-in, POST /sign-in,
-        GET /trust, GET /terminal/worker.js, GET /terminal/{{slug}}/,
+        GET /reference, GET /trust, GET /terminal/worker.js, GET /terminal/{{slug}}/,
         GET /terminal/{{slug}}/manifest.json, POST {API}/enrolments, POST /sign-out""",
     ),
     # These need a secret that no caller here has, or a certificate that this server lacks.
@@ -34,12 +34,15 @@ ALLOWED = [
         """POST /api/v1/books, GET /new-book, POST /new-book, GET /users, POST /users,
         POST /users/reset, POST /users/disable, GET /imports, POST /imports""",
     ),
-    (MEMBERS | {"terminal"}, f"GET {API}, POST {API}/answers"),
+    (MEMBERS | {"terminal"}, f"GET {API}, POST {API}/answers, GET {API}/model"),
     (
         MEMBERS,
         f"""GET {API}/accumulation, GET {API}/runs, GET {BOOK}, GET {BOOK}/training,
         GET {BOOK}/ask, POST {BOOK}/ask, GET {BOOK}/progress/what-if, GET {BOOK}/progress/stages,
-        GET {BOOK}/progress/enough, GET {BOOK}/training/model, GET {BOOK}/training/compare""",
+        GET {BOOK}/progress/enough, GET {BOOK}/training/model, GET {BOOK}/training/compare,
+        GET {BOOK}/training/live, GET {BOOK}/training/{{run_id}}/card, GET {BOOK}/ask/file,
+        POST {BOOK}/ask/file, GET {BOOK}/ask/questions, POST {BOOK}/ask/questions,
+        GET {BOOK}/media/{{digest}}""",
     ),
     (
         OPERATORS | {"terminal"},
@@ -74,7 +77,8 @@ ALLOWED = [
         POST /imports/{{import_id}}, POST /imports/{{import_id}}/undo,
         GET {BOOK}/progress/alerts, POST {BOOK}/progress/alerts, POST {BOOK}/progress/webhook,
         POST {API}/runs/{{run_id}}/serve, POST {BOOK}/training/{{run_id}}/serve,
-        GET {BOOK}/training/recipes, POST {BOOK}/training/recipes""",
+        GET {BOOK}/training/recipes, POST {BOOK}/training/recipes, GET {BOOK}/ask/wording,
+        POST {BOOK}/ask/wording, GET {BOOK}/training/{{run_id}}/model.onnx""",
     ),
 ]
 ROUTES = {route.strip(): callers for callers, listed in ALLOWED for route in listed.split(",")}
@@ -106,6 +110,7 @@ def test_each_route_admits_exactly_those_with_the_right(site, book):
     visitors = {name: site.visitor(name if name in USERS else None) for name in apis}
     csrf = {name: visitor.csrf() for name, visitor in visitors.items()}
     apis["terminal"].submit(record)
+    book.set_policy(offline_answers=True)
     visitors["admin"].submit("/books/soil/records/imports", files={"file": ("a.csv", b"ph\n1")})
 
     def admitted(name, route):

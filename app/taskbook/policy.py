@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from taskbook.plan import Plan
+from taskbook.spec.bands import MAX_BANDS, Band
 from taskbook.spec.rules import MAX_RULES, Rule
 from taskbook.spec.text import Name, Paragraph
 
@@ -47,6 +48,10 @@ class Policy(BaseModel):
     forward_split: bool = False
     pinned: bool = False  # No run replaces the serving model by itself.
     tolerances: dict[Name, Amount] = {}  # By target: a smaller error is noise, and costs nothing.
+
+    # Answers
+    bands: dict[Name, Annotated[list[Band], Field(max_length=MAX_BANDS)]] = {}
+    offline_answers: bool = False  # Terminals keep the model, and answer each record saved.
 
     # Planning
     plan: Plan | None = None

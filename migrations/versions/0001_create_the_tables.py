@@ -103,6 +103,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_imports"),
     )
     op.create_table(
+        "media",
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_media_book_id"),
+        sa.PrimaryKeyConstraint("book_id", "digest", name="pk_media"),
+    )
+    op.create_table(
         "members",
         sa.Column("book_id", SERIAL, nullable=False),
         sa.Column("user_id", SERIAL, nullable=False),
@@ -254,6 +263,7 @@ def upgrade() -> None:
         sa.Column("observed_at", TIME, nullable=False),
         sa.Column("timed", sa.Boolean(), nullable=False),
         sa.Column("entry_seconds", sa.Double(), nullable=True),
+        sa.Column("shown_run", SERIAL, nullable=True),
         sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_records_book_id"),
         sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name="fk_records_import_id"),
         sa.ForeignKeyConstraint(["terminal_id"], ["terminals.id"], name="fk_records_terminal_id"),
@@ -304,6 +314,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_tokens"),
         sa.UniqueConstraint("digest", name="uq_tokens_digest"),
     )
+    op.create_table(
+        "answers",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("run_id", SERIAL, nullable=False),
+        sa.Column("record_id", SERIAL, nullable=True),
+        sa.Column("asked", sa.Boolean(), nullable=False),
+        sa.Column("reference", sa.Text(), nullable=True),
+        sa.Column("inputs", sa.Text(), nullable=False),
+        sa.Column("result", JSON, nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_answers_book_id"),
+        sa.ForeignKeyConstraint(
+            ["record_id"], ["records.id"], name="fk_answers_record_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_answers_run_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_answers"),
+    )
+    op.create_index(
+        "ix_answers_book_id_run_id_id", "answers", ["book_id", "run_id", "id"], unique=False
+    )
+    op.create_index("ix_answers_record_id", "answers", ["record_id"], unique=False)
     op.create_table(
         "audit_events",
         sa.Column("id", SERIAL, nullable=False),
@@ -425,6 +457,18 @@ def upgrade() -> None:
         ["book_id", "target", "miss", "record_id"],
         unique=False,
     )
+    op.create_table(
+        "questions",
+        sa.Column("record_id", SERIAL, nullable=False),
+        sa.Column("user_id", SERIAL, nullable=False),
+        sa.Column("seen", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["record_id"], ["records.id"], name="fk_questions_record_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_questions_user_id"),
+        sa.PrimaryKeyConstraint("record_id", name="pk_questions"),
+    )
+    op.create_index("ix_questions_user_id", "questions", ["user_id"], unique=False)
     op.create_table(
         "revisions",
         sa.Column("record_id", SERIAL, nullable=False),

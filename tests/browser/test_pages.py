@@ -25,7 +25,11 @@ def test_every_page_fits_a_phone_is_accessible_and_shows_users_text_as_text(site
         chores.perform(site.db, kind, book.row().id)
     page = browsers.signed_in(site, "admin", viewport=PHONE)
     paths = ["/", "/users", "/account", "/new-book", "/imports", "/planner", "/books/soil"]
-    paths.append(f"/books/soil/records/{records[0]['id']}")
+    paths += [
+        "/reference",
+        "/books/soil/training/1/card",
+        f"/books/soil/records/{records[0]['id']}",
+    ]
 
     for path in paths:
         assert page.goto(path).ok, path

@@ -1,12 +1,11 @@
 """Commands that train a model and ask it."""
 
-import json
 import time
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from taskbook.cli import common
 from taskbook.cli.common import Dates, Decimal, Json, Output, SheetFile, SheetName, Slug, say
@@ -14,7 +13,8 @@ from taskbook.db import Database
 from taskbook.errors import Invalid, InvalidValues, WrongState, problems_in
 from taskbook.model.recipe import Name, Recipe, Teacher
 from taskbook.model.report import Progress
-from taskbook.services import books, bulk_answers, runs, serving
+from taskbook.services import books, runs, serving
+from taskbook.services.answering import sheets
 from taskbook.services.runs import RunSummary
 from taskbook.sheets.table import Hints
 from taskbook.tables import Book, Run, RunStatus
@@ -110,12 +110,13 @@ def ask(
     """Answer every row of a spreadsheet, in order. Other columns pass through."""
     if as_json and output:
         raise Invalid("--json prints to standard output, so it cannot go with --output.")
-    with common.database() as db, db.read() as tx:
-        served = serving.served(tx, books.named(tx, slug))
-    table = common.read_table(file, Hints(decimal, dates, sheet))
-    if not as_json:
-        common.output_table(bulk_answers.sheet(served, table), output)
-        return
-    answers = bulk_answers.answers(served, table, explain=True)
-    for answer, others in zip(answers, bulk_answers.passed_through(served, table), strict=True):
-        print(json.dumps(asdict(answer) | {"columns": others}, ensure_ascii=False))
+    with common.database() as db:
+        with db.read() as tx:
+            served = serving.served(tx, books.named(tx, slug))
+        table = common.read_table(file, Hints(decimal, dates, sheet))
+        answered = sheets.answers(db, served, table, explain=as_json)
+        if not as_json:
+            common.output_table(sheets.beside(served, table, answered), output)
+            return
+        for given, others in zip(answered, sheets.passed_through(served, table), strict=True):
+            print(to_json(vars(given.answer) | {"columns": others}).decode())

@@ -86,7 +86,9 @@ def penguins() -> Story:
         "Of the others, Chinstrap has the longer bill, over about 44 mm."
     )
     rows = [row | {"terminal": f"{row['island']} Island"} for row in _shuffled("penguins.csv")]
-    return Story(declaration, rows, history=196, seconds=2, policy={"guide": guide})
+    return Story(
+        declaration, rows, history=196, seconds=2, policy={"guide": guide, "offline_answers": True}
+    )
 
 
 def concrete() -> Story:
@@ -110,9 +112,15 @@ def concrete() -> Story:
         ],
         "targets": [_number("compressive_strength", "Compressive strength", "MPa", 0, 100)],
     }
+    bands = [
+        {"up_to": 25, "name": "Weak", "advice": "An example of advice: check the mix."},
+        {"up_to": 55, "name": "Ordinary"},
+        {"name": "Strong"},
+    ]
+    policy = {"goal_error": 4, "bands": {"compressive_strength": bands}, "offline_answers": True}
     plants = random.Random(0).choices(["Plant A", "Plant B", "Mobile lab"], [5, 3, 1], k=2000)
     rows = [
         row | {"terminal": plant}
         for row, plant in zip(_shuffled("concrete.csv"), plants, strict=False)
     ]
-    return Story(declaration, rows, history=700, seconds=15, policy={"goal_error": 4})
+    return Story(declaration, rows, history=700, seconds=15, policy=policy)

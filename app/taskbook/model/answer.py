@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from taskbook.methods.arrays import Floats
 from taskbook.model import coding
 from taskbook.model.bundle import Bundle, Seen
 from taskbook.spec import BadValue, Choice, Number, Parameter, Spec, Values
+from taskbook.spec.bands import Band
 from taskbook.spec.book import unknown_keys
 from taskbook.spec.fields import finite, plain
 
@@ -28,6 +30,7 @@ class NumberAnswer:
     high: float
     typical: float | None = None
     contributions: dict[str, float] | None = None
+    band: Band | None = None
 
 
 @dataclass
@@ -39,12 +42,16 @@ class ChoiceAnswer:
     plausible: list[str]
     typical: float | None = None
     contributions: dict[str, float] | None = None
+    band: Band | None = None
 
 
 @dataclass
 class Answer:
+    """It is `unsure` if a parameter is warned of, or if several levels are plausible."""
+
     run: int
     provisional: bool
+    unsure: bool
     warnings: list[str]
     targets: dict[str, NumberAnswer | ChoiceAnswer]
 
@@ -94,8 +101,13 @@ def answer(run: int, bundle: Bundle, cases: Sequence[Values], explain: bool) -> 
                 keys = (parameter.key for parameter in spec.parameters)
                 one.contributions = dict(zip(keys, shares[:, column].tolist(), strict=True))
                 one.typical = float(predicted[column] - shares[:, column].sum())
-        doubts = map(_doubt, spec.parameters, notes.seen, [case] * spec.n, coded.tolist())
-        yield Answer(run, notes.provisional, [*notes.warnings, *filter(None, doubts)], targets)
+        doubts = list(
+            filter(None, map(_doubt, spec.parameters, notes.seen, repeat(case), coded.tolist()))
+        )
+        torn = any(
+            isinstance(one, ChoiceAnswer) and len(one.plausible) > 1 for one in targets.values()
+        )
+        yield Answer(run, notes.provisional, torn or bool(doubts), notes.warnings + doubts, targets)
 
 
 def read(target: Parameter, predicted: Floats, margin: float) -> NumberAnswer | ChoiceAnswer:
@@ -120,20 +132,27 @@ def _shares(bundle: Bundle, coded: Floats) -> Floats:
 
 
 def _doubt(parameter: Parameter, seen: Seen, case: Values, code: float) -> str | None:
-    name, value = f'"{parameter.key}"', case.get(parameter.key)
-    if parameter.name != parameter.key:
-        name = f"{parameter.name} ({name})"
+    value = case.get(parameter.key)
     if value is None:
         return (
-            f"{name} is unknown, so the answer is less sure." if parameter.applies(case) else None
+            f"{_named(parameter)} is unknown, so the answer is less sure."
+            if parameter.applies(case)
+            else None
         )
     if not isinstance(parameter, Number):
-        unseen = f'{name} is "{parameter.show(value)}", which the model has never seen.'
-        return None if code in seen.codes else unseen
+        if code in seen.codes:
+            return None
+        return f'{_named(parameter)} is "{parameter.show(value)}", which the model has never seen.'
     if seen.low is None or seen.high is None:
-        return f"The model has never seen a value of {name}, and ignores it."
+        return f"The model has never seen a value of {_named(parameter)}, and ignores it."
     slack = FAR_OUTSIDE * (seen.high - seen.low)
     if max(seen.low - slack, parameter.min) <= value <= min(seen.high + slack, parameter.max):
         return None
     known = f"{plain(seen.low)} to {parameter.show(seen.high)}"
-    return f"{name} is {plain(value)}, outside what the model has seen ({known})."
+    return f"{_named(parameter)} is {plain(value)}, outside what the model has seen ({known})."
+
+
+def _named(parameter: Parameter) -> str:
+    """People know the title, and scripts the key."""
+    key = f'"{parameter.key}"'
+    return key if parameter.name == parameter.key else f"{parameter.name} ({key})"

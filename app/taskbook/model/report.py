@@ -85,6 +85,6 @@ class Report(BaseModel):
     curve: Curve
     learning: LearningCurve | None
     estimate: Timing
-    fit_seconds: float
+    fit_seconds: float  # This and the next are processor time.
     scoring_seconds: float
-    seconds: float
+    seconds: float  # The whole run, by the clock.

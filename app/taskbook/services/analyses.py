@@ -20,6 +20,8 @@ REST = 10
 
 class Result(BaseModel):
     kind: ClassVar[str]
+    # For one that can change with no audit event, as by silence or by being asked.
+    fresh_for: ClassVar[timedelta] = timedelta.max
 
 
 R = TypeVar("R", bound=Result)
@@ -38,14 +40,12 @@ def read(tx: Session, book: Book, kind: type[R]) -> R | None:
     return kind.model_validate_json(stored.document) if stored and stored.document else None
 
 
-def is_stale(
-    tx: Session, book: Book, kind: type[Result], fresh_for: timedelta = timedelta.max
-) -> bool:
+def is_stale(tx: Session, book: Book, kind: type[Result]) -> bool:
     stored = tx.get(Analysis, (book.id, kind.kind))
     if stored is None:
         return True
     age = clock.now() - stored.computed_at
-    outdated = age > fresh_for or stored.last_event != audit.last_event(tx, book.id)
+    outdated = age > kind.fresh_for or stored.last_event != audit.last_event(tx, book.id)
     return outdated and age.total_seconds() > REST * stored.seconds
 
 

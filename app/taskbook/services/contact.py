@@ -9,9 +9,10 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
-from taskbook.services import books, device_time, sign_ins, usable
+from taskbook.services import books, device_time, serving, sign_ins, usable
 from taskbook.services.device_time import DeviceTime
 from taskbook.spec import Spec, Values
+from taskbook.spec.bands import Band, in_order
 from taskbook.spec.text import Line
 from taskbook.tables import Book, Record, Revision, SendBack, SignIn, Terminal
 
@@ -43,6 +44,8 @@ class News(BaseModel):
     version: int
     specs: dict[int, Spec]
     records: list[OwnRecord]
+    model: int | None  # The run to keep, if the book lets terminals answer.
+    bands: dict[str, list[Band]]
 
 
 def hear(tx: Session, terminal: Terminal, call: Call) -> None:
@@ -82,9 +85,12 @@ def news(tx: Session, terminal: Terminal, book: Book, call: Call) -> News:
     sent_back = own.where(SendBack.comment.is_not(None)).limit(MOST_SENT_BACK)
     rows = {row.id: row for query in (sent_back, own.limit(RECENT)) for row in tx.execute(query)}
     needed = {book.version, *(row.version for row in rows.values())} - set(call.known_versions)
+    offline = book.policy.offline_answers
     return News(
         terminal=terminal.name,
         title=book.title,
+        model=serving.run_id(tx, book) if offline else None,
+        bands={key: in_order(own) for key, own in book.policy.bands.items() if offline},
         version=book.version,
         specs={version: spec for version in needed if (spec := books.spec_at(tx, book, version))},
         records=[OwnRecord(**row._asdict()) for row in rows.values()],

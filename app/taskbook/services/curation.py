@@ -16,6 +16,7 @@ from taskbook.tables import (
     Base,
     Book,
     Import,
+    LoggedAnswer,
     Record,
     RecordStatus,
     Revision,
@@ -60,11 +61,8 @@ def erase_subject(tx: Session, user: User, book: Book, subject: str) -> int:
         raise NotFound(f'No record has the subject "{printable(subject)}". Nothing was erased.')
 
     references = select(Record.reference).where(own)
-    tx.execute(
-        delete(WaitingFact).where(
-            WaitingFact.book_id == book.id, WaitingFact.reference.in_(references)
-        )
-    )
+    for named in (WaitingFact, LoggedAnswer):
+        tx.execute(delete(named).where(named.book_id == book.id, named.reference.in_(references)))
     # Every table that hangs on a record, so that none can be forgotten here.
     for table in Base.metadata.tables.values():
         if "record_id" in table.c:

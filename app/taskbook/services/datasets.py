@@ -55,13 +55,16 @@ def _examples(tx: Session, book: Book) -> Iterator[Example]:
         )
 
 
+def frozen(tx: Session, run_id: int) -> Dataset:
+    if stored := tx.get(StoredDataset, run_id):
+        return Dataset.from_bytes(stored.data)
+    raise NotFound(f"Run {run_id} has no dataset yet.")
+
+
 def rows(tx: Session, run: Run) -> Iterator[Row]:
     """Return a run's frozen dataset as a table."""
-    stored = tx.get(StoredDataset, run.id)
-    if stored is None:
-        raise NotFound(f"Run {run.id} has no dataset yet.")
     own = select(Record.id, Record.uuid).where(Record.book_id == run.book_id)
-    return _rows(Dataset.from_bytes(stored.data), dict(tx.execute(own).all()))
+    return _rows(frozen(tx, run.id), dict(tx.execute(own).all()))
 
 
 def _rows(data: Dataset, uuids: Mapping[int, UUID]) -> Iterator[Row]:

@@ -53,6 +53,7 @@ class Entry(BaseModel):
 class NewRecord(Entry):
     id: UUID
     entered_at: DeviceTime | None = None
+    shown_run: Ordinal | None = None
     entry_seconds: Annotated[float, Field(ge=0, le=1e9, allow_inf_nan=False)] | None = None
 
 

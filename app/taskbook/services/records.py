@@ -101,6 +101,7 @@ def _row(
         "observed_at": checked.observed_at or entered_at or now,
         "timed": entered_at is not None,
         "entry_seconds": new.entry_seconds,
+        "shown_run": new.shown_run,
     }
 
 

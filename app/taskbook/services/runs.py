@@ -177,6 +177,15 @@ def start_if_due(tx: Session, book: Book) -> None:
         request(tx, None, book, reason)
 
 
+def start_if_outdated(tx: Session, book: Book, fewest_new: int) -> None:
+    """Train ahead of the schedule, if there is enough that is new to learn from."""
+    db.lock(tx, f"runs {book.id}")
+    last, policy = _last(tx, book), book.policy
+    is_free = not (policy.pinned or under_way(tx, book) or rules.reliance(tx, book).excess)
+    if last and is_free and usable.count_usable(tx, book) >= last.records + fewest_new:
+        request(tx, None, book, "The model decayed, or the cases changed")
+
+
 def request(
     tx: Session,
     actor: Actor,

@@ -1,6 +1,6 @@
 """Which model serves a book, and asking it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from threading import Lock
@@ -17,41 +17,41 @@ from taskbook.model.bundle import Bundle
 from taskbook.model.network import Model
 from taskbook.services import alerts, audit
 from taskbook.services.audit import Actor
-from taskbook.spec import Spec, Values
+from taskbook.spec import Values
+from taskbook.spec.bands import band_of
 from taskbook.tables import AlertKind, Book, Promotion, Run, StoredBundle
 
 
 @dataclass(frozen=True)
 class Served:
-    """A model that may have been trained under an earlier version than the book's `spec`."""
+    """A model, which may have been trained under an earlier version of its book."""
 
     run_id: int
     bundle: Bundle
-    spec: Spec
+    book: Book
 
-    def check(self, values: Mapping[str, Any]) -> Values:
-        """Take the model's own parameters, and those that the book has gained since."""
-        known = self.bundle.spec.entered
-        newer = self.spec.entered.keys() - known.keys()
-        retired = dict.fromkeys(known.keys() - self.spec.entered.keys())
-        case = retired | {key: value for key, value in values.items() if key not in newer}
-        return answer.check_case(self.bundle.spec, case)
+    def answer(self, cases: Sequence[Values], explain: bool) -> list[Answer]:
+        """Answer checked cases, or stored records of any version, in the book's own words."""
+        answers = list(answer.answer(self.run_id, self.bundle, cases, explain))
+        for key, bands in self.book.policy.bands.items():
+            for result in (one.targets[key] for one in answers if key in one.targets):
+                result.band = band_of(bands, result.value)
+        return answers
 
-    def of_record(self, values: Values) -> Answer:
-        """Answer a stored record, whatever version it was entered under."""
-        case = {
-            one.key: values[one.key] for one in self.bundle.spec.parameters if one.key in values
-        }
-        return next(answer.answer(self.run_id, self.bundle, [case], explain=False))
-
-    def ask(self, values: Mapping[str, Any]) -> Answer:
-        [one] = answer.answer(self.run_id, self.bundle, [self.check(values)], explain=True)
+    def ask(self, values: Mapping[str, Any]) -> tuple[Values, Answer]:
+        """Check and answer a case, which may have parameters that the book has gained since."""
+        known, current = self.bundle.spec.entered, self.book.spec
+        newer = current.entered.keys() - known.keys()
+        retired = dict.fromkeys(known.keys() - current.entered.keys())
+        own = retired | {key: value for key, value in values.items() if key not in newer}
+        case = answer.check_case(self.bundle.spec, own)
+        [one] = self.answer([case], explain=True)
         one.warnings += [
             f'"{parameter.key}" is newer than the model, which ignores it.'
-            for parameter in self.spec.parameters
-            if parameter.key in values and parameter.key not in self.bundle.spec.entered
+            for parameter in current.parameters
+            if parameter.key in values and parameter.key in newer
         ]
-        return one
+        return case, one
 
 
 def promote(tx: Session, actor: Actor, run: Run) -> None:
@@ -75,7 +75,7 @@ def served(tx: Session, book: Book) -> Served:
         raise WrongState(
             f'"{book.title}" has no model yet. One trains when enough records are labelled.'
         )
-    return Served(run.id, _cached(tx, *run), book.spec)
+    return Served(run.id, _cached(tx, *run), book)
 
 
 def of_run(tx: Session, run: Run) -> Bundle:

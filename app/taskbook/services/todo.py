@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from taskbook.services import alerts, conflicts, usable
 from taskbook.services.access import Right, Visit
+from taskbook.services.answering import questions
 from taskbook.services.corrections import SENT_BACK
 from taskbook.services.imports import facts
 from taskbook.services.panel import disputes, queue, rules
@@ -30,6 +31,8 @@ def tasks(tx: Session, visit: Visit) -> list[Task]:
 
 def _all(tx: Session, visit: Visit) -> Iterator[Task]:
     book, user, path = visit.book, visit.user, f"/books/{visit.book.slug}"
+    replies = questions.count_new_replies(tx, user, book)
+    yield Task("See the reply to {}", replies, "question", f"{path}/ask/questions")
     if visit.may(Right.LABEL):
         excess = rules.reliance(tx, book).excess
         yield Task("Training is paused: review {}", excess, "rule verdict", f"{path}/label")

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Self
 
-from sqlalchemy import ColumnElement, and_, func, literal_column, select
+from sqlalchemy import ColumnElement, and_, exists, func, literal_column, select
 from sqlalchemy.orm import Session
 
 from taskbook.methods import accumulation
 from taskbook.spec import Spec
-from taskbook.tables import Book, Record, RecordStatus, Revision, Source, Verdict
+from taskbook.tables import Book, Question, Record, RecordStatus, Revision, Source, Verdict
 
 SHOWN = (RecordStatus.ACTIVE, RecordStatus.EXCLUDED)
 # Written as its index has it, or SQLite would not use that.
 OPEN = Record.settled == literal_column("false")
+IS_QUESTION = exists().where(Question.record_id == Record.id)
 CURRENT_REVISION = (Revision.record_id == Record.id) & (Revision.number == Record.revision)
 
 
@@ -44,6 +45,11 @@ def in_sample(book: Book) -> ColumnElement[bool]:
     if policy.without_terminals:
         chosen &= func.coalesce(Record.terminal_id, 0).not_in(policy.without_terminals)
     return chosen
+
+
+def to_judge(book: Book) -> ColumnElement[bool]:
+    """The open records that are worth an expert's time."""
+    return in_book(book) & OPEN & (in_sample(book) | IS_QUESTION)
 
 
 def _midnight(day: date) -> datetime:

@@ -1,5 +1,6 @@
 """Every table. A change here needs a migration; a test holds the two together."""
 
+from taskbook.tables.answers import LoggedAnswer, Media, Question
 from taskbook.tables.background import (
     Alert,
     AlertKind,
@@ -39,10 +40,13 @@ __all__ = [
     "Import",
     "ImportStatus",
     "Label",
+    "LoggedAnswer",
+    "Media",
     "Member",
     "PastForecast",
     "Prediction",
     "Promotion",
+    "Question",
     "Record",
     "RecordStatus",
     "Revision",

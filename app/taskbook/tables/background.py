@@ -83,6 +83,8 @@ class AlertKind(StrEnum):
     MILESTONE_REACHED = "milestone"
     RUN_FAILED = "run failed"
     MODEL_SERVING = "model serving"
+    MODEL_DECAYED = "model decayed"
+    INPUTS_DRIFTED = "inputs drifted"
 
 
 class Alert(Base):

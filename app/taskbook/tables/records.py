@@ -101,6 +101,7 @@ class Record(Base):
     observed_at: Mapped[datetime]  # Its first date field, if it has one; else `entered_at`.
     timed: Mapped[bool]  # False if `entered_at` says nothing of a terminal's pace.
     entry_seconds: Mapped[float | None]
+    shown_run: Mapped[int | None]  # The model whose answer its terminal showed.
 
 
 class Revision(Base):

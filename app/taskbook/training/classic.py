@@ -57,7 +57,7 @@ class Wiring:
             # A sigmoid's output averages ½, so this starts the next one on its slope.
             parts += [
                 weights[mask],
-                -weights.sum(axis=0) / 2 if parts else random.normal(size=mask.shape[1]),
+                -weights.sum(axis=0) / 2 if parts else random.normal(size=mask.shape[1:]),
             ]
         return np.concatenate(parts)
 

@@ -28,22 +28,28 @@ VALIDATION_ROWS = 2000
 
 @dataclass(frozen=True)
 class Ensemble:
+    """These defaults were tuned with `benchmarks/trainer.py`."""
+
+    # Structure
     members: int = 10
     bins: int = 64
     width: int = 64
     dropout: float = 0.1
+    first_spread: float = 2.5
+    ramp_gain: float = 1.0
+    # Descent
     rate: float = 0.007
-    gain_rate: float = 0.25
     decay: float = 0.8
+    gain_rate: float = 0.25
+    gain_decay: float = 0.02
     warm_up: int = 20
     batch: int = 128
     averaging: float = 0.97
+    # Stopping
     check_every: int = 10
     patience: int = 100
-    most_steps: int = 1500
     least_gain: float = 3e-3
-    shared: float = 0.5
-    ramp_gain: float = 1
+    most_steps: int = 1500
     seed: int = 0
 
     def __call__(self, data: Dataset, watch: Watcher) -> Fit:
@@ -69,70 +75,56 @@ class Ensemble:
         """Train every member until none improves, and return each one's best weights."""
         random = np.random.default_rng(self.seed)
         weights = self.first_weights(features.shape[1], skip, random)
-        optimiser = self._optimiser(weights)
         averaged = {name: tensor.detach().clone() for name, tensor in weights.items()}
-        best = {name: tensor.clone() for name, tensor in averaged.items()}
-
+        optimiser = self._optimiser(weights)
         x, losses = torch.from_numpy(features), Losses(goals)
         held = folds == np.arange(len(skip.bias))[:, None]
-        validation, counted = _sample(held, VALIDATION_ROWS, random)
-        training, traced = _sample(~held, CURVE_ROWS, random)
-        validation_x, training_x = x[validation], x[training]
-        batches = _Batches(~held, self.batch, random)
+        judge, batches = (
+            _Judge(x, losses, held, averaged, random),
+            _Batches(x, ~held, self.batch, random),
+        )
         masks = self._dropout_masks(len(held), batches.size, random)
 
-        buffer = torch.empty(len(held) * batches.size, x.shape[1])
         growth = self.growth(len(x))
-        check_every = round(self.check_every * growth)
-        lowest = torch.full((len(held),), math.inf)
         points: list[Point] = []
         started, last_gain = time.perf_counter(), 0
         for step in range(round(self.most_steps * growth) + 1):
-            if step % check_every == 0:
-                with torch.no_grad():
-                    outputs = forward(averaged, validation_x)
-                    loss = losses.by_member(outputs, validation, counted)
-                    point = Point(
-                        time.perf_counter() - started if step else 0.0,
-                        losses.relative_error(forward(averaged, training_x), training, traced),
-                        losses.relative_error(outputs, validation, counted),
-                    )
-                if not math.isfinite(point.training):
+            if step % round(self.check_every * growth) == 0:
+                gain, *errors = judge.check(averaged)
+                if not math.isfinite(sum(errors)):
                     break
-                points.append(point)
-                watch(point)
-                loss = loss.lerp(loss.mean(), self.shared)
-                before, better = lowest.sum(), loss < lowest
-                lowest = torch.where(better, loss, lowest)
-                for name, tensor in best.items():
-                    tensor[better] = averaged[name][better]
-                if lowest.sum() < before * (1 - self.least_gain):
-                    last_gain = step
+                points.append(Point(time.perf_counter() - started if step else 0.0, *errors))
+                watch(points[-1])
+                last_gain = step if gain > self.least_gain else last_gain
                 if step - last_gain >= self.patience * growth:
                     break
 
-            rows = batches.draw()
+            rows, inputs = batches.draw()
             dropped = [masks[at] for at in random.integers(len(masks), size=2)]
-            inputs = torch.index_select(x, 0, rows.ravel(), out=buffer).view(*rows.shape, -1)
             optimiser.zero_grad()
-            losses.by_member(forward(weights, inputs, dropped), rows).sum().backward()  # type: ignore[no-untyped-call]
+            torch.autograd.backward(losses.by_member(forward(weights, inputs, dropped), rows).sum())
             for group in optimiser.param_groups:
                 group["lr"] = group["full_rate"] * min(1, (step + 1) / self.warm_up)
             optimiser.step()
             for name, tensor in averaged.items():
+                # Early on the average is short, or it would cling to the first weights.
                 tensor.lerp_(weights[name].detach(), max(1 - self.averaging, 4 / (step + 5)))
-        return best, points
+        return judge.best, points
 
     def first_weights(self, columns: int, skip: Layer, random: np.random.Generator) -> Weights:
         """The last layer starts at zero, so each member starts as its linear model."""
         count, _, outputs = skip.weight.shape
 
         def uniform(inputs: int, *shape: int) -> Floats:
-            return random.uniform(-1, 1, (count, *shape)) / math.sqrt(max(inputs, 1))
+            return (
+                self.first_spread
+                * random.uniform(-1, 1, (count, *shape))
+                / math.sqrt(max(inputs, 1))
+            )
 
+        is_ramp = np.arange(columns) >= skip.weight.shape[1]
         arrays = {
-            "gain": np.where(np.arange(columns) < skip.weight.shape[1], 1, self.ramp_gain)[:, None]
-            * np.ones((count, 1, 1)),
+            "gain": np.tile(np.where(is_ramp, self.ramp_gain, 1)[:, None], (count, 1, 1)),
             "weight1": uniform(columns, columns, self.width),
             "bias1": uniform(columns, 1, self.width),
             "weight2": uniform(self.width, self.width, self.width),
@@ -152,7 +144,11 @@ class Ensemble:
         groups = [
             {"params": decayed, "full_rate": self.rate, "weight_decay": self.decay},
             {"params": free, "full_rate": self.rate},
-            {"params": [weights["gain"]], "full_rate": self.gain_rate},
+            {
+                "params": [weights["gain"]],
+                "full_rate": self.gain_rate,
+                "weight_decay": self.gain_decay,
+            },
         ]
         return torch.optim.AdamW(groups, betas=(0.9, 0.95), weight_decay=0, fused=True)
 
@@ -191,17 +187,53 @@ def _sample(own: Flags, most: int, random: np.random.Generator) -> tuple[Tensor,
     return torch.from_numpy(padded), torch.from_numpy(real)
 
 
+class _Judge:
+    """Keeps each member's best weights, by its own fold."""
+
+    def __init__(
+        self, x: Tensor, losses: Losses, held: Flags, weights: Weights, random: np.random.Generator
+    ) -> None:
+        self.losses = losses
+        self.validation, self.training = (
+            _sample(held, VALIDATION_ROWS, random),
+            _sample(~held, CURVE_ROWS, random),
+        )
+        self.validation_x, self.training_x = x[self.validation[0]], x[self.training[0]]
+        self.best = {name: tensor.clone() for name, tensor in weights.items()}
+        self.lowest = torch.full((len(held),), math.inf)
+
+    @torch.no_grad()
+    def check(self, weights: Weights) -> tuple[float, float, float]:
+        """Return the share by which the best loss fell, and E on training and validation rows."""
+        outputs = forward(weights, self.validation_x)
+        loss = self.losses.by_member(outputs, *self.validation)
+        # One small fold is a noisy judge, so the other folds have half the say.
+        loss = (loss + loss.mean()) / 2
+        before, better = self.lowest.sum(), loss < self.lowest
+        self.lowest = torch.where(better, loss, self.lowest)
+        for name, tensor in self.best.items():
+            tensor[better] = weights[name][better]
+        return (
+            float(1 - self.lowest.sum() / before),
+            self.losses.relative_error(forward(weights, self.training_x), *self.training),
+            self.losses.relative_error(outputs, *self.validation),
+        )
+
+
 class _Batches:
     """Deals each member its own training rows, reshuffled when they run out."""
 
-    def __init__(self, own: Flags, size: int, random: np.random.Generator) -> None:
-        self.own, self.random = own, random
+    def __init__(self, x: Tensor, own: Flags, size: int, random: np.random.Generator) -> None:
+        self.x, self.own, self.random = x, own, random
         self.size = min(size, int(own.sum(axis=1).max()))
         self.left = torch.empty(len(own), 0, dtype=torch.int64)
+        # Fresh memory for each batch would cost a tenth of the step.
+        self.inputs = torch.empty(len(own), self.size, x.shape[1])
 
-    def draw(self) -> Tensor:
+    def draw(self) -> tuple[Tensor, Tensor]:
         if self.left.shape[1] < self.size:
             shuffled, _ = _sample(self.own, self.own.shape[1], self.random)
             self.left = torch.cat([self.left, shuffled], dim=1)
-        batch, self.left = self.left[:, : self.size], self.left[:, self.size :]
-        return batch
+        rows, self.left = self.left[:, : self.size], self.left[:, self.size :]
+        torch.index_select(self.x, 0, rows.ravel(), out=self.inputs.flatten(end_dim=1))
+        return rows, self.inputs

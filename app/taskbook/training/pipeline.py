@@ -81,8 +81,9 @@ class _Tracker:
 def train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> Outcome:
     recipe, estimate = brief.recipe, timing.estimate(data, brief.recipe)
     tracker = _Tracker(report, estimate.seconds)
+    began = time.thread_time()
     taught = learner_for(recipe, data, brief.start)(data, tracker.trace)
-    fit_seconds = tracker.elapsed
+    fit_seconds = time.thread_time() - began
 
     tracker.progress.stage = "Scoring on unseen records"
     untainted = brief.scoring_start if review.is_comparable(brief.scoring_start, data) else None
@@ -101,7 +102,7 @@ def train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> Ou
     fit, served = (
         (linear.fit(data, tracker.touch), by_linear) if linear_serves else (taught, by_network)
     )
-    scoring_seconds = tracker.elapsed - fit_seconds
+    scoring_seconds = time.thread_time() - began - fit_seconds
 
     tracker.progress.stage = "Measuring what matters, and how much is enough"
     curve = None

@@ -19,7 +19,7 @@ from taskbook.training.ensemble import Ensemble
 
 TRIAL_ROWS = 2000
 # The ensemble stops when it stops gaining. This is the mean over the benchmark's tables.
-USUAL_STEPS = 300
+USUAL_STEPS = 230
 # A line search's evaluations need no gradient, and cost about a third of one that does.
 COST_OF_EVALUATION = {"quasi-newton": 1.0, "partan": 0.6, "steepest": 0.6}
 

@@ -17,11 +17,16 @@ TYPES = {
 }
 
 
+def attachment(name: str) -> dict[str, str]:
+    """`name` must be ours, never a user's text."""
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
 def table(rows: Iterable[Row], name: str, format: Format) -> Response:
-    """Written in full first, so that a slow download holds no transaction. `name` must be ours."""
+    """Written in full first, so that a slow download holds no transaction."""
     file = tempfile.TemporaryFile()  # noqa: SIM115
     writing.write(rows, file, xlsx=format == "xlsx")
-    headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
+    headers = attachment(f"{name}.{format}")
     return StreamingResponse(_drain(file), headers=headers, media_type=TYPES[format])
 
 

@@ -14,6 +14,7 @@ POLICY = (
 )
 # Plotly styles its charts inline. Scripts stay strict.
 CHART_POLICY = f"{POLICY}; style-src 'self' 'unsafe-inline'"
+INERT_POLICY = "default-src 'none'; sandbox"
 
 HEADERS = {
     "Content-Security-Policy": POLICY,

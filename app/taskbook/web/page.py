@@ -17,6 +17,7 @@ from taskbook.errors import Forbidden, Invalid, InvalidValues, NotSignedIn, Refu
 from taskbook.services import access, sign_ins
 from taskbook.services.access import Right, Visit
 from taskbook.sheets import limits
+from taskbook.spec import Parameter
 from taskbook.tables import Book, User
 from taskbook.web import guards
 from taskbook.web.context import Db
@@ -76,6 +77,12 @@ class Page:
     def text(self, name: str) -> str:
         value = self.form.get(name, "")
         return value if isinstance(value, str) else ""
+
+    def target(self, key: str) -> Parameter:
+        """Return the book's target with this key, or with none its first."""
+        if target := self.book.spec.target(key or self.book.spec.targets[0].key):
+            return target
+        raise errors.NotFound("The book has no such target.")
 
     def typed(self, prefix: str = "value:") -> dict[str, str]:
         """Return the text typed for a book's fields, by key."""
@@ -175,7 +182,7 @@ def _admitting(admit: Callable[..., Page]) -> Any:
 
     async def with_form(page: Annotated[Page, Depends(admit)]) -> Page:
         if page.request.method == "POST":
-            page.form = await page.request.form(max_files=2, max_fields=2000)
+            page.form = await page.request.form(max_files=100, max_fields=2000)
             if not hmac.compare_digest(
                 page.text("csrf").encode(errors="replace"), page.csrf.encode()
             ):

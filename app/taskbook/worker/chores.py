@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from taskbook.db import Database
 from taskbook.services import analyses, chores, health
+from taskbook.services.answering import monitor
 from taskbook.services.chores import Taken
 from taskbook.services.imports import loading, uploads
 from taskbook.services.panel import agreement, ordering, rules
@@ -29,6 +30,7 @@ ANALYSES: dict[str, Callable[[Database, int], object]] = {
     Agreement.kind: agreement.refresh,
     Outlook.kind: outlook.refresh,
     Timings.kind: child.time_recipes,
+    monitor.Live.kind: monitor.refresh,
     rules.Applied.kind: rules.apply,
 }
 # A process is kept this long after its last chore, as one preview is soon followed by another.

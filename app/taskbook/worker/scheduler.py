@@ -10,7 +10,8 @@ from sqlalchemy import select
 
 from taskbook import clock
 from taskbook.db import Database
-from taskbook.services import analyses, chores, runs, usable, webhooks
+from taskbook.services import analyses, chores, runs, serving, usable, webhooks
+from taskbook.services.answering.monitor import Live
 from taskbook.services.imports import facts
 from taskbook.services.panel.report import Agreement
 from taskbook.services.panel.rules import Applied
@@ -20,8 +21,6 @@ from taskbook.tables import Book
 from taskbook.worker.chores import ChoreRunner
 from taskbook.worker.dispatch import Dispatcher
 
-# Silence changes a forecast too, so it ages even when nothing happens.
-OUTLOOK_FRESH_FOR = timedelta(seconds=60)
 LARGE_BOOK = 20_000
 
 log = logging.getLogger(__name__)
@@ -81,9 +80,7 @@ def start_due_run(db: Database, book: Book) -> None:
 def refresh_outlook(db: Database, book: Book) -> None:
     """A small book's takes milliseconds. A large one's would slow the web process beside it."""
     with db.read() as tx:
-        if chores.is_pending(tx, Outlook.kind, book.id) or not analyses.is_stale(
-            tx, book, Outlook, OUTLOOK_FRESH_FOR
-        ):
+        if chores.is_pending(tx, Outlook.kind, book.id) or not analyses.is_stale(tx, book, Outlook):
             return
         is_large = usable.count_records(tx, book) > LARGE_BOOK
     if is_large:
@@ -102,8 +99,12 @@ def match_facts(db: Database, book: Book) -> None:
 
 
 def ask_for_upkeep(db: Database, book: Book) -> None:
-    """Ask for the analyses that verdicts depend on. The others wait until a page wants them."""
+    """Ask for the analyses that act by themselves. The others wait until a page wants them."""
     if book.policy.quorum > 1:
         analyses.want(db, book, Agreement, rest=timedelta(seconds=30))
     if book.policy.rules:
         analyses.want(db, book, Applied)
+    with db.read() as tx:
+        serves = serving.run_id(tx, book)
+    if serves:
+        analyses.want(db, book, Live, rest=timedelta(minutes=10))

@@ -81,7 +81,7 @@ def _of_target(tx: Session, book: Book, target: Parameter) -> TargetAgreement:
 
     is_shared = (~np.isnan(votes)).sum(axis=1) > 1
     shared = votes[is_shared]
-    reliability = _reliability(target, shared, list(by_expert))
+    reliability = reliability_of(target, shared, list(by_expert))
     known = {user.id: user for user in users.everyone(tx)}
     experts = []
     pairs: list[Floats] = [np.empty((2, 0))]
@@ -122,7 +122,7 @@ def _coded(target: Parameter, values: Sequence[Any]) -> Floats:
     return coding.matrix([target], ({target.key: value} for value in values))[:, 0]
 
 
-def _reliability(target: Parameter, shared: Floats, user_ids: list[int]) -> Reliability | None:
+def reliability_of(target: Parameter, shared: Floats, user_ids: list[int]) -> Reliability | None:
     rated = np.flatnonzero((~np.isnan(shared)).sum(axis=0) >= ENOUGH_VOTES).tolist()
     if len(shared) < ENOUGH_OVERLAP or len(rated) < 3:
         return None

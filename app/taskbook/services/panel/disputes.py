@@ -21,7 +21,7 @@ def _open_to(visit: Visit) -> Select[Record, str]:
     listed = (
         select(Record, Dispute.target)
         .join(Dispute)
-        .where(usable.in_sample(visit.book), usable.OPEN, Dispute.target.in_(keys))
+        .where(usable.to_judge(visit.book), Dispute.target.in_(keys))
     )
     if visit.may(Right.MANAGE):
         return listed

@@ -36,7 +36,7 @@ def awaits(book: Book, user: User) -> ColumnElement[bool]:
         & ~exists().where(STANDING, Label.target == target.key, Label.user_id == user.id)
         for target in judged_targets(book)
     )
-    return and_(usable.in_sample(book), usable.OPEN, ~SENT_BACK, or_(false(), *open_targets))
+    return and_(usable.to_judge(book), ~SENT_BACK, or_(false(), *open_targets))
 
 
 def count_waiting(tx: Session, book: Book, user: User) -> int:
@@ -50,8 +50,9 @@ def claim_next(tx: Session, book: Book, user: User) -> Record | None:
     if held := tx.scalar(waiting.join(Claim).where(Claim.user_id == user.id)):
         return held
     free = waiting.where(_has_room(book))
-    # A panel that has begun comes first: its votes are worth nothing until it is complete.
-    choices = [free.where(exists().where(_VOTE)).order_by(Record.entered_at)]
+    # Someone waits for a question. A panel's votes are worth nothing until it is complete.
+    urgent = (usable.IS_QUESTION, exists().where(_VOTE))
+    choices = [free.where(condition).order_by(Record.entered_at) for condition in urgent]
     if rules.reliance(tx, book).excess:
         choices.append(free.where(Record.id.in_(rules.to_review(tx, book))).order_by(Record.uuid))
     if (order := analyses.read(tx, book, Order)) and order.record_ids:

@@ -78,6 +78,7 @@ class Flow(BaseModel):
 
 class Outlook(Result):
     kind = "outlook"
+    fresh_for = timedelta(minutes=1)
 
     computed_at: datetime
     k1: float | None

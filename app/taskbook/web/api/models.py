@@ -1,15 +1,19 @@
 from dataclasses import asdict
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from taskbook.errors import Forbidden
 from taskbook.model.answer import Answer
 from taskbook.model.recipe import Recipe
 from taskbook.services import analyses, runs, serving, usable
+from taskbook.services.answering import log
+from taskbook.services.answering.log import Given
 from taskbook.services.planning.report import Dates, Outlook
 from taskbook.services.runs import RunSummary
 from taskbook.services.usable import Milestones
+from taskbook.spec.text import Name
 from taskbook.web.api.callers import Asking, Managing, Watching
 from taskbook.web.context import Db, RowId
 
@@ -31,7 +35,10 @@ class Runs(BaseModel):
 
 
 class Case(BaseModel):
+    """With a `reference`, the answer is scored when the record with that reference is settled."""
+
     values: dict[str, Any]
+    reference: Name | None = None
 
 
 @router.get("/accumulation")
@@ -82,4 +89,18 @@ def ask(case: Case, visit: Asking, db: Db) -> Answer:
     """Answer a case. Send null for a value that is unknown."""
     with db.read() as tx:
         served = serving.served(tx, visit.book)
-    return served.ask(case.values)
+    checked, answer = served.ask(case.values)
+    with db.write() as tx:
+        log.add(tx, visit.book, [Given(checked, answer, case.reference)])
+    return answer
+
+
+@router.get("/model", response_class=Response)
+def read_model(visit: Asking, db: Db) -> Response:
+    """Return the serving bundle, if the book lets terminals keep it. It holds no records."""
+    if not visit.book.policy.offline_answers:
+        raise Forbidden("This book does not let devices keep its model.")
+    with db.read() as tx:
+        served = serving.served(tx, visit.book)
+    headers = {"Taskbook-Run": str(served.run_id)}
+    return Response(served.bundle.to_bytes(), 200, headers, "application/octet-stream")

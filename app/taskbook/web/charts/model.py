@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from itertools import cycle
 
 from taskbook.model.report import Picture, Report
+from taskbook.services.answering.monitor import Window
 from taskbook.tables import Run
 from taskbook.web.charts import figure as fig
 from taskbook.web.charts.figure import Part
@@ -67,5 +68,28 @@ def comparison(runs: Sequence[tuple[Run, Report]]) -> dict[str, Part]:
             fig.axis("Seconds to fit", **from_zero),
             fig.axis("Held-out error", **from_zero),
             showlegend=False,
+        ),
+    }
+
+
+def live(windows: Sequence[Window]) -> dict[str, Part]:
+    times, marked = [window.until for window in windows], "lines+markers"
+    errors = [
+        fig.line("Live", times, [window.error for window in windows], fig.GREEN, mode=marked),
+        fig.line(
+            "Promised",
+            times,
+            [window.promised for window in windows],
+            fig.GREY,
+            "dash",
+            mode=marked,
+        ),
+    ]
+    held = fig.line("Live", times, [window.coverage for window in windows], fig.GREEN, mode=marked)
+    share = fig.axis(tickformat=".0%", range=[0, 1.05])
+    return {
+        "error": fig.figure(errors, fig.axis(type="date"), fig.axis(rangemode="tozero")),
+        "coverage": fig.figure(
+            [held], fig.axis(type="date"), share, shapes=[fig.level("Promised", 0.9)]
         ),
     }

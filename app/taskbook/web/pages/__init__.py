@@ -15,6 +15,7 @@ from taskbook.web.pages import (
     panel,
     planner,
     record,
+    reference,
     settings,
     stages,
     table,
@@ -22,6 +23,7 @@ from taskbook.web.pages import (
     terminals,
     training,
     users,
+    wording,
 )
 
 router = APIRouter()
@@ -39,6 +41,8 @@ for module in (
     panel,
     label,
     ask,
+    wording,
+    reference,
     table,
     health,
     imports,

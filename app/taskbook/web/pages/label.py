@@ -83,7 +83,7 @@ def label_form(
         "label/record.html",
         history=found,
         targets=[one for one in targets if one.key not in settled] or targets,
-        opinion=served and served.of_record(found.current.values),
+        opinion=served and served.answer([found.current.values], explain=False)[0],
         waiting=waiting,
         excess=excess,
         second_look=second_look,

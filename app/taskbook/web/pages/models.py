@@ -5,12 +5,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from taskbook.errors import Refusal
+from taskbook.errors import Refusal, WrongState
 from taskbook.methods import accumulation
 from taskbook.model import recipe
 from taskbook.model.recipe import Recipe
 from taskbook.services import analyses, runs, serving
+from taskbook.services.answering.monitor import Live
 from taskbook.services.runs import Timings
+from taskbook.web import downloads
 from taskbook.web.charts import model as charts
 from taskbook.web.context import Db, RowId
 from taskbook.web.page import Managing, Watching
@@ -52,6 +54,40 @@ def serve_run(run_id: RowId, page: Managing, db: Db) -> Response:
         runs.serve(tx, page.user, page.book, run_id, pinned)
     until = "until you unpin it" if pinned else "until a newer run replaces it"
     return page.to_book("/training/model", f"Run {run_id} serves {until}.")
+
+
+@router.get("/{run_id}/card")
+def model_card(run_id: RowId, page: Watching, db: Db) -> Response:
+    with db.read() as tx:
+        run = runs.get(tx, page.book, run_id)
+        bundle = serving.of_run(tx, run)
+    return page.render(
+        "training/card.html",
+        run=run,
+        report=runs.report_of(run),
+        recipe=runs.recipe_of(run),
+        spec=bundle.spec,
+        seen=bundle.notes.seen,
+    )
+
+
+@router.get("/{run_id}/model.onnx")
+def download_onnx(run_id: RowId, page: Managing, db: Db) -> Response:
+    try:
+        from taskbook.model import onnx_export
+    except ImportError:
+        raise WrongState("This needs the onnx package on the server: pip install onnx") from None
+    with db.read() as tx:
+        bundle = serving.of_run(tx, runs.get(tx, page.book, run_id))
+    headers = downloads.attachment(f"{page.book.slug}-run-{run_id}.onnx")
+    return Response(onnx_export.export(bundle), 200, headers, "application/octet-stream")
+
+
+@router.get("/live")
+def still_right(page: Watching, db: Db) -> Response:
+    latest = analyses.want(db, page.book, Live)
+    windows = latest.result.windows if latest.result else []
+    return page.render("training/live.html", latest=latest, charts=charts.live(windows))
 
 
 @router.get("/compare")

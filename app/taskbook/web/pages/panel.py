@@ -5,16 +5,15 @@ from uuid import UUID
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from taskbook.errors import NotFound, Refusal
+from taskbook.errors import Refusal
 from taskbook.services import analyses, history
 from taskbook.services.panel import disputes, rules
 from taskbook.services.panel.report import Agreement
-from taskbook.spec import Parameter
 from taskbook.spec.book import parse_typed
 from taskbook.spec.rules import FUNCTIONS, MAX_RULES, Rule, name_of
 from taskbook.spec.text import Paragraph
 from taskbook.web.context import Db
-from taskbook.web.page import Labelling, Page
+from taskbook.web.page import Labelling
 
 router = APIRouter(prefix="/books/{slug}/label")
 
@@ -28,17 +27,11 @@ class Written(BaseModel):
     rules: list[Rule] = Field(max_length=MAX_RULES)
 
 
-def _target(page: Page, key: str) -> Parameter:
-    if target := page.book.spec.target(key or page.book.spec.targets[0].key):
-        return target
-    raise NotFound("The book has no such target.")
-
-
 @router.get("/disputes")
 def list_disputes(page: Labelling, db: Db) -> Response:
     with db.read() as tx:
         listed = [
-            (history.of_record(tx, page.visit, record.uuid), _target(page, key))
+            (history.of_record(tx, page.visit, record.uuid), page.target(key))
             for record, key in disputes.oldest(tx, page.visit, 10)
         ]
         return page.render(
@@ -49,7 +42,7 @@ def list_disputes(page: Labelling, db: Db) -> Response:
 @router.post("/disputes")
 def settle_dispute(page: Labelling, db: Db) -> Response:
     try:
-        ruling, target = page.parse(Ruling), _target(page, page.text("target"))
+        ruling, target = page.parse(Ruling), page.target(page.text("target"))
         value = parse_typed([target], page.typed("ruling:"))[target.key]
         with db.write() as tx:
             disputes.rule_on(tx, page.visit, ruling.record, target, value, ruling.comment)
@@ -67,7 +60,7 @@ def agreement(page: Labelling, db: Db) -> Response:
 @router.post("/rules")
 def edit_rules(page: Labelling, db: Db, target: str = "") -> Response:
     """A post previews the rules as typed, or with "save" puts them in force."""
-    book, judged = page.book, _target(page, target)
+    book, judged = page.book, page.target(target)
     written = [rule.model_dump() for rule in book.policy.rules.get(judged.key, [])]
     if page.form:
         lines = zip(page.form.getlist("when"), page.form.getlist("then"), strict=False)

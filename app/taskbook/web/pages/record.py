@@ -11,6 +11,7 @@ from taskbook.services.receipts import Correction
 from taskbook.spec.book import parse_typed
 from taskbook.spec.text import Paragraph
 from taskbook.web.context import Db, RowId
+from taskbook.web.guards import INERT_POLICY
 from taskbook.web.page import Labelling, Managing, Reading
 
 router = APIRouter(prefix="/books/{slug}/records/{uuid}")
@@ -40,9 +41,7 @@ def show_record(uuid: UUID, page: Reading, db: Db) -> Response:
 def show_photo(uuid: UUID, digest: str, page: Reading, db: Db) -> Response:
     with db.read() as tx:
         jpeg = photos.jpeg(tx, records.get(tx, page.book, uuid), digest)
-    return Response(
-        jpeg, 200, {"Content-Security-Policy": "default-src 'none'; sandbox"}, "image/jpeg"
-    )
+    return Response(jpeg, 200, {"Content-Security-Policy": INERT_POLICY}, "image/jpeg")
 
 
 @router.post("")

@@ -55,8 +55,8 @@ def _policy_changes(page: Page) -> dict[str, Any]:
     """An empty box brings back the default. A list or a table is sent with one empty entry."""
     changes: dict[str, Any] = {}
     for name, field in Policy.model_fields.items():
-        # Rules have a page of their own, which checks them.
-        if name not in page.form or name == "rules":
+        # These have pages of their own, which check them.
+        if name not in page.form or name in ("rules", "bands"):
             continue
         if field.default == []:
             changes[name] = list(filter(None, page.form.getlist(name)))

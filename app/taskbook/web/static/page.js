@@ -9,6 +9,7 @@ function localiseTimes(root) {
 
 addEventListener("click", ({ target }) => {
   if (target.closest("[data-back]")) history.back();
+  if (target.closest("[data-print]")) print();
   const copy = target.closest("[data-copy]");
   if (copy) {
     // The clipboard API does not exist over plain HTTP.

@@ -3,6 +3,7 @@
 import { button, fill, h } from "../dom.js";
 import { entryForm } from "./form.js";
 import { operator } from "./operator.js";
+import { opinionOn } from "./opinion.js";
 import * as store from "./store.js";
 import { _ } from "./text.js";
 import { asTyped, enteredFields } from "./values.js";
@@ -105,7 +106,8 @@ export class Entry {
     if (!started && !(this.#canRepeat() && confirm(_("Nothing has changed. Save these values as another record?")))) return;
     this.#countTime();
     const made = { id: newId(), entered_at: new Date().toISOString(), entry_seconds: this.draft.seconds, proof: operator()?.proof };
-    const body = { ...made, ...of?.body, version, values };
+    const opinion = await opinionOn(values, this.book);
+    const body = { ...made, shown_run: opinion?.run, ...of?.body, version, values };
     const carried = enteredFields(this.book.specs[version]).filter((field) => field.carry_over);
     const next = paused ?? blank(this.book.version, new Map(carried.map(({ key }) => [key, typed.get(key) ?? ""])));
     try {
@@ -121,7 +123,8 @@ export class Entry {
     // The count of waiting records must be right by the time that this says "Saved".
     await this.onsaved(body).catch(() => {});
     this.show().focusFirstEmpty();
-    fill(this.status, h("p", { className: "notice" }, _("Saved on this device.")));
+    fill(this.status, h("p", { className: "notice" }, _("Saved on this device.")), opinion?.element);
+    if (opinion) this.status.scrollIntoView({ block: "center" });
   }
 
   #canRepeat() {

@@ -4,6 +4,7 @@ import { button, fill, h } from "../dom.js";
 import { deviceCard, enrol, enrolmentCard } from "./device.js";
 import { Entry } from "./entry.js";
 import { operator, signOut } from "./operator.js";
+import { keepModel } from "./opinion.js";
 import { recentCards } from "./recent.js";
 import * as store from "./store.js";
 import { sync } from "./sync.js";
@@ -108,8 +109,10 @@ async function send() {
       render();
     });
     state.reach = "online";
+    keepModel();
   } catch (error) {
     state.reach = error.status === 401 ? "revoked" : "offline";
+    if (state.reach === "revoked") store.set("model", undefined);
   }
   sending = false;
   // Spread out, so that phones that regain the network together do not retry together.

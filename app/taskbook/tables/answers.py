@@ -1,0 +1,42 @@
+"""Answers given, questions put to experts, and what goes with an answer."""
+
+from sqlalchemy import Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from taskbook.tables.base import Base, BookId, Document, Id, Now, RecordId, RunId, UserId
+
+
+class LoggedAnswer(Base):
+    """`record_id` is the record whose verdict will test it, once that is known."""
+
+    __tablename__ = "answers"
+    __table_args__ = (Index(None, "book_id", "run_id", "id"),)  # A model's newest cases.
+
+    id: Mapped[Id]
+    book_id: Mapped[BookId]
+    run_id: Mapped[RunId]
+    record_id: Mapped[RecordId | None] = mapped_column(index=True)
+    asked: Mapped[bool]  # False for what the model would have said of a record as it arrived.
+    reference: Mapped[str | None]
+    inputs: Mapped[str]
+    result: Mapped[Document]
+    created_at: Mapped[Now]
+
+
+class Question(Base):
+    """Marks a record as a case that someone asked the experts about."""
+
+    __tablename__ = "questions"
+
+    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId] = mapped_column(index=True)
+    seen: Mapped[bool] = mapped_column(default=False)
+
+
+class Media(Base):
+    __tablename__ = "media"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    type: Mapped[str]
+    data: Mapped[bytes]

@@ -1,0 +1,66 @@
+"""What an answer costs, and how close sampled contributions come to exact ones."""
+
+import numpy as np
+
+from benchmarks import peers, tables
+from benchmarks.common import fresh_site, print_table, seconds
+from taskbook.methods import shapley
+from taskbook.model import coding
+from taskbook.services import serving
+from taskbook.training import pipeline
+from taskbook.training.ensemble import Ensemble
+from tests.support.files import load
+from tests.support.samples import demo_table, train_here
+
+
+def concrete():
+    rows = demo_table("concrete")
+    data = "\n".join(",".join(line) for line in [rows[0], *(row.values() for row in rows)])
+    with fresh_site() as site:
+        book = load(site, data)
+        train_here(book)
+        case = {"values": {key: float(text) for key, text in list(rows[0].items())[:-1]}}
+        floor = seconds(lambda: book.admin.get(f"{site.url}/healthz").raise_for_status(), 300)
+        own = seconds(lambda: book.admin.call("POST", "/answers", case), 300)
+        with site.db.read() as tx:
+            served = serving.served(tx, book.row())
+    print_table(
+        ["One explained answer, ms", "/healthz, ms", "Ratio"],
+        [[1000 * own, 1000 * floor, own / floor]],
+    )
+
+    train = tables.load(tables.TUNED[0])
+    many, catboost = train[np.arange(100_000) % len(train)], peers.fit("CatBoost", train, 0)
+    cases = [coding.values(train.spec.parameters, row) for row in many.x]
+    works = (
+        lambda: served.bundle.model.predict(many.x),
+        lambda: served.answer(cases, explain=False),
+        lambda: catboost(many),
+    )
+    print_table(
+        ["100,000 rows: the model, s", "With intervals and warnings, s", "CatBoost's predict, s"],
+        [[seconds(work, 3) for work in works]],
+    )
+
+
+def sampled_contributions():
+    """The credit table has 13 parameters, so the product samples. Exact is still affordable."""
+    train, test = tables.split(tables.TUNED[4], 0)
+    model, typical = (
+        Ensemble()(train, lambda point: None).model,
+        np.round(np.nanmedian(train.x, axis=0)),
+    )
+    n, gaps = train.spec.n, []
+    for case in test.x[:30]:
+        sampled, exact = (
+            shares @ model.predict(np.where(masks, case, typical))[:, 0]
+            for masks, shares in (shapley.plan(n), shapley.exact_plan(n))
+        )
+        gaps.append(np.abs(sampled - exact).sum() / np.abs(exact).sum())
+    print(f"Sampled contributions are off by {np.mean(gaps):.1%} of their total size.")
+
+
+if __name__ == "__main__":
+    with pipeline.on_one_thread():
+        concrete()
+        sampled_contributions()
