@@ -61,9 +61,7 @@ def page_times(records):
         load(site, synthetic_csv(records))
         # Stand-in errors, as training on a million rows is not what is measured here.
         scattered = Verdict.record_id * 7919 % 10007 / 5000.0
-        made_up = select(
-            Verdict.record_id, Verdict.target, literal(1), Verdict.value, Verdict.value, scattered
-        )
+        made_up = select(Verdict.record_id, Verdict.target, literal(1), Verdict.value, scattered)
         with site.db.write() as tx:
             tx.execute(insert(Prediction).from_select(Prediction.__table__.c.keys(), made_up))
         admin = site.visitor("admin")

@@ -443,7 +443,6 @@ def upgrade() -> None:
         sa.Column("target", sa.Text(), nullable=False),
         sa.Column("book_id", SERIAL, nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
-        sa.Column("verdict", sa.Text(), nullable=False),
         sa.Column("miss", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["book_id"], ["books.id"], name="fk_predictions_book_id"),
         sa.ForeignKeyConstraint(

@@ -3,7 +3,7 @@
 from typing import Literal
 from uuid import UUID, uuid4
 
-from sqlalchemy import exists, insert, select
+from sqlalchemy import delete, exists, insert, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock, db
@@ -18,9 +18,11 @@ from taskbook.tables import (
     Record,
     Revision,
     SendBack,
+    Source,
     StoredPhoto,
     Terminal,
     User,
+    Verdict,
 )
 
 # True for a record that waits for its operator.
@@ -73,6 +75,8 @@ def _revise(tx: Session, book: Book, record: Record, checked: Checked, user_id: 
     row = records.revision_row(record.id, record.revision, checked, user_id)
     tx.connection().execute(insert(Revision), row)
     photos.store(tx, record.id, checked.photos)
+    # Those on retired targets too, which settling does not look at.
+    tx.execute(delete(Verdict).where(Verdict.record_id == record.id, Verdict.source != Source.FACT))
     verdicts.settle(tx, book, [record.id])
 
 

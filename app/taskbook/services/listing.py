@@ -58,10 +58,8 @@ def page(
         lines[verdict.record_id].verdicts[verdict.target] = verdict
     for prediction in tx.scalars(select(Prediction).where(Prediction.record_id.in_(lines))):
         line = lines[prediction.record_id]
-        # Beside another verdict its error would be wrong; beside none it would sway an expert.
-        if (
-            current := line.verdicts.get(prediction.target)
-        ) and current.value == prediction.verdict:
+        # Beside no verdict it would sway an expert.
+        if prediction.target in line.verdicts:
             line.predictions[prediction.target] = prediction
     return list(lines.values()), len(rows) > PAGE
 

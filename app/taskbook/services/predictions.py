@@ -32,7 +32,6 @@ def replace(tx: Session, book_id: int, data: Dataset, outcome: Outcome) -> None:
             {"book_id": book_id, "target": target.key},
             record_id=data.record_id[rows].tolist(),
             value=_as_json(target, predicted[:, 0] if is_number else predicted.argmax(axis=1)),
-            verdict=_as_json(target, y),
             miss=(scoring.misses(target, predicted, y) / usual).tolist(),
         )
 

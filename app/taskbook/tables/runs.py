@@ -75,7 +75,10 @@ class StoredBundle(Base):
 
 
 class Prediction(Base):
-    """What the newest run's members that did not train on a record said of it."""
+    """What the newest run's members that did not train on a record said of it.
+
+    It goes when the record or its labels change, as its error would no longer be true.
+    """
 
     __tablename__ = "predictions"
     __table_args__ = (Index(None, "book_id", "target", "miss", "record_id"),)  # The worst first.
@@ -84,7 +87,6 @@ class Prediction(Base):
     target: Mapped[str] = mapped_column(primary_key=True)
     book_id: Mapped[BookId]
     value: Mapped[Any] = mapped_column(Scalar)
-    verdict: Mapped[Any] = mapped_column(Scalar)  # As it was then.
     miss: Mapped[float]  # The error, as a multiple of what nine records in ten stay within.
 
 

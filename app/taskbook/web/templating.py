@@ -124,7 +124,6 @@ templates = Environment(
     loader=FileSystemLoader(str(files("taskbook.templates"))),
     autoescape=True,
     undefined=StrictUndefined,
-    trim_blocks=True,
     lstrip_blocks=True,
 )
 _FILTERS = (rounded, signed, counted, percent, plain, as_typed, duration, until, ago, moment)

@@ -4,13 +4,15 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, timedelta
+from functools import wraps
 
 from apscheduler.schedulers.background import BackgroundScheduler
+from cachetools import TTLCache
 from sqlalchemy import select
 
 from taskbook import clock
 from taskbook.db import Database
-from taskbook.services import analyses, chores, runs, serving, usable, webhooks
+from taskbook.services import analyses, audit, chores, runs, serving, usable, webhooks
 from taskbook.services.answering.monitor import Live
 from taskbook.services.imports import facts
 from taskbook.services.panel.report import Agreement
@@ -22,6 +24,8 @@ from taskbook.worker.chores import ChoreRunner
 from taskbook.worker.dispatch import Dispatcher
 
 LARGE_BOOK = 20_000
+
+BookJob = Callable[[Database, Book], None]
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +45,7 @@ def running(db: Database) -> Iterator[None]:
     scheduler.add_job(runner.tick, "interval", seconds=0.5)
     scheduler.add_job(webhooks.Sender(db).send_due, "interval", seconds=5)
     for job, seconds in (
-        (start_due_run, 3),
+        (when_changed(start_due_run), 2),
         (refresh_outlook, 3),
         (match_facts, 10),
         (ask_for_upkeep, 5),
@@ -58,7 +62,7 @@ def running(db: Database) -> Iterator[None]:
         runner.stop()
 
 
-def for_each_book(db: Database, job: Callable[[Database, Book], None]) -> None:
+def for_each_book(db: Database, job: BookJob) -> None:
     with db.read() as tx:
         books = tx.scalars(select(Book)).all()
     for book in books:
@@ -67,6 +71,24 @@ def for_each_book(db: Database, job: Callable[[Database, Book], None]) -> None:
         except Exception:
             # One book's trouble must not stop the others.
             log.exception("%s failed for the book %s", job.__name__, book.slug)
+
+
+def when_changed(job: BookJob) -> BookJob:
+    """Spare a quiet book the counting.
+
+    It is still looked at now and then: on PostgreSQL, an earlier event can commit after a later.
+    """
+    seen: TTLCache[int, int] = TTLCache(maxsize=10_000, ttl=20)
+
+    @wraps(job)
+    def guarded(db: Database, book: Book) -> None:
+        with db.read() as tx:
+            event = audit.last_event(tx, book.id)
+        if seen.get(book.id) != event:
+            job(db, book)
+            seen[book.id] = event
+
+    return guarded
 
 
 def start_due_run(db: Database, book: Book) -> None:

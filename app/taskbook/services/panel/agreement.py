@@ -22,13 +22,15 @@ from taskbook.tables import Book, Label, Prediction, Record, Source
 # Experts are weighted once this many records have several votes, by at least three of them.
 ENOUGH_OVERLAP = 30
 ENOUGH_VOTES = 10
+NOTABLE_CHANGE = 0.05
 NEWEST_VOTES = 100_000
 
 
 def refresh(db: Database, book_id: int) -> None:
-    """Estimate reliability again, then bring the panels' verdicts in line with it."""
-    found = analyses.refresh(db, book_id, compute)
-    if not any(target.reliability for target in found.targets.values()):
+    """Compare the experts again. If their weights have changed, bring the verdicts in line."""
+    with db.read() as tx:
+        before = verdicts.weights(tx, tx.get_one(Book, book_id))
+    if analyses.refresh(db, book_id, compute).weights == before:
         return
     with db.read() as tx:
         voted = (
@@ -81,7 +83,10 @@ def _of_target(tx: Session, book: Book, target: Parameter) -> TargetAgreement:
 
     is_shared = (~np.isnan(votes)).sum(axis=1) > 1
     shared = votes[is_shared]
-    reliability = reliability_of(target, shared, list(by_expert))
+    reliability = verdicts.weights(tx, book).get(target.key)
+    # New weights move every panel's verdict, so they wait until there is more to go on.
+    if reliability is None or abs(len(shared) / reliability.records - 1) >= NOTABLE_CHANGE:
+        reliability = reliability_of(target, shared, list(by_expert))
     known = {user.id: user for user in users.everyone(tx)}
     experts = []
     pairs: list[Floats] = [np.empty((2, 0))]
@@ -129,7 +134,8 @@ def reliability_of(target: Parameter, shared: Floats, user_ids: list[int]) -> Re
     if isinstance(target, Number):
         errors = agreement.bias_and_spread(shared)
         return Reliability(
-            errors={user_ids[at]: (errors.bias[at], errors.spread[at]) for at in rated}
+            records=len(shared),
+            errors={user_ids[at]: (errors.bias[at], errors.spread[at]) for at in rated},
         )
     # Only the levels that were ever given, which may be few of those declared.
     codes = np.unique(shared[~np.isnan(shared)])
@@ -139,6 +145,7 @@ def reliability_of(target: Parameter, shared: Floats, user_ids: list[int]) -> Re
         np.where(np.isnan(shared), np.nan, np.searchsorted(codes, shared)), len(codes)
     )
     return Reliability(
+        records=len(shared),
         levels=[list(target.options)[int(code)] for code in codes],
         prior=found.prior.tolist(),
         confusions={user_ids[at]: found.matrices[at].tolist() for at in rated},

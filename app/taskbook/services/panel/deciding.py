@@ -33,6 +33,7 @@ class Decision:
 class Reliability(BaseModel):
     """What votes on shared records say of each expert, by user id."""
 
+    records: int
     levels: list[Any] = []
     prior: list[float] = []
     confusions: dict[int, list[list[float]]] = {}

@@ -87,7 +87,7 @@ def second_looks(book: Book) -> Select[Record]:
     return (
         select(Record)
         .join(Prediction, Prediction.record_id == Record.id)
-        .join(Verdict, same & (Verdict.value == Prediction.verdict))
+        .join(Verdict, same)
         .where(Prediction.book_id == book.id, Prediction.miss > STRONG_DISAGREEMENT, ~looked)
         .where(usable.in_sample(book), Verdict.source.in_([Source.EXPERT, Source.PANEL]))
         .order_by(Prediction.miss.desc())

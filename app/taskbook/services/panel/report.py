@@ -33,3 +33,7 @@ class Agreement(Result):
     kind = "agreement"
 
     targets: dict[str, TargetAgreement]
+
+    @property
+    def weights(self) -> dict[str, Reliability]:
+        return {key: one.reliability for key, one in self.targets.items() if one.reliability}

@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.services import analyses, usable
-from taskbook.services.panel.deciding import DISPUTED, Decision, decide
+from taskbook.services.panel.deciding import DISPUTED, Decision, Reliability, decide
 from taskbook.services.panel.report import Agreement
-from taskbook.tables import Book, Dispute, Label, Record, Source, Verdict
+from taskbook.tables import Book, Dispute, Label, Prediction, Record, Source, Verdict
 
 # Joins a record to the labels that still speak of it.
 STANDING = (
@@ -27,21 +27,23 @@ def lock(tx: Session, record_ids: Collection[int]) -> Sequence[int]:
     return tx.scalars(own.order_by(Record.id).with_for_update()).all()
 
 
+def weights(tx: Session, book: Book) -> dict[str, Reliability]:
+    agreement = analyses.read(tx, book, Agreement)
+    return agreement.weights if agreement else {}
+
+
 def settle(
     tx: Session, book: Book, record_ids: Collection[int], keep_settled: bool = False
 ) -> None:
     """Bring these records' verdicts up to date. The caller holds the records' locks.
 
-    With `keep_settled` a verdict may change but is never taken away, as by a raised quorum.
+    `keep_settled` is for when only the experts' weights have changed: no verdict is taken away.
     """
     labels: defaultdict[tuple[int, str], list[Label]] = defaultdict(list)
     standing = select(Label).join(Record, STANDING).where(Record.id.in_(record_ids))
     for label in tx.scalars(standing.order_by(Label.id)):
         labels[label.record_id, label.target].append(label)
-    agreement = analyses.read(tx, book, Agreement)
-    reliability = (
-        {key: one.reliability for key, one in agreement.targets.items()} if agreement else {}
-    )
+    reliability = weights(tx, book)
     for target in book.spec.targets:
         outcomes = {
             record_id: decide(
@@ -63,6 +65,8 @@ def settle(
                     {"record_id": id_, "target": target.key, **row} for id_, row in rows.items()
                 ]
                 tx.connection().execute(insert(table), keyed)
+    if not keep_settled:
+        tx.execute(delete(Prediction).where(Prediction.record_id.in_(record_ids)))
     mark_settled(tx, book, Record.id.in_(record_ids))
 
 

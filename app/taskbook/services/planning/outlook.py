@@ -137,7 +137,7 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
         paces=sorted(listed, key=lambda pace: pace.name),
         provisional=pipeline.milestone("A provisional model", milestones.k_kolmogorov, now),
         full=pipeline.milestone("A full model (K)", milestones.k_dense, now),
-        goal=pipeline.milestone("Your goal for the error", goal, now) if goal else None,
+        goal=pipeline.milestone(f"Your goal, if it takes {goal:,}", goal, now) if goal else None,
         times=[datetime.fromtimestamp(time, UTC) for time in grid],
         records=np.searchsorted(np.sort(times), grid, "right").tolist(),
         usable=np.searchsorted(np.sort(settled), grid, "right").tolist(),

@@ -25,7 +25,7 @@ def milestone_lines(outlook: Outlook) -> list[Part]:
     full, provisional = outlook.full.records, outlook.provisional.records
     return [
         fig.level(f"K = {full:,}: full model", full),
-        fig.level(f"{provisional:,}: provisional model", provisional),
+        fig.level(f"{provisional:,}: provisional model", provisional, "end"),
     ]
 
 

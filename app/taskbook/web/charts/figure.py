@@ -65,12 +65,11 @@ def area(name: str, x: Iterable[Any], y: Iterable[Any], colour: str, **more: Any
     return line(name, x, y, colour, fill="toself", opacity=0.18, hoverinfo="skip", **more)
 
 
-def level(text: str, y: float, axis: str = "y") -> Part:
+def level(text: str, y: float, side: str = "start") -> Part:
     """A labelled line across the whole chart."""
     return {
         "type": "line",
         "xref": "paper",
-        "yref": axis,
         "x0": 0,
         "x1": 1,
         "y0": y,
@@ -78,7 +77,8 @@ def level(text: str, y: float, axis: str = "y") -> Part:
         "line": {"color": GREY, "dash": "dot", "width": 1.5},
         "label": {
             "text": label(text),
-            "textposition": "start",
+            "textposition": side,
+            "padding": 6,
             "yanchor": "bottom",
             "font": {"size": 12},
         },

@@ -70,6 +70,6 @@ def learning(
         fig.dots("Measured", curve.records, curve.errors, fig.GREEN),
         fig.line(f"K = {k_dense:,}", [k_dense] * 2, [0, top], fig.GREY, "dash"),
     ]
-    shapes = [fig.level(f"Your goal: {goal:g}", goal)] if goal else []
+    shapes = [fig.level(f"Your goal: {goal:g}", goal, "end")] if goal else []
     x = fig.axis("Records", type="log", dtick="D2", minorloglabels="complete")
     return fig.figure(traces, x, fig.axis(measure, range=[0, top]), shapes=shapes)

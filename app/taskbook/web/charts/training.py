@@ -19,7 +19,7 @@ def convergence(points: Sequence[Point], cycle_seconds: float | None, curve: Cur
     if curve:
         smooth = np.linspace(0, t[-1], 100)
         traces.append(fig.line("Fitted E(t)", smooth, curve.at(smooth), fig.AMBER))
-        shapes.append(fig.level(f"E* = {curve.e_star:.3f}", curve.e_star))
+        shapes.append(fig.level(f"E* = {curve.e_star:.3f}", curve.e_star, "end"))
     unit = "t, in lengths of the first training cycle" if cycle_seconds else "Seconds"
     return fig.figure(
         traces, fig.axis(unit), fig.axis("Error E", rangemode="tozero"), shapes=shapes

@@ -6,12 +6,12 @@ from pathlib import PurePath
 from fastapi import APIRouter, Response
 
 from taskbook.db import Database
-from taskbook.errors import Refusal, WrongState
+from taskbook.errors import Refusal, WrongState, printable
 from taskbook.methods import accumulation
 from taskbook.services.imports import facts, loading, uploads
 from taskbook.services.imports.plan import Choices
 from taskbook.services.imports.uploads import Preview
-from taskbook.tables import Book, Import
+from taskbook.tables import Book, Import, ImportStatus
 from taskbook.web.context import Db, RowId
 from taskbook.web.guards import MAX_UPLOAD_BYTES
 from taskbook.web.page import Managing, Page, ServerAdmin, SignedIn
@@ -71,6 +71,8 @@ def show_import(import_id: RowId, page: SignedIn, db: Db) -> Response:
 @router.post("/imports/{import_id}")
 def choose(import_id: RowId, page: SignedIn, db: Db) -> Response:
     job = _open(page, db, import_id)
+    if job.status is not ImportStatus.PREVIEWED:
+        return page.redirect(f"/imports/{import_id}")
     columns = list(enumerate(Preview.model_validate(job.preview or {}).columns))
     kinds = {
         column.name: page.text(f"kind-{at}") for at, column in columns if page.text(f"kind-{at}")
@@ -81,7 +83,9 @@ def choose(import_id: RowId, page: SignedIn, db: Db) -> Response:
             slug=page.book.slug if page.visiting else page.text("slug"),
             kinds=kinds,
             targets=[column.name for at, column in columns if f"target-{at}" in page.form],
-            hints={name: page.text(name) or None for name in ("decimal", "dates", "sheet")},
+            hints={
+                name: printable(page.text(name)) or None for name in ("decimal", "dates", "sheet")
+            },
         )
         # Another sheet has other columns.
         if choices.hints.sheet != Choices.model_validate(job.choices).hints.sheet:

@@ -8,6 +8,8 @@ import { _, catalogues, languagesOf, spoken } from "./text.js";
 
 export async function enrol(code) {
   await store.set("device", await post("enrolments", { code }));
+  // These may be another server's, as after a reinstall. The outbox and the draft stay.
+  await Promise.all(["book", "model"].map((name) => store.set(name, undefined)));
   history.replaceState(null, "", location.pathname);
   // Asks the browser not to clear the outbox when the disk runs low.
   navigator.storage?.persist?.();

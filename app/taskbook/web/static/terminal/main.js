@@ -84,6 +84,8 @@ function saved() {
 
 function enrolled() {
   state.reach = "unknown";
+  entry = undefined;
+  fill(part("work"));
   return send();
 }
 
