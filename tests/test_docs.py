@@ -1,0 +1,29 @@
+import re
+from pathlib import Path
+
+import pytest
+import typer
+
+from taskbook import cli
+from taskbook.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_every_setting_and_command_is_documented():
+    names = [f"TASKBOOK_{name.upper()}" for name in Settings.model_fields]
+    names += [f"taskbook {name}" for name in typer.main.get_command(cli.app).commands]
+
+    manual = (ROOT / "docs" / "running.md").read_text(encoding="utf-8")
+
+    assert [name for name in names if f"`{name}" not in manual] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_between_pages_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path
+        assert target.exists(), path
+        if anchor:
+            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text(encoding="utf-8").lower()
