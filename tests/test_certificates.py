@@ -1,5 +1,4 @@
 import ssl
-from contextlib import closing
 
 import httpx
 import pytest
@@ -9,16 +8,23 @@ from taskbook.errors import Invalid
 
 
 @pytest.mark.sqlite_only
-def test_the_lan_authority_outlives_restarts_and_serves_as_a_users_own_certificate_too(taskbook, settings):
+def test_the_lan_authority_outlives_restarts_and_serves_as_a_users_own_certificate_too(
+    taskbook, settings
+):
     with taskbook.running("serve", "--port", 0, "--https", "127.0.0.1") as server:
         url, printed = server.printed(r"at (https://\S+)"), server.printed(r"fingerprint: (\S+)")
         authority = httpx.get(f"{url}/trust/taskbook.crt", verify=False, timeout=60).content
     assert certificates.fingerprint(authority) == printed
-    trusting, own = ssl.create_default_context(cadata=authority), settings.data / "tls" / "server.pem"
+    trusting, own = (
+        ssl.create_default_context(cadata=authority),
+        settings.data / "tls" / "server.pem",
+    )
 
     for options in (["--https", "127.0.0.1"], ["--certificate", own, "--key", own]):
         with taskbook.running("serve", "--port", 0, *options) as server:
-            response = httpx.get(server.printed(r"at (https://\S+)") + "/sign-in", verify=trusting, timeout=60)
+            response = httpx.get(
+                server.printed(r"at (https://\S+)") + "/sign-in", verify=trusting, timeout=60
+            )
         assert "Secure" in response.headers["set-cookie"]
 
 

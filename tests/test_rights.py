@@ -56,7 +56,9 @@ ALLOWED = [
         GET {BOOK}/records, GET {BOOK}/records/{{uuid}}, POST {BOOK}/records/{{uuid}}/send-back,
         GET {BOOK}/records/{{uuid}}/photos/{{digest}}, GET {BOOK}/records/health,
         GET {BOOK}/label/second-look, GET {BOOK}/label/agreement, GET {BOOK}/label/disputes,
-        POST {BOOK}/label/disputes, GET {BOOK}/label/rules, POST {BOOK}/label/rules""",
+        POST {BOOK}/label/disputes, GET {BOOK}/label/rules, POST {BOOK}/label/rules,
+        GET {BOOK}/ask/ranking, POST {BOOK}/ask/ranking, GET {BOOK}/ask/fuzzy,
+        POST {BOOK}/ask/fuzzy, GET {BOOK}/ask/series""",
     ),
     (
         ADMINS,
@@ -78,7 +80,8 @@ ALLOWED = [
         GET {BOOK}/progress/alerts, POST {BOOK}/progress/alerts, POST {BOOK}/progress/webhook,
         POST {API}/runs/{{run_id}}/serve, POST {BOOK}/training/{{run_id}}/serve,
         GET {BOOK}/training/recipes, POST {BOOK}/training/recipes, GET {BOOK}/ask/wording,
-        POST {BOOK}/ask/wording, GET {BOOK}/training/{{run_id}}/model.onnx""",
+        POST {BOOK}/ask/wording, GET {BOOK}/training/{{run_id}}/model.onnx,
+        POST {BOOK}/ask/ranking/index, POST {BOOK}/ask/series""",
     ),
 ]
 ROUTES = {route.strip(): callers for callers, listed in ALLOWED for route in listed.split(",")}

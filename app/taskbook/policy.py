@@ -8,7 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from taskbook.plan import Plan
 from taskbook.spec.bands import MAX_BANDS, Band
+from taskbook.spec.index import Index
 from taskbook.spec.rules import MAX_RULES, Rule
+from taskbook.spec.series import Series
 from taskbook.spec.text import Name, Paragraph
 
 Quorum = Annotated[int, Field(ge=1, le=15)]
@@ -52,6 +54,10 @@ class Policy(BaseModel):
     # Answers
     bands: dict[Name, Annotated[list[Band], Field(max_length=MAX_BANDS)]] = {}
     offline_answers: bool = False  # Terminals keep the model, and answer each record saved.
+
+    # Other kinds of question
+    index: Index | None = None
+    series: Series | None = None
 
     # Planning
     plan: Plan | None = None

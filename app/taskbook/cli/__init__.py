@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from taskbook.cli import data, models, people, planning, serving
+from taskbook.cli import data, models, people, planning, questions, serving
 from taskbook.cli.common import say
 from taskbook.errors import Refusal
 
@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (serving, people, data, models, planning):
+for group in (serving, people, data, models, planning, questions):
     app.add_typer(group.commands)
 
 

@@ -30,6 +30,7 @@ def import_(
     column: Annotated[
         list[str] | None, typer.Option(metavar="NAME=KIND", help=f"Read a column as: {KINDS}.")
     ] = None,
+    series: Annotated[str, typer.Option(metavar="COLUMN", help="Forecast this over time.")] = "",
     decimal: Decimal = None,
     dates: Dates = None,
     sheet: SheetName = None,
@@ -39,7 +40,9 @@ def import_(
     if not set(kinds.values()) <= set(get_args(Kind)):
         raise Invalid(f"Write --column NAME=KIND, where KIND is one of: {KINDS}.")
     hints = Hints(decimal, dates, sheet)
-    choices = Choices(slug=printable(slug), targets=target or [], kinds=kinds, hints=hints)
+    choices = Choices(
+        slug=printable(slug), targets=target or [], series=series, kinds=kinds, hints=hints
+    )
     with common.database() as db:
         try:
             table = common.read_table(file, hints)

@@ -16,6 +16,7 @@ from taskbook.model.report import Progress
 from taskbook.services import books, runs, serving
 from taskbook.services.answering import sheets
 from taskbook.services.runs import RunSummary
+from taskbook.services.series import upkeep
 from taskbook.sheets.table import Hints
 from taskbook.tables import Book, Run, RunStatus
 from taskbook.worker.dispatch import Dispatcher
@@ -30,13 +31,19 @@ def train(
     recipe: Name = "default",
     teacher: Annotated[Teacher, typer.Option(help="For kolmogorov and dense.")] = "quasi-newton",
     resume: Annotated[bool, typer.Option(help="Continue that network's last run.")] = False,
+    fuzzy_start: Annotated[bool, typer.Option(help="Start as the fuzzy regression.")] = False,
     tolerance: Annotated[bool, typer.Option(help="Apply the book's tolerances.")] = True,
     budget: Annotated[float, typer.Option(help="Seconds for the thorough search.")] = 60,
 ) -> None:
     """Train now, even below K, and wait. Needs no server."""
     try:
         chosen = Recipe(
-            recipe=recipe, teacher=teacher, resume=resume, tolerance=tolerance, budget=budget
+            recipe=recipe,
+            teacher=teacher,
+            resume=resume,
+            fuzzy_start=fuzzy_start,
+            tolerance=tolerance,
+            budget=budget,
         )
     except ValidationError as error:
         raise InvalidValues(problems_in(error)) from None
@@ -44,6 +51,7 @@ def train(
         with db.read() as tx:
             book = books.named(tx, slug)
             earlier = runs.under_way(tx, book)
+        upkeep.state_facts(db, book.id)
         if earlier:
             say(f"Waiting for run {earlier.id}, which is under way.")
             _see_through(db, book, earlier)
@@ -112,7 +120,7 @@ def ask(
         raise Invalid("--json prints to standard output, so it cannot go with --output.")
     with common.database() as db:
         with db.read() as tx:
-            served = serving.served(tx, books.named(tx, slug))
+            served = serving.for_cases(tx, books.named(tx, slug))
         table = common.read_table(file, Hints(decimal, dates, sheet))
         answered = sheets.answers(db, served, table, explain=as_json)
         if not as_json:

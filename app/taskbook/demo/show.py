@@ -14,7 +14,7 @@ from sqlalchemy import delete, select
 
 from taskbook import clock
 from taskbook.db import Database
-from taskbook.demo import books
+from taskbook.demo import books, examples
 from taskbook.demo.simulation import Simulation
 from taskbook.services import passwords, users
 from taskbook.services.planning import outlook, track_record
@@ -45,6 +45,7 @@ def _play(db: Database, url: str, say: Callable[[str], None], open_browser: bool
         ]
         say("Setting up a few weeks of history…")
         _play_history(db, simulations, members)
+        examples.load(db, admin)
         say(f"The demo is at {url}/books/penguins")
         say(
             f"Sign in as {', '.join(VISITORS[:-1])} or {VISITORS[-1]}, with the password {password}"

@@ -45,6 +45,7 @@ class Notes(BaseModel):
     provisional: bool = False
     warnings: list[str] = []
     split: str = ""
+    series: str = ""
 
 
 class _Header(BaseModel):

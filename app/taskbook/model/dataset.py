@@ -29,11 +29,13 @@ class Terms(BaseModel):
     grouped_by: GroupedBy
     tolerances: dict[str, float] = {}
     forward: bool = False  # Score on the newest records, not on a fifth chosen by hash.
+    gap: float = 0  # Records this close before the newest must not train: their facts overlap.
+    series: str = ""  # For windows of a series: its settings, as JSON.
 
     @property
     def split(self) -> str:
         """Under equal splits, a record that scores one run never trained another's scorer."""
-        return f"{'forward' if self.forward else 'hashed'} by {self.grouped_by}"
+        return f"{'forward' if self.forward else 'hashed'} by {self.grouped_by}{self.series}"
 
 
 @dataclass(frozen=True)

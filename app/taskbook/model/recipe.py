@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from taskbook.errors import TooLarge
+from taskbook.errors import Invalid, TooLarge
 from taskbook.spec import Number, Spec
 
 Name = Literal["default", "thorough", "kolmogorov", "dense"]
@@ -35,12 +35,17 @@ class Recipe(BaseModel):
     teacher: Teacher = "quasi-newton"
     tolerance: bool = True  # Whether to apply the book's tolerances.
     resume: bool = False  # Start from the weights of the last run of the same network.
+    fuzzy_start: bool = False  # Start as the fuzzy regression's likely values.
     budget: Annotated[float, Field(ge=5, le=3600)] = 60  # Seconds, for the thorough search.
 
     @model_validator(mode="after")
     def _options_apply(self) -> Self:
-        if not self.is_classic and (self.resume or self.teacher != "quasi-newton"):
-            raise ValueError("A teacher and resuming are for the kolmogorov and dense recipes")
+        if not self.is_classic and (
+            self.resume or self.fuzzy_start or self.teacher != "quasi-newton"
+        ):
+            raise ValueError("A teacher and a start are for the kolmogorov and dense recipes")
+        if self.resume and self.fuzzy_start:
+            raise ValueError("A run can resume or start from the fuzzy regression, not both")
         return self
 
     @property
@@ -50,11 +55,14 @@ class Recipe(BaseModel):
     @property
     def title(self) -> str:
         details = [TEACHERS[self.teacher]] * self.is_classic + ["resumed"] * self.resume
+        details += ["fuzzy start"] * self.fuzzy_start
         return ", ".join([NAMES[self.recipe], *details])
 
     def check_size(self, spec: Spec, records: int) -> None:
         if not self.is_classic:
             return
+        if self.fuzzy_start and not isinstance(spec.targets[0], Number):
+            raise Invalid("A fuzzy start needs a first target that is a number.")
         second = 2 * spec.n + 1
         first = spec.n * second
         inputs = sum(1 if isinstance(one, Number) else len(one.options) for one in spec.parameters)

@@ -71,12 +71,22 @@ class Timing(BaseModel):
     k3: float | None = None
 
 
+class HeadStart(BaseModel):
+    """The epochs that it took to reach one training error from each kind of start."""
+
+    error: float
+    fuzzy: int
+    random: int
+
+
 class Report(BaseModel):
     scores: dict[str, Score]
     pictures: dict[str, Picture]
     significance: Significance
     scored_by: Literal["fifth", "newest", "folds"]
     linear_serves: bool
+    naive_serves: bool
+    head_start: HeadStart | None
     held_back: str | None = None  # Why the model must not replace the one that serves.
     warnings: list[str]
     unlearnt: list[str]

@@ -84,7 +84,8 @@ def finish(tx: Session, attempt: Attempt, data: Dataset, outcome: Outcome) -> No
     run.report, run.progress = report.model_dump(), None
     for role, bundle in outcome.bundles.items():
         tx.add(StoredBundle(run_id=run.id, role=role, data=bundle.to_bytes()))
-    predictions.replace(tx, run.book_id, data, outcome)
+    if not data.terms.series:
+        predictions.replace(tx, run.book_id, data, outcome)
     audit.log(tx, None, "run finished", run.book_id, run=run.id)
     if not report.held_back:
         serving.promote(tx, None, run)

@@ -85,7 +85,7 @@ def news(tx: Session, terminal: Terminal, book: Book, call: Call) -> News:
     sent_back = own.where(SendBack.comment.is_not(None)).limit(MOST_SENT_BACK)
     rows = {row.id: row for query in (sent_back, own.limit(RECENT)) for row in tx.execute(query)}
     needed = {book.version, *(row.version for row in rows.values())} - set(call.known_versions)
-    offline = book.policy.offline_answers
+    offline = book.policy.offline_answers and serving.answers_cases(tx, book)
     return News(
         terminal=terminal.name,
         title=book.title,

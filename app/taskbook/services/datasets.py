@@ -12,11 +12,14 @@ from taskbook.errors import NotFound
 from taskbook.model import coding
 from taskbook.model.dataset import Dataset, Example
 from taskbook.services import usable
+from taskbook.services.series import examples, readings
 from taskbook.sheets.writing import Row
 from taskbook.tables import Book, Record, Revision, Run, Source, StoredDataset, Verdict
 
 
 def freeze(tx: Session, book: Book, tolerant: bool = True) -> Dataset:
+    if series := book.series:
+        return examples.dataset(readings.load(tx, book, series), series, book.trained_spec)
     tolerances = book.policy.tolerances if tolerant else {}
     return Dataset.of(
         book.spec, _examples(tx, book), tolerances=tolerances, forward=book.policy.forward_split

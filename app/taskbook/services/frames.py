@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from taskbook import db
 from taskbook.methods import distance
 from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.model import coding
@@ -90,3 +91,13 @@ def in_scoring_fifth(tx: Session, book: Book, ids: Ints) -> Flags:
     rows = tx.execute(listed.where(Record.id.in_(ids.tolist())))
     examples = {id_: Example(values, {}, subject=subject) for id_, subject, values in rows}
     return Dataset.of(book.spec, map(examples.__getitem__, ids.tolist())).fifth
+
+
+def names(tx: Session, ids: Ints) -> list[tuple[str, str]]:
+    """Return each record's UUID, and what to call it."""
+    found = {}
+    for part in db.slices(ids.tolist()):
+        listed = select(Record.id, Record.uuid, func.coalesce(Record.reference, Record.subject))
+        for id_, uuid, name in tx.execute(listed.where(Record.id.in_(part))):
+            found[id_] = str(uuid), name or str(uuid)[:8]
+    return [found[id_] for id_ in ids.tolist()]

@@ -46,7 +46,9 @@ class History:
     def author_of(self, label: Label) -> str:
         if label.user_id:
             return self.names[label.user_id]
-        return "the book's rules" if label.source is Source.RULE else "an import"
+        if label.source is Source.RULE:
+            return "the book's rules"
+        return "an import" if label.import_id else "a later reading"
 
     def who(self, user_id: int | None) -> str:
         """Name an author. What no user is known to have entered is credited to its terminal."""

@@ -144,7 +144,7 @@ def next_automatic(tx: Session, book: Book) -> NextRun:
 
     A cancelled or failed run counts as the last one, or it would be started again at once.
     """
-    milestones = Milestones.of(book.spec)
+    milestones = Milestones.of(book.trained_spec)
     last = run.records if (run := _last(tx, book)) else 0
     grown = NextRun(math.ceil(last * GROWTH), "Usable records grew by a quarter")
     full = NextRun(milestones.k_dense, "Reached K")
@@ -206,9 +206,9 @@ def request(
             f'Training needs at least {FEWEST_GROUPS} records with a verdict on "{target.name}", '
             f"and the book has {count}. Label more records first."
         )
-    recipe.check_size(book.spec, count)
+    recipe.check_size(book.trained_spec, count)
     if recipe.resume:
-        to_resume(tx, book, recipe, book.spec)
+        to_resume(tx, book, recipe, book.trained_spec)
     run = Run(
         recipe=recipe.model_dump(),
         book_id=book.id,
@@ -217,7 +217,7 @@ def request(
         target=target.key,
         records=count,
         trainable=usable.count_trainable(tx, book),
-        provisional=count < Milestones.of(book.spec).k_dense,
+        provisional=count < Milestones.of(book.trained_spec).k_dense,
     )
     tx.add(run)
     tx.flush()

@@ -78,6 +78,18 @@ def served(tx: Session, book: Book) -> Served:
     return Served(run.id, _cached(tx, *run), book)
 
 
+def answers_cases(tx: Session, book: Book) -> bool:
+    """A series' model takes windows, so only `services.series` can ask it."""
+    return run_id(tx, book) is not None and not served(tx, book).bundle.notes.series
+
+
+def for_cases(tx: Session, book: Book) -> Served:
+    found = served(tx, book)
+    if found.bundle.notes.series:
+        raise WrongState("This book forecasts a series. See its Series page, or taskbook series.")
+    return found
+
+
 def of_run(tx: Session, run: Run) -> Bundle:
     return _cached(tx, run.id, run.created_at)
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,6 +14,7 @@ from taskbook.sheets.table import Column, Table, folded
 from taskbook.sheets.writing import describes_record
 from taskbook.spec import Choice, Date, Field, Number, Spec, Text
 from taskbook.spec.fields import MAX_LEVELS, plain
+from taskbook.spec.series import Series
 
 Kind = Literal["number", "choice", "date", "note", "subject", "reference", "skip"]
 
@@ -38,10 +39,23 @@ class Proposal:
     notes: list[str]
 
 
-def guess_kinds(table: Table, targets: Iterable[str] = ()) -> dict[str, Kind]:
+def range_columns(table: Table, target: str) -> tuple[Column, Column] | None:
+    """Find the columns that make a target fuzzy, such as "yield (low)" and "yield (high)"."""
+    stem = re.sub(r"(?i)[ _(]*likely\)?$", "", target)
+    low, high = (
+        table.column(*(f"{stem}{form}".strip(" _") for form in (f" ({end})", f"_{end}", f" {end}")))
+        for end in ("low", "high")
+    )
+    return (low, high) if low and high else None
+
+
+def guess_kinds(
+    table: Table, targets: Collection[str] = (), ends_of: Collection[str] = ()
+) -> dict[str, Kind]:
+    ends = {one.name for name in (*targets, *ends_of) for one in range_columns(table, name) or ()}
     kinds: dict[str, Kind] = {}
     for column in table.columns:
-        if describes_record(column.name):
+        if describes_record(column.name) or column.name in ends:
             kinds[column.name] = "skip"
             continue
         kind = _kind_by_cells(column)
@@ -105,13 +119,17 @@ def target_names(table: Table, wanted: Iterable[str]) -> list[str]:
             raise Invalid(f'There is no column "{printable(name)}". The columns are: {present}.')
         names.append(column.name)
     exported = [one.name for one in table.columns if table.column(f"{one.name} (source)")]
-    if names or exported:
-        return names or exported
-    return [name for name, kind in guess_kinds(table).items() if kind in ("number", "choice")][-1:]
+    likely = [one.name for one in table.columns if folded(one.name) == "likely"]
+    if names or exported or likely:
+        return names or exported or likely
+    kinds = guess_kinds(table, ends_of=[column.name for column in table.columns])
+    return [name for name, kind in kinds.items() if kind in ("number", "choice")][-1:]
 
 
-def propose(table: Table, targets: list[str], chosen: Mapping[str, Kind]) -> Proposal:
-    """`chosen` overrides what is guessed of a column."""
+def propose(
+    table: Table, targets: list[str], chosen: Mapping[str, Kind], series: str = ""
+) -> Proposal:
+    """`chosen` overrides what is guessed of a column. A `series` column brings its own target."""
     if unknown := chosen.keys() - {column.name for column in table.columns}:
         raise Invalid(f'There is no column "{printable(unknown.pop())}".')
     kinds = guess_kinds(table, targets) | dict(chosen)
@@ -128,6 +146,10 @@ def propose(table: Table, targets: list[str], chosen: Mapping[str, Kind]) -> Pro
                 groups["targets" if is_target else "parameters" if is_input else "context"].append(
                     field
                 )
+        for reading in (
+            one for one in groups["parameters"] if one.key == series and isinstance(one, Number)
+        ):
+            groups["targets"].insert(0, Series(parameter=series, step="day").target_for(reading))
         if not groups["parameters"] or not groups["targets"]:
             raise Invalid("A book needs a target, and another column of numbers or levels.")
         return Proposal(Spec.model_validate(groups), kinds, notes)

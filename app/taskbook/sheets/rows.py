@@ -1,14 +1,16 @@
 """Matches a table to a spec, and reads it as that book's records or as cases to ask about."""
 
+import dataclasses
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
 from pydantic import ValidationError
 
 from taskbook.errors import Invalid, problems_in
-from taskbook.sheets import columns, inference
+from taskbook.sheets import columns, inference, numbers
 from taskbook.sheets.columns import Meanings
 from taskbook.sheets.table import Column, Table
 from taskbook.sheets.writing import describes_record
@@ -26,6 +28,7 @@ class Rows:
     uuids: list[UUID | None] | None
     subjects: list[str | None] | None
     references: list[str | None] | None
+    ranges: dict[str, list[list[Any]]] = dataclasses.field(default_factory=dict)  # Lows and highs.
 
     def values(self, fields: Sequence[Field]) -> Iterator[Values]:
         keys = [field.key for field in fields if field.key in self.columns]
@@ -58,7 +61,13 @@ def read(
     `lenient`, it has not, but numbers may lie outside their limits.
     """
     found = {key: one for key, one in match(table, spec.fields).items() if one.name not in skipped}
-    used = {column.name for column in found.values()} | set(skipped)
+    fuzzy = (one for one in spec.targets if isinstance(one, Number) and one.key in found)
+    ends = {
+        one.key: pair
+        for one in fuzzy
+        if (pair := inference.range_columns(table, found[one.key].name))
+    }
+    used = {column.name for column in chain(found.values(), *ends.values())} | set(skipped)
     for column in table.columns:
         if column.name not in used and not describes_record(column.name):
             raise Invalid(
@@ -90,8 +99,24 @@ def read(
         return [column.distinct[cell][:200] or None for cell in column.cells]
 
     return Rows(
-        spec, table.rows, values, _uuids(table), identifiers("subject"), identifiers("reference")
+        spec,
+        table.rows,
+        values,
+        _uuids(table),
+        identifiers("subject"),
+        identifiers("reference"),
+        {key: _ends(table, pair, values[key]) for key, pair in ends.items()},
     )
+
+
+def _ends(table: Table, pair: tuple[Column, Column], likely: list[Any]) -> list[list[Any]]:
+    lows, highs = (list(map(numbers.parse(table, one).values.get, one.cells)) for one in pair)
+    for row, low, value, high in zip(table.rows, lows, likely, highs, strict=True):
+        if (low, high) != (None, None) and (None in (low, value, high) or not low <= value <= high):
+            raise Invalid(
+                f'Row {row}, column "{pair[0].name}": Give low ≤ likely ≤ high, all three.'
+            )
+    return [lows, highs]
 
 
 def check_presence(rows: Rows, spec: Spec) -> None:

@@ -10,7 +10,7 @@ import math
 import operator
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from simpleeval import InvalidExpression, SimpleEval
@@ -22,6 +22,7 @@ from taskbook.spec.text import Line
 
 MAX_RULES = 50
 MAX_PARTS = 150
+INDEX = "J"
 
 
 def _on_numbers(function: Any) -> Any:
@@ -78,8 +79,14 @@ def name_of(key: str) -> str:
 class Procedure:
     """A target's rules, checked against a spec. The first that can be applied decides."""
 
-    def __init__(self, spec: Spec, target: Parameter, rules: Sequence[Rule]) -> None:
-        self._target = target
+    def __init__(
+        self,
+        spec: Spec,
+        target: Parameter,
+        rules: Sequence[Rule],
+        index: Callable[[Values], float] | None = None,
+    ) -> None:
+        self._target, self._index = target, index
         self._parameters = {name_of(one.key): one for one in spec.parameters}
         self._evaluator = SimpleEval(operators=OPERATORS, functions=FUNCTIONS)
         self._steps = []
@@ -96,6 +103,8 @@ class Procedure:
         """
         known = self._parameters.items()
         self._evaluator.names = {name: values[one.key] for name, one in known if one.key in values}
+        if self._index:
+            self._evaluator.names.setdefault(INDEX, self._index(values))
         for position, (condition, outcome) in enumerate(self._steps):
             try:
                 if self._evaluator.eval("", condition):
@@ -125,12 +134,13 @@ class Procedure:
         parts = list(ast.walk(tree))
         if len(parts) > MAX_PARTS:
             raise ValueError("It is too long. Split it into several rules.")
+        known = [*self._parameters, *[INDEX] * bool(self._index)]
         called = [part.func for part in parts if isinstance(part, ast.Call)]
         for part in parts:
             is_function = isinstance(part, ast.Name) and part.id in FUNCTIONS
             if not isinstance(part, ALLOWED) or is_function != (part in called):
                 raise ValueError(f'"{text}" uses something that rules do not have.')
-            if isinstance(part, ast.Name) and not is_function and part.id not in self._parameters:
+            if isinstance(part, ast.Name) and not is_function and part.id not in known:
                 raise ValueError(
                     f'There is no parameter "{part.id}". A level goes in quotation marks.'
                 )

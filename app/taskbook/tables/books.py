@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from taskbook.policy import Policy
 from taskbook.spec import Spec
+from taskbook.spec.series import Series
 from taskbook.tables.base import Base, BookId, Id, Now, UserId
 from taskbook.tables.people import Role
 
@@ -29,6 +30,19 @@ class Book(Base):
     # True until an admin edits the spec that an import guessed. Until then, imports may widen it.
     inferred: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Now]
+
+    @property
+    def series(self) -> Series | None:
+        """A series lapses if a later version drops its parameter or its target."""
+        series = self.policy.series
+        return series if series and series.reading(self.spec) else None
+
+    @property
+    def trained_spec(self) -> Spec:
+        """What a model takes and gives, and so what n and K follow from."""
+        series = self.policy.series
+        reading = series.reading(self.spec) if series else None
+        return series.of_windows(self.spec, reading) if series and reading else self.spec
 
 
 class SpecVersion(Base):

@@ -14,13 +14,13 @@ from scipy.special import log_softmax
 from torch import Tensor
 from torch.nn.functional import softshrink
 
-from taskbook.methods import teachers
+from taskbook.methods import fuzzy, teachers
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.model import coding
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
 from taskbook.model.network import Heads, Layer, Model, Network
-from taskbook.model.report import Point
+from taskbook.model.report import HeadStart, Point
 from taskbook.spec import Number
 from taskbook.training.problem import Fit, Goals, Watcher
 
@@ -33,7 +33,7 @@ class Wiring:
     """Which connections a network has, and where each weight and bias lies in one flat vector."""
 
     def __init__(self, encoder: Encoder, n: int, outputs: int, sparse: bool) -> None:
-        second = 2 * n + 1
+        second, self.sources = 2 * n + 1, encoder.sources
         first = np.arange(n * second)
         self.masks: list[Flags] = [
             (encoder.sources[:, None] == first // second) | (not sparse),
@@ -60,6 +60,31 @@ class Wiring:
                 -weights.sum(axis=0) / 2 if parts else random.normal(size=mask.shape[1:]),
             ]
         return np.concatenate(parts)
+
+    def as_line(self, x: Floats, y: Floats) -> Floats:
+        """Return weights whose first output is the fuzzy regression's likely value.
+
+        One neuron for each parameter, and one that sums those, work on their sigmoids' straight
+        middles. The other neurons stay random, but start with no say.
+        """
+        slopes, centre = fuzzy.fit(x, np.repeat(y[:, None], 3, axis=1)).ends[1:, 1], x.mean(axis=0)
+        (w1, b1), (w2, b2), (w3, b3) = (
+            [one.numpy() for one in layer] for layer in self.layers(torch.from_numpy(self.random()))
+        )
+        second = len(b2)
+        own = self.sources[:, None] == np.arange(len(b1) // second)
+        parts = (x - centre) @ (own * slopes[:, None])
+        reach = 2 * max(parts.std(axis=0).max(), parts.sum(axis=1).std(), 1e-6)
+        w1[:, ::second], b1[::second] = (
+            own * slopes[:, None] / reach,
+            -centre @ (own * slopes[:, None]) / reach,
+        )
+        w2[:, 0], b2[0] = 4.0 * (np.arange(len(b1)) % second == 0), -2.0 * own.shape[1]
+        w3[:, 0], b3[0] = 4 * reach * (np.arange(second) == 0), y.mean() - 2 * reach
+        layers = zip(((w1, b1), (w2, b2), (w3, b3)), self.masks, strict=True)
+        return np.concatenate(
+            [part for (weight, bias), mask in layers for part in (weight[mask], bias)]
+        )
 
     def flatten(self, network: Network) -> Floats:
         layers = zip(network.layers, self.masks, strict=True)
@@ -126,6 +151,7 @@ class Classic:
     sparse: bool
     teacher: str
     start: Network | None = None
+    fuzzy_start: bool = False
 
     def prepare(self, data: Dataset) -> tuple[Encoder, Wiring, Floats, Goals]:
         encoder, goals = Encoder.declared(data.spec.parameters), Goals.declared(data)
@@ -140,6 +166,16 @@ class Classic:
         scanned = SWEEPS * teachers.DIVISIONS * sum(wiring.sizes)
         return scanned if self.teacher == "scan" else GRADIENT_EVALUATIONS
 
+    def head_start(self, data: Dataset, own: Fit, from_random: Fit) -> HeadStart:
+        """An epoch is one evaluation on all the records. The error is the one that both reached."""
+        error = 1.02 * max(fit.points[-1].training for fit in (own, from_random))
+        between = self.evaluations(self.prepare(data)[1]) // CHECKS
+        fuzzy, random = (
+            between * next(at for at, point in enumerate(fit.points) if point.training <= error)
+            for fit in (own, from_random)
+        )
+        return HeadStart(error=error, fuzzy=fuzzy, random=random)
+
     def __call__(self, data: Dataset, watch: Watcher) -> Fit:
         encoder, wiring, features, goals = self.prepare(data)
         # A stable choice, so that a resumed run is not validated on what it once trained on.
@@ -147,6 +183,8 @@ class Classic:
         held = held if 0.1 <= held.mean() <= 0.4 else data.folds(5) == 0
         training, validation = (Lesson(wiring, features, goals, rows) for rows in (~held, held))
         best = wiring.flatten(self.start).astype(float) if self.start else wiring.random()
+        if self.fuzzy_start and (known := ~held & (goals.weight[:, 0] > 0)).any():
+            best = wiring.as_line(features[known], goals.wanted[known, 0])
         points = [Point(0.0, training.relative_error(best), validation.relative_error(best))]
         lowest, budget, started = (
             validation.loss(best),

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from taskbook.errors import Invalid
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.model import coding, scoring
 from taskbook.model.dataset import FEWEST_GROUPS, Dataset
@@ -66,8 +67,9 @@ def _forward_split(data: Dataset) -> tuple[Flags, Flags] | None:
     scorable = np.flatnonzero(data.scorable[:, 0])
     rank = np.argsort(np.argsort(data.time, kind="stable"))
     test = rank >= np.sort(rank[scorable])[-max(len(scorable) // 5, FEWEST_GROUPS)]
-    apart = ~test & ~np.isin(data.group, data.group[test])
-    train = apart if apart.sum() >= (~test).sum() / 2 else ~test
+    earlier = ~test & (data.time <= data.time[test].min() - data.terms.gap)
+    apart = earlier & ~np.isin(data.group, data.group[test])
+    train = apart if apart.sum() >= earlier.sum() / 2 else earlier
     return (train, test) if _can_train(data, train) else None
 
 
@@ -78,6 +80,8 @@ def _can_train(data: Dataset, rows: Flags) -> bool:
 def splits(data: Dataset) -> list[tuple[Flags, Flags]]:
     if single := single_split(data):
         return [single]
+    if data.terms.series:
+        raise Invalid("There are too few windows to check a forecast against later readings.")
     folds = data.folds(OUTER_FOLDS)
     return [(folds != fold, folds == fold) for fold in np.unique(folds)]
 

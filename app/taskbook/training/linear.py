@@ -7,7 +7,7 @@ from taskbook.methods.arrays import Floats, Ints
 from taskbook.model import coding
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
-from taskbook.model.network import Layer, Model, Network
+from taskbook.model.network import Heads, Layer, Model, Network
 from taskbook.spec import Number
 from taskbook.training.problem import Fit, Goals, Watcher
 
@@ -20,6 +20,14 @@ def fit(data: Dataset, watch: Watcher) -> Fit:
 
 def fit_constant(data: Dataset, watch: Watcher) -> Fit:
     return _fit(data, Encoder(parts=[]))
+
+
+def fit_naive(data: Dataset, watch: Watcher) -> Fit:
+    """A series' targets are measured from the seasonal-naive forecast, so that one answers 0."""
+    width = len(data.spec.targets)
+    network = Network([], Layer(np.zeros((1, 0, width)), np.zeros((1, 1, width))))
+    heads = Heads(data.spec, [0.0] * width, [1.0] * width)
+    return Fit(Model(Encoder(parts=[]), network, heads), np.zeros((len(data), width)))
 
 
 def _fit(data: Dataset, encoder: Encoder) -> Fit:

@@ -16,12 +16,12 @@ from taskbook.model.bundle import Bundle, Notes, Seen
 from taskbook.model.dataset import Dataset
 from taskbook.model.outcome import Outcome
 from taskbook.model.recipe import Recipe
-from taskbook.model.report import Point, Progress, Report
+from taskbook.model.report import HeadStart, Point, Progress, Report
 from taskbook.training import held_out, insight, learning, linear, review, timing
 from taskbook.training.classic import Classic
 from taskbook.training.ensemble import Ensemble
 from taskbook.training.held_out import HeldOut
-from taskbook.training.problem import Fit, Learner
+from taskbook.training.problem import Fit, Learner, Watcher
 from taskbook.training.thorough import Thorough
 
 
@@ -49,7 +49,10 @@ def on_one_thread() -> Iterator[None]:
 def learner_for(recipe: Recipe, data: Dataset, start: Bundle | None = None) -> Learner:
     if recipe.is_classic:
         return Classic(
-            recipe.recipe == "kolmogorov", recipe.teacher, start.model.network if start else None
+            recipe.recipe == "kolmogorov",
+            recipe.teacher,
+            start.model.network if start else None,
+            recipe.fuzzy_start,
         )
     if recipe.recipe == "thorough":
         return Thorough(recipe.budget / (1 + len(held_out.splits(data))))
@@ -88,9 +91,9 @@ def train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> Ou
     tracker.progress.stage = "Scoring on unseen records"
     untainted = brief.scoring_start if review.is_comparable(brief.scoring_start, data) else None
     learner = learner_for(recipe, data, untainted)
+    plainest = linear.fit_naive if data.terms.series else linear.fit_constant
     by_network, by_linear, by_constant = (
-        held_out.score(each, data, tracker.touch)
-        for each in (learner, linear.fit, linear.fit_constant)
+        held_out.score(each, data, tracker.touch) for each in (learner, linear.fit, plainest)
     )
     if (
         not taught.points
@@ -98,23 +101,25 @@ def train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> Ou
         or not taught.model.network.is_finite
     ):
         raise Invalid("The network diverged, so it will not serve.")
-    linear_serves = review.linear_is_better(by_network, by_linear)
-    fit, served = (
-        (linear.fit(data, tracker.touch), by_linear) if linear_serves else (taught, by_network)
-    )
+    winner, served = learner, by_network
+    if review.linear_is_better(by_network, by_linear):
+        winner, served = linear.fit, by_linear
+    if data.terms.series and review.naive_is_better(served, by_constant):
+        winner, served = plainest, by_constant
+    fit = taught if winner is learner else winner(data, tracker.touch)
     scoring_seconds = time.thread_time() - began - fit_seconds
 
     tracker.progress.stage = "Measuring what matters, and how much is enough"
     curve = None
-    if recipe.recipe == "default":
-        curve = learning.measure(
-            linear.fit if linear_serves else learner, data, served, tracker.touch
-        )
+    if recipe.recipe == "default" and not data.terms.series:
+        curve = learning.measure(winner, data, served, tracker.touch)
     scores = dict(review.scores(served, by_network, by_linear, by_constant))
-    leaks = list(insight.leaks(data))
+    leaks = [] if data.terms.series else list(insight.leaks(data))
     notes = Notes(
         seen=list(map(Seen.of, data.spec.parameters, data.x.T)),
-        margins=_margins(data, fit),
+        # Neighbouring windows are alike, so only later ones can tell how wrong a forecast is.
+        margins=_margins(served if data.terms.series else HeldOut(data, fit.out_of_fold)),
+        series=data.terms.series,
         provisional=brief.provisional,
         warnings=[*review.warnings(data, scores), *leaks],
         split=data.terms.split,
@@ -130,7 +135,9 @@ def train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> Ou
         },
         significance=insight.significance(served),
         scored_by="folds" if served.model is None else "newest" if data.terms.forward else "fifth",
-        linear_serves=linear_serves,
+        linear_serves=served is by_linear,
+        naive_serves=served is by_constant,
+        head_start=_head_start(learner, data, taught, tracker.touch),
         held_back=review.held_back(served, brief.serving, data),
         warnings=notes.warnings,
         unlearnt=list(review.unlearnt(data)),
@@ -153,10 +160,17 @@ def train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> Ou
     return Outcome(bundles, summary, fit.out_of_fold)
 
 
-def _margins(data: Dataset, fit: Fit) -> list[float | None]:
+def _head_start(learner: Learner, data: Dataset, taught: Fit, watch: Watcher) -> HeadStart | None:
+    if not isinstance(learner, Classic) or not learner.fuzzy_start:
+        return None
+    return learner.head_start(data, taught, replace(learner, fuzzy_start=False)(data, watch))
+
+
+def _margins(unseen: HeldOut) -> list[float | None]:
+    data = unseen.data
     # Where only rules have settled a target, their verdicts are all there is to go by.
     rows = np.where(data.scorable.any(axis=0), data.scorable, data.weight > 0)
-    known = HeldOut(replace(data, scorable=rows), fit.out_of_fold)
+    known = replace(unseen, data=replace(data, scorable=rows))
     misses = (
         scoring.misses(target, *known.scorable(at)) for at, target in enumerate(data.spec.targets)
     )

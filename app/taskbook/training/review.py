@@ -44,7 +44,8 @@ def scores(
 
 def warnings(data: Dataset, scored: dict[str, Score]) -> Iterator[str]:
     """What everyone who asks this model should know."""
-    for at, target in enumerate(data.spec.targets):
+    # A series that cannot be learnt falls back on its naive forecast, which needs no warning.
+    for at, target in enumerate([] if data.terms.series else data.spec.targets):
         score = scored.get(target.key)
         if not is_learnable(data, at):
             yield f'"{target.name}" has too few verdicts to be learnt, so it is not answered.'
@@ -95,6 +96,13 @@ def linear_is_better(network: HeldOut, linear: HeldOut) -> bool:
     return bool(len(first[0])) and scoring.clearly_above(
         *first, standard_errors=len(first[0]) >= 100
     )
+
+
+def naive_is_better(model: HeldOut, naive: HeldOut) -> bool:
+    """Over all the steps ahead together."""
+    steps = range(len(model.data.spec.targets))
+    own, plain = (sum(held.losses(at).sum() for at in steps) for held in (model, naive))
+    return bool(plain <= own)
 
 
 def is_comparable(scorer: Bundle | None, data: Dataset) -> bool:

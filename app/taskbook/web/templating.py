@@ -52,6 +52,11 @@ def pairs(items: Iterable[Any], value: str, text: str) -> list[tuple[Any, Any]]:
     return list(map(attrgetter(value, text), items))
 
 
+def twice(value: str) -> tuple[str, str]:
+    """Return an option whose text is its value."""
+    return value, value
+
+
 def as_typed(value: Any, field: Field) -> str:
     """Return the text that `field.parse` reads as this value."""
     if value is None:
@@ -127,5 +132,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 _FILTERS = (rounded, signed, counted, percent, plain, as_typed, duration, until, ago, moment)
-templates.filters |= {each.__name__: each for each in (*_FILTERS, by_size, qr_code, pairs, in_cell)}
+templates.filters |= {
+    each.__name__: each for each in (*_FILTERS, by_size, qr_code, pairs, twice, in_cell)
+}
 templates.globals["plotly_path"] = assets.PLOTLY_PATH

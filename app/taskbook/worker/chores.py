@@ -11,7 +11,7 @@ from functools import partial
 from threadpoolctl import threadpool_limits
 
 from taskbook.db import Database
-from taskbook.services import analyses, chores, health
+from taskbook.services import analyses, chores, fuzzy_fits, health, ranking
 from taskbook.services.answering import monitor
 from taskbook.services.chores import Taken
 from taskbook.services.imports import loading, uploads
@@ -20,6 +20,7 @@ from taskbook.services.panel.report import Agreement
 from taskbook.services.planning import outlook
 from taskbook.services.planning.report import Outlook
 from taskbook.services.runs import Timings
+from taskbook.services.series import forecasts
 from taskbook.settings import Settings
 from taskbook.worker import child
 
@@ -31,6 +32,9 @@ ANALYSES: dict[str, Callable[[Database, int], object]] = {
     Outlook.kind: outlook.refresh,
     Timings.kind: child.time_recipes,
     monitor.Live.kind: monitor.refresh,
+    ranking.Ranking.kind: partial(analyses.refresh, compute=ranking.compute),
+    fuzzy_fits.FuzzyFits.kind: partial(analyses.refresh, compute=fuzzy_fits.compute),
+    forecasts.Forecasts.kind: forecasts.refresh,
     rules.Applied.kind: rules.apply,
 }
 # A process is kept this long after its last chore, as one preview is soon followed by another.

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.db import Database
-from taskbook.errors import Invalid, Refusal, TooLarge
+from taskbook.errors import Invalid, Refusal
 from taskbook.model.dataset import FEWEST_GROUPS, Dataset
 from taskbook.model.recipe import CHOICES
 from taskbook.model.report import Report
@@ -73,7 +73,7 @@ def _brief(tx: Session, run: Run, data: Dataset) -> Brief:
 def time_recipes(tx: Session, book: Book) -> Timings:
     data, timings = datasets.freeze(tx, book), Timings()
     for recipe in CHOICES if data.scorable[:, 0].sum() >= FEWEST_GROUPS else []:
-        with suppress(TooLarge):
-            recipe.check_size(book.spec, len(data))
+        with suppress(Refusal):
+            recipe.check_size(data.spec, len(data))
             timings.by_title[recipe.title] = timing.estimate(data, recipe)
     return timings

@@ -19,6 +19,7 @@ from taskbook.services.panel.report import Agreement
 from taskbook.services.panel.rules import Applied
 from taskbook.services.planning import outlook
 from taskbook.services.planning.report import Outlook
+from taskbook.services.series.forecasts import Forecasts
 from taskbook.tables import Book
 from taskbook.worker.chores import ChoreRunner
 from taskbook.worker.dispatch import Dispatcher
@@ -124,9 +125,11 @@ def ask_for_upkeep(db: Database, book: Book) -> None:
     """Ask for the analyses that act by themselves. The others wait until a page wants them."""
     if book.policy.quorum > 1:
         analyses.want(db, book, Agreement, rest=timedelta(seconds=30))
+    if book.series:
+        analyses.want(db, book, Forecasts)
     if book.policy.rules:
         analyses.want(db, book, Applied)
     with db.read() as tx:
-        serves = serving.run_id(tx, book)
+        serves = serving.run_id(tx, book) and not book.series
     if serves:
         analyses.want(db, book, Live, rest=timedelta(minutes=10))

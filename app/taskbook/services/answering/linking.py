@@ -92,6 +92,8 @@ def _match(tx: Session, book: Book) -> tuple[dict[int, int], list[Given]]:
     unasked = []
     for run_id, own in by_run.items():
         bundle = serving.of_run(tx, tx.get_one(Run, run_id))
+        if bundle.notes.series:
+            continue
         cases = [
             {one.key: values[one.key] for one in bundle.spec.parameters if one.key in values}
             for _, values in own

@@ -83,7 +83,7 @@ def refresh(db: Database, book_id: int) -> None:
 
 def compute(tx: Session, book: Book) -> Live:
     serves, target = serving.run_id(tx, book), book.spec.targets[0]
-    if serves is None:
+    if serves is None or not serving.answers_cases(tx, book):
         return Live()
     promises = {run.id: report.scores.get(target.key) for run, report in runs.finished(tx, book)}
     scored, live = _scored(tx, book, target), Live(run=serves)

@@ -24,7 +24,7 @@ class Fact(NamedTuple):
     record_id: int
     target: str
     value: Any
-    import_id: int
+    import_id: int | None
     user_id: int | None
 
 

@@ -15,6 +15,7 @@ from taskbook.services.imports.facts import Fact
 from taskbook.services.imports.plan import Plan
 from taskbook.services.imports.staging import Prepared
 from taskbook.services.panel import verdicts
+from taskbook.services.series import upkeep
 from taskbook.tables import (
     Book,
     Import,
@@ -172,6 +173,9 @@ def _finish(tx: Session, job: Import, book: Book, plan: Plan, found: Differences
     for ids in slices(found.restored):
         tx.execute(shown.where(Record.id.in_(ids)), execution_options=QUIETLY)
     facts.add(tx, book, found.facts)
+
+    if plan.book is None and plan.choices.series:
+        upkeep.set_up(tx, user, book, upkeep.propose(tx, book, plan.choices.series))
 
     added = len(found.new) + len(found.restored)
     summary = [f"{added:,} of the file's {job.rows:,} rows were added."]

@@ -24,6 +24,7 @@ class Choices(BaseModel):
     slug: Line
     title: Line = ""
     targets: list[str] = []
+    series: str = ""  # The column to forecast over time, in place of targets.
     kinds: dict[str, Kind] = {}
     hints: Hints = Hints()
 
@@ -46,8 +47,14 @@ def make(tx: Session, table: Table, choices: Choices) -> Plan:
 def _for_new_book(table: Table, choices: Choices) -> Plan:
     if not re.fullmatch(books.SLUG, choices.slug):
         raise Invalid(f"A book's short name has {books.SLUG_RULE}.")
-    targets = inference.target_names(table, choices.targets)
-    proposal = inference.propose(table, targets, choices.kinds)
+    if choices.series:
+        choices = choices.model_copy(
+            update={"series": inference.target_names(table, [choices.series])[0]}
+        )
+    targets = [] if choices.series else inference.target_names(table, choices.targets)
+    proposal = inference.propose(table, targets, choices.kinds, choices.series)
+    if choices.series and "date" not in proposal.kinds.values():
+        raise Invalid("A series needs a column of dates.")
     skipped = [name for name, kind in proposal.kinds.items() if kind == "skip"]
     read = rows.read(table, proposal.spec, skipped)
     return Plan(choices, None, proposal.spec, read, table.notes + proposal.notes)
@@ -69,6 +76,8 @@ def _for_book(tx: Session, table: Table, choices: Choices, book: Book) -> Plan:
     if not is_export:
         rows.check_presence(read, book.spec)
     notes = list(table.notes)
+    if choices.series and not book.series:
+        raise Invalid("The book exists already. Set its series up on its Series page.")
     notes += [
         f'The file has no column "{parameter.key}", so its records have a gap there.'
         for parameter in book.spec.parameters

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import compress
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -111,5 +112,10 @@ def stage(
             "second_look": False,
         }
         verdict = {**fact, "weight": 1.0, "settled_at": now}
-        db.bulk_insert(tx, Label, label, record_id=known, value=known.values())
+        ends = (
+            compress(picked(own), (one is not None for one in column))
+            for own in rows.ranges.get(key, [])
+        )
+        fuzzy = dict(zip(("low", "high"), ends, strict=False))
+        db.bulk_insert(tx, Label, label, record_id=known, value=known.values(), **fuzzy)
         db.bulk_insert(tx, Verdict, verdict, record_id=known, value=known.values())

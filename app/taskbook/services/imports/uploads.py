@@ -131,7 +131,7 @@ def _columns(sheet: Table, book: Book | None, choices: Choices) -> list[ColumnPr
     if book:
         targets = [column.name for column in rows.match(sheet, book.spec.targets).values()]
     else:
-        targets = inference.target_names(sheet, choices.targets)
+        targets = [] if choices.series else inference.target_names(sheet, choices.targets)
     kinds = inference.guess_kinds(sheet, targets) | choices.kinds
     return [
         ColumnPreview(

@@ -8,12 +8,13 @@ from sqlalchemy import Select, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from taskbook.db import Database, slices
-from taskbook.errors import Invalid
-from taskbook.services import analyses, audit, books, usable
+from taskbook.errors import Refusal
+from taskbook.services import analyses, audit, books, frames, usable
 from taskbook.services.analyses import Result
 from taskbook.services.panel import deciding, verdicts
+from taskbook.services.ranking import Scorer
 from taskbook.spec import Number, Parameter
-from taskbook.spec.rules import Procedure, Rule
+from taskbook.spec.rules import INDEX, Procedure, Rule
 from taskbook.tables import Book, Label, Record, Revision, Source, User, Verdict
 
 PREVIEWED = 2000
@@ -21,9 +22,9 @@ FEWEST_RECENT = 20
 
 
 class Applied(Result):
-    kind = "rules"
+    """Only marks how far the rules have been applied."""
 
-    problems: dict[str, str] = {}  # By target: why its rules no longer fit the book.
+    kind = "rules"
 
 
 @dataclass
@@ -49,11 +50,19 @@ class Reliance:
         return max(0, self.by_rule - int(self.allowed * self.recent))
 
 
+def _procedure(tx: Session, book: Book, target: Parameter, rules: Sequence[Rule]) -> Procedure:
+    """A rule can use the quality index, as it stands when the rule is applied."""
+    uses_index = book.policy.index and any(INDEX in rule.when + rule.then for rule in rules)
+    return Procedure(
+        book.spec, target, rules, Scorer.of(book, frames.load(tx, book)).j if uses_index else None
+    )
+
+
 def preview(
     tx: Session, book: Book, target: Parameter, rules: Sequence[Rule]
 ) -> tuple[list[Trial], int]:
     """Return each rule's trial, and on how many records they were tried."""
-    procedure, trials = Procedure(book.spec, target, rules), [Trial() for _ in rules]
+    procedure, trials = _procedure(tx, book, target, rules), [Trial() for _ in rules]
     settled = (
         select(Record, Revision.values, Verdict.value)
         .join(Revision, usable.CURRENT_REVISION)
@@ -76,7 +85,7 @@ def preview(
 def save(tx: Session, user: User, book: Book, target: Parameter, rules: Sequence[Rule]) -> None:
     """Take back what the old rules said. A worker then applies the new ones."""
     book = books.locked(tx, book)
-    Procedure(book.spec, target, rules)
+    _procedure(tx, book, target, rules)
     others = {key: own for key, own in book.policy.rules.items() if key != target.key}
     books.set_policy(tx, user, book, {"rules": others | ({target.key: rules} if rules else {})})
     own = select(Record.id).where(Record.book_id == book.id)
@@ -94,14 +103,16 @@ def apply(db: Database, book_id: int) -> None:
     """Label every record of which nothing has been said yet."""
     with db.read() as tx:
         book, last_event = tx.get_one(Book, book_id), audit.last_event(tx, book_id)
-    applied = Applied()
     for target in book.spec.targets:
         try:
             if rules := book.policy.rules.get(target.key):
-                _apply(db, book, target, Procedure(book.spec, target, rules))
-        except Invalid as problem:
-            applied.problems[target.key] = str(problem)
-    analyses.refresh(db, book_id, lambda tx, book: applied, since=last_event)
+                with db.read() as tx:
+                    procedure = _procedure(tx, book, target, rules)
+                _apply(db, book, target, procedure)
+        except Refusal:
+            # The book has changed under these rules. Their page says how.
+            continue
+    analyses.refresh(db, book_id, lambda tx, book: Applied(), since=last_event)
 
 
 def _apply(db: Database, book: Book, target: Parameter, procedure: Procedure) -> None:

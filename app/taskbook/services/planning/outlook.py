@@ -127,7 +127,7 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
         else 0,
         by_facts=by_facts or bool(is_fact[awaited].sum() > awaited.sum() / 2),
     )
-    pipeline, milestones = Pipeline(flow, entry, settling), Milestones.of(book.spec)
+    pipeline, milestones = Pipeline(flow, entry, settling), Milestones.of(book.trained_spec)
     goal = enough.records_for_goal(tx, book)
     grid = np.linspace(times.min(initial=moment) - 1, moment + 1e-3, CHART_POINTS)
     return Outlook(

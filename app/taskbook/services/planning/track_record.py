@@ -43,7 +43,7 @@ def keep(tx: Session, book_id: int, outlook: Outlook) -> None:
 
 
 def of_book(tx: Session, book: Book) -> TrackRecord:
-    goal = Milestones.of(book.spec).k_dense
+    goal = Milestones.of(book.trained_spec).k_dense
     kept = tx.scalars(
         select(PastForecast).filter_by(book_id=book.id, goal=goal).order_by(PastForecast.made_at)
     ).all()

@@ -55,7 +55,7 @@ class Team:
         shown = flow.verdict_rate / experts
         expert_rate = math.inf if flow.by_facts else shown if flow.lags else max(shown, spare)
         return cls(
-            book.spec.n,
+            book.trained_spec.n,
             flow.usable,
             flow.backlog,
             terminals,

@@ -7,6 +7,7 @@ from taskbook.policy import Policy
 from taskbook.services import access, books, drafts, terminals, tokens, users
 from taskbook.services.books import About, NewBook
 from taskbook.services.panel import rules
+from taskbook.services.series import upkeep
 from taskbook.spec import Spec
 from taskbook.spec.text import Name
 from taskbook.tables import Book, Role, TokenKind
@@ -73,6 +74,8 @@ def read_policy(visit: Managing) -> Policy:
 def change_policy(changes: Policy, visit: Managing, db: Db) -> Policy:
     """Change how the book is run. What the body leaves out stays as it is."""
     with db.write() as tx:
+        if changes.series:
+            upkeep.set_up(tx, visit.actor, visit.book, changes.series)
         if "rules" in changes.model_fields_set:
             for target in visit.book.spec.targets:
                 rules.save(tx, visit.user, visit.book, target, changes.rules.get(target.key, []))

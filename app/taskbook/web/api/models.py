@@ -48,7 +48,7 @@ def read_accumulation(visit: Watching, db: Db) -> Accumulation:
     with db.read() as tx:
         outlook = analyses.read(tx, book, Outlook)
         return Accumulation(
-            **asdict(Milestones.of(book.spec)),
+            **asdict(Milestones.of(book.trained_spec)),
             records=usable.count_records(tx, book),
             usable=usable.count_usable(tx, book),
             forecast=outlook.full.dates if outlook else None,
@@ -88,7 +88,7 @@ def serve_run(run_id: RowId, visit: Managing, db: Db, pinned: bool = False) -> R
 def ask(case: Case, visit: Asking, db: Db) -> Answer:
     """Answer a case. Send null for a value that is unknown."""
     with db.read() as tx:
-        served = serving.served(tx, visit.book)
+        served = serving.for_cases(tx, visit.book)
     checked, answer = served.ask(case.values)
     with db.write() as tx:
         log.add(tx, visit.book, [Given(checked, answer, case.reference)])
@@ -101,6 +101,6 @@ def read_model(visit: Asking, db: Db) -> Response:
     if not visit.book.policy.offline_answers:
         raise Forbidden("This book does not let devices keep its model.")
     with db.read() as tx:
-        served = serving.served(tx, visit.book)
+        served = serving.for_cases(tx, visit.book)
     headers = {"Taskbook-Run": str(served.run_id)}
     return Response(served.bundle.to_bytes(), 200, headers, "application/octet-stream")

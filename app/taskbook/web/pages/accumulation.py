@@ -48,7 +48,7 @@ def accumulation(page: Watching, db: Db, terminal: int | None = None) -> Respons
             drawn["past"] = charts.past_forecasts(record)
         return page.render(
             "progress/forecast.html",
-            milestones=Milestones.of(book.spec),
+            milestones=Milestones.of(book.trained_spec),
             records=usable.count_records(tx, book),
             usable=usable.count_usable(tx, book),
             next_run=runs.next_automatic(tx, book),

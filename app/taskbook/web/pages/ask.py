@@ -33,10 +33,12 @@ class Marks(BaseModel):
 def ask(page: Asking, db: Db) -> Response:
     """A post with "what_if" comes from moving a control. It is not logged."""
     book, what_if = page.book, "what_if" in page.form
+    if book.series and page.visit.may(Right.READ):
+        return page.to_book("/ask/series")
     with db.read() as tx:
         if serving.run_id(tx, book) is None:
             return page.render("ask/no_model.html", next_run=runs.next_automatic(tx, book))
-        served, media_types = serving.served(tx, book), media.types(tx, book)
+        served, media_types = serving.for_cases(tx, book), media.types(tx, book)
     spec, answer, cases = served.bundle.spec, None, []
     if page.form:
         try:
@@ -70,7 +72,7 @@ def file_form(page: Asking) -> Response:
 def answer_file(page: Asking, db: Db) -> Response:
     try:
         with db.read() as tx:
-            served = serving.served(tx, page.book)
+            served = serving.for_cases(tx, page.book)
         data = page.upload()[1]
         limits.check_size(len(data), MAX_FILE_BYTES)
         sheet = table.read(data, table.Hints(decimal=page.parse(Marks).decimal or None))

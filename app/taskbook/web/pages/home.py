@@ -15,7 +15,7 @@ def home(page: SignedIn, db: Db) -> Response:
             {
                 "visit": visit,
                 "usable": usable.count_usable(tx, visit.book),
-                "milestones": Milestones.of(visit.book.spec),
+                "milestones": Milestones.of(visit.book.trained_spec),
                 "answers": serving.run_id(tx, visit.book) is not None,
                 "tasks": todo.tasks(tx, visit),
             }

@@ -82,6 +82,7 @@ def choose(import_id: RowId, page: SignedIn, db: Db) -> Response:
             Choices,
             slug=page.book.slug if page.visiting else page.text("slug"),
             kinds=kinds,
+            series=printable(page.text("series"), 200),
             targets=[column.name for at, column in columns if f"target-{at}" in page.form],
             hints={
                 name: printable(page.text(name)) or None for name in ("decimal", "dates", "sheet")

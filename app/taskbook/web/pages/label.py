@@ -73,7 +73,7 @@ def label_form(
             rules.reliance(tx, book).excess,
             corrections.can_send_back(tx, found.record),
         )
-        has_opinion = book.policy.show_model and serving.run_id(tx, book)
+        has_opinion = book.policy.show_model and serving.answers_cases(tx, book)
         served = serving.served(tx, book) if has_opinion else None
     if waiting > queue.WORTH_ORDERING and not second_look:
         analyses.want(db, book, Order, rest=REORDER_AFTER)

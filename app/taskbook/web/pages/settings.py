@@ -31,7 +31,7 @@ def settings_form(page: Managing, db: Db) -> Response:
             members=access.members(tx, page.book),
             users=[user for user in users.everyone(tx) if user.role is not Role.ADMIN],
             terminals=terminals.of_book(tx, page.book),
-            milestones=Milestones.of(page.book.spec),
+            milestones=Milestones.of(page.book.trained_spec),
             view_name=views.view_name(page.book),
         )
 
@@ -56,7 +56,7 @@ def _policy_changes(page: Page) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     for name, field in Policy.model_fields.items():
         # These have pages of their own, which check them.
-        if name not in page.form or name in ("rules", "bands"):
+        if name not in page.form or name in ("rules", "bands", "index", "series"):
             continue
         if field.default == []:
             changes[name] = list(filter(None, page.form.getlist(name)))

@@ -35,7 +35,7 @@ def how_much_is_enough(page: Watching, db: Db) -> Response:
     with db.read() as tx:
         curve, count = enough.newest_curve(tx, book), usable.count_usable(tx, book)
         outlook = analyses.read(tx, book, Outlook)
-    goal, k_dense = book.policy.goal_error, Milestones.of(book.spec).k_dense
+    goal, k_dense = book.policy.goal_error, Milestones.of(book.trained_spec).k_dense
     estimate = enough.estimate(curve, goal, count) if curve and goal else None
     target = book.spec.targets[0]
     measure = f"Typical error (RMSE) {target.unit}" if isinstance(target, Number) else "Log loss"

@@ -1,0 +1,71 @@
+from collections.abc import Sequence
+from itertools import cycle
+
+from taskbook.services.ranking import Ranking
+from taskbook.services.series.forecasts import Subject
+from taskbook.web.charts import figure as fig
+from taskbook.web.charts.figure import Part
+
+CHARTED = 15
+PATTERNS = ("", "/", ".", "x", "-")
+
+
+def make_up(ranking: Ranking, groups: Sequence[str]) -> Part:
+    """`groups` names the group of each of the ranking's parts."""
+    best = ranking.ranked[:CHARTED][::-1]
+    names = [f"{len(best) - at}. {fig.label(one.name[:24])}" for at, one in enumerate(best)]
+    traces = []
+    for group, colour, pattern in zip(dict.fromkeys(groups), fig.PALETTE, PATTERNS, strict=False):
+        sums = [
+            sum(part for part, own in zip(one.parts, groups, strict=True) if own == group)
+            for one in best
+        ]
+        marker = {
+            "color": colour,
+            "pattern": {"shape": pattern, "fillmode": "overlay", "fgcolor": "#fff"},
+        }
+        traces.append(fig.bars(group, sums, names, colour, orientation="h", marker=marker))
+    return fig.figure(
+        traces, fig.axis("J"), fig.axis(type="category"), barmode="stack", showlegend=True
+    )
+
+
+def recovery(ranking: Ranking) -> Part:
+    passes = max(len(one.curve) for one in ranking.recoveries)
+    traces = (
+        fig.line(
+            one.name.partition(",")[0],
+            range(1, passes + 1),
+            one.curve * (passes // len(one.curve)),
+            colour,
+            dash,
+        )
+        for one, colour, dash in zip(ranking.recoveries[:3], fig.PALETTE, cycle(fig.DASHES))
+    )
+    return fig.figure(
+        traces, fig.axis("Pass"), fig.axis("Error on the known objects", rangemode="tozero")
+    )
+
+
+def series(subject: Subject, unit: str, is_filtered: bool) -> Part:
+    """Times are given without a zone, as a month must not slip into the one before."""
+    past = [time.replace(tzinfo=None) for time in subject.times]
+    traces = [
+        fig.line(
+            "Readings", past, subject.readings, fig.GREEN, mode="lines+markers", marker={"size": 4}
+        )
+    ]
+    if is_filtered:
+        traces.append(fig.line("After the filter", past, subject.filtered, fig.BLUE, "dot"))
+    if subject.ahead:
+        times, now = (
+            [past[-1], *(step.time.replace(tzinfo=None) for step in subject.ahead)],
+            subject.readings[-1],
+        )
+        low, likely, high = (
+            [now, *(getattr(step, end) for step in subject.ahead)]
+            for end in ("low", "value", "high")
+        )
+        traces.append(fig.area("90% interval", times + times[::-1], low + high[::-1], fig.AMBER))
+        traces.append(fig.line("Forecast", times, likely, fig.AMBER, "dash"))
+    return fig.figure(traces, fig.axis(type="date"), fig.axis(unit))

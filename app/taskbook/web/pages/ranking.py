@@ -1,0 +1,80 @@
+from fastapi import APIRouter, Response
+
+from taskbook.errors import Refusal
+from taskbook.model.answer import check_case
+from taskbook.services import analyses, books
+from taskbook.services.ranking import Ranking, Scorer
+from taskbook.spec.book import parse_typed
+from taskbook.spec.index import GROUPS, Index, can_rank
+from taskbook.web.charts import questions as charts
+from taskbook.web.context import Db
+from taskbook.web.page import Managing, Reading
+
+router = APIRouter(prefix="/books/{slug}/ask/ranking")
+
+
+@router.get("")
+@router.post("")
+def ranking(page: Reading, db: Db) -> Response:
+    """A post scores a new object."""
+    book, index = page.book, page.book.policy.index
+    rankable = list(filter(can_rank, book.spec.parameters))
+    marked = [one for one in rankable if index and one.key in index.marks]
+    latest = analyses.want(db, book, Ranking) if marked else None
+    found = (
+        latest.result
+        if latest and latest.result and latest.result.keys == [one.key for one in marked]
+        else None
+    )
+    scorer, drawn, scores = Scorer.of(book, bests=found.bests) if found else None, {}, None
+    if found and scorer:
+        drawn["make_up"] = charts.make_up(
+            found, [scorer.index.marks[key].group for key in found.keys]
+        )
+        drawn["recovery"] = charts.recovery(found) if found.recoveries else {}
+        try:
+            if page.typed():
+                gaps = dict.fromkeys(one.key for one in book.spec.parameters)
+                case = check_case(book.spec, gaps | parse_typed(marked, page.typed()))
+                features = scorer.features_of(case).clip(-1e15, 1e15)
+                scores = [
+                    features @ weights
+                    for weights in (scorer.weights, *(one.weights for one in found.recoveries))
+                ]
+        except Refusal as refusal:
+            page.refused(refusal)
+    return page.render(
+        "ask/ranking.html",
+        index=index,
+        groups=GROUPS,
+        rankable=rankable,
+        latest=latest,
+        ranking=found,
+        scorer=scorer,
+        scores=scores,
+        charts=drawn,
+    )
+
+
+@router.post("/index")
+def set_index(page: Managing, db: Db) -> Response:
+    def weight(name: str) -> str:
+        return page.text(name).replace(",", ".") or "1"
+
+    marks = {
+        key: {
+            "group": group,
+            "better": page.text(f"better:{key}"),
+            "weight": weight(f"weight:{key}"),
+        }
+        for key, group in page.typed("group:").items()
+        if group
+    }
+    try:
+        groups = {group: weight(f"{group} weight") for group in GROUPS}
+        index = page.parse(Index, marks=marks, groups=groups) if marks else None
+        with db.write() as tx:
+            books.set_policy(tx, page.user, page.book, {"index": index})
+    except Refusal as refusal:
+        return ranking(page.refused(refusal), db)
+    return page.to_book("/ask/ranking", "The index is saved.")

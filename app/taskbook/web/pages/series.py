@@ -1,0 +1,68 @@
+from typing import get_args
+
+from fastapi import APIRouter, Response
+
+from taskbook.errors import Refusal
+from taskbook.methods.filters import FILTERS
+from taskbook.services import analyses, runs, usable
+from taskbook.services.series import upkeep
+from taskbook.services.series.forecasts import Forecasts
+from taskbook.services.usable import Milestones
+from taskbook.spec.series import Series, Step
+from taskbook.web.charts import questions as charts
+from taskbook.web.context import Db
+from taskbook.web.page import Managing, Reading
+
+router = APIRouter(prefix="/books/{slug}/ask/series")
+
+
+@router.get("")
+def series(page: Reading, db: Db, subject: str = "") -> Response:
+    book, own = page.book, page.book.series
+    latest = analyses.want(db, book, Forecasts) if own else None
+    found = latest.result if latest else None
+    shown = (
+        max(found.subjects, key=lambda one: one.name == subject)
+        if found and found.subjects
+        else None
+    )
+    reading = own.reading(book.spec) if own else None
+    with db.read() as tx:
+        report = runs.report_of(runs.get(tx, book, found.run)) if found and found.run else None
+        return page.render(
+            "ask/series.html",
+            series=own,
+            reading=reading,
+            latest=latest,
+            found=found,
+            shown=shown,
+            report=report,
+            windows=usable.count_usable(tx, book),
+            under_way=runs.under_way(tx, book),
+            milestones=Milestones.of(book.trained_spec),
+            steps=get_args(Step),
+            filters=list(FILTERS),
+            charts={
+                "series": own
+                and reading
+                and shown
+                and charts.series(shown, reading.unit, own.filter != "none")
+            },
+        )
+
+
+@router.post("")
+def set_series(page: Managing, db: Db) -> Response:
+    """With only a parameter, the rest is proposed from the readings."""
+    try:
+        with db.read() as tx:
+            chosen = (
+                page.parse(Series)
+                if "step" in page.form
+                else upkeep.propose(tx, page.book, page.parse(Series, step="day").parameter)
+            )
+        with db.write() as tx:
+            upkeep.set_up(tx, page.user, page.book, chosen)
+    except Refusal as refusal:
+        return series(page.refused(refusal), db)
+    return page.to_book("/ask/series", "The series is set up.")
