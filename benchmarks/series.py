@@ -24,7 +24,7 @@ from tests.support.samples import train_here
 SERIES = [
     ("datasets", "AirPassengers", "value", "MS"),
     ("datasets", "nottem", "value", "MS"),
-    ("datasets", "co2", "value", "MS"),
+    ("datasets", "USAccDeaths", "value", "MS"),
     ("datasets", "UKDriverDeaths", "value", "MS"),
     ("datasets", "UKgas", "value", "QS"),
     ("modeldata", "Chicago", "ridership", "D"),

@@ -34,7 +34,7 @@ TUNED = [
     Source("Stat2Data", "Gunnels", "Gunnel", classes=True),
     Source("MASS", "Pima.tr2", "type", classes=True),
 ]
-# These were chosen beforehand, and never looked at while tuning.
+# These were chosen beforehand, and no default was tuned on them.
 UNSEEN = [
     Source("ggplot2", "diamonds", "price"),
     Source("MASS", "Boston", "medv", drop=("black",)),

@@ -101,7 +101,7 @@ def test_the_demo_crosses_k_trains_and_answers(taskbook, settings):
                 "/books/penguins/ask", {f"value:{key}": x for key, x in case.items()}
             )
 
-            assert '<p class="answer">Gentoo</p>' in answer.text
+            assert "data-spoken>Gentoo</p>" in answer.text
             assert "provisionally" in visitor.read("/books/concrete/training")
         assert httpx.get(f"{url}/healthz").status_code == 200
     assert not settings.data.exists()

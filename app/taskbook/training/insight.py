@@ -71,10 +71,12 @@ def significance(held: HeldOut) -> Significance:
         return max(float((after / before).max(initial=1)) - 1, 0)
 
     rises = [rise([at]) for at in range(spec.n)]
+    # A near-perfect model's error is so small that any jitter is a large share of it.
+    harmless = HARMLESS * max(1, max(rises) / 100)
     spare: list[int] = []
     # One by one, because of two that say the same, each seems spare until the other has gone.
     for at in np.argsort(rises)[:-1].tolist():
-        if rises[at] < HARMLESS and rise([*spare, at]) < HARMLESS:
+        if rises[at] < harmless and rise([*spare, at]) < harmless:
             spare.append(at)
     names = [parameter.name for parameter in spec.parameters]
     return Significance(
