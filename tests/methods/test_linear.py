@@ -67,3 +67,10 @@ def test_sampled_shapley_values_still_add_up():
     everything = interacting(np.ones((1, 30), dtype=bool))[0, 0]
 
     assert shapley.values(interacting, 30).sum() == pytest.approx(everything)
+
+
+def test_ridge_tends_to_its_true_limit_as_the_penalty_vanishes():
+    weights = ridge.fit(REPEATERS, INDEX, 1e-9)
+
+    relative = np.linalg.norm(weights - TRUE_WEIGHTS) / np.linalg.norm(TRUE_WEIGHTS)
+    assert relative == pytest.approx(0.4016, abs=1e-4)
