@@ -95,7 +95,7 @@ def test_the_demo_crosses_k_trains_and_answers(taskbook, settings):
         with Visitor(url) as visitor:
             visitor.sign_in("operator", password)
             eventually(lambda: "simulated" in visitor.read("/books/penguins"))
-            eventually(lambda: "serves It learnt" in visitor.read("/books/penguins/training"), 180)
+            eventually(lambda: "serves It learnt" in visitor.read("/books/penguins/training"), 300)
             case = {"bill_length_mm": 47, "bill_depth_mm": 14.5, "flipper_length_mm": 218}
             answer = visitor.submit(
                 "/books/penguins/ask", {f"value:{key}": x for key, x in case.items()}

@@ -94,7 +94,9 @@ def test_a_job_presumed_dead_cannot_overwrite_its_successor_and_retries_are_boun
     assert (run["status"], run["failure"]) == ("failed", "The training process stopped answering.")
 
 
-def test_cancelling_stops_the_process_and_the_earlier_model_keeps_serving(site, book):
+def test_cancelling_stops_the_process_and_the_earlier_model_keeps_serving(site, book, monkeypatch):
+    # With no chores, the only child process is the run's.
+    monkeypatch.setattr(scheduler.ChoreRunner, "tick", lambda runner: None)
     book.fill(soil_rows(200))
     first = train_here(book)
     second = book.admin.call("POST", "/runs", {})
