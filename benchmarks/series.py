@@ -13,7 +13,6 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from benchmarks import tables
 from benchmarks.common import fresh_site, print_table
-from taskbook.methods.windows import Windows
 from taskbook.services import serving
 from taskbook.services.series import examples, forecasts, readings, upkeep
 from taskbook.training import pipeline
@@ -65,8 +64,7 @@ def compare(package, item, column, frequency):
                 serving.served(tx, book.row()).bundle,
             )
     found = examples.cut(line, series)
-    later = (found.ends >= known - 1) & ~np.isnan(found.future[:, -1])
-    found = Windows(*(array[later] for array in vars(found).values()))
+    found = found[(found.ends >= known - 1) & ~np.isnan(found.future[:, -1])]
     guesses = (
         found.naive(series.period),
         forecasts.predict(line, found, series, bundle),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from taskbook.methods.arrays import Floats, Ints
+from taskbook.methods.arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,9 @@ class Windows:
     ends: Ints  # The slot of each window's last reading.
     past: Floats  # (windows, size), with each gap filled by the reading before it.
     future: Floats  # (windows, ahead), NaN where there is no reading.
+
+    def __getitem__(self, rows: slice | Flags) -> "Windows":
+        return Windows(self.ends[rows], self.past[rows], self.future[rows])
 
     def naive(self, period: int) -> Floats:
         """Return the seasonal-naive forecast: the same point of the last season that was seen.

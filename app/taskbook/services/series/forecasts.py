@@ -77,8 +77,7 @@ def compute(tx: Session, book: Book, most: int | None = CHARTED_SUBJECTS) -> For
 
 
 def _subject(line: Line, series: Series, reading: Number, bundle: Bundle | None) -> Subject:
-    found, last = examples.cut(line, series, every=True), len(line.values) - 1
-    found = Windows(*(array[-CHARTED_STEPS:] for array in vars(found).values()))
+    found, last = examples.cut(line, series, every=True)[-CHARTED_STEPS:], len(line.values) - 1
     filtered = dict(
         zip(
             found.ends.tolist(),
@@ -88,7 +87,7 @@ def _subject(line: Line, series: Series, reading: Number, bundle: Bundle | None)
     )
     ahead = []
     if bundle and last in filtered:
-        values = predict(line, found, series, bundle)[-1]
+        [values] = predict(line, found[-1:], series, bundle)
         for steps, (value, margin) in enumerate(
             zip(values, bundle.notes.margins[::-1], strict=True), 1
         ):
