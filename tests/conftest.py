@@ -38,7 +38,6 @@ def pytest_runtest_makereport():
 @pytest.fixture(scope="session")
 def postgres():
     server = Postgres(find_binaries() or pytest.skip("PostgreSQL's initdb was not found"))
-    server.start()
     yield server
     server.remove()
 

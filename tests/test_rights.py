@@ -18,7 +18,8 @@ API, BOOK = "/api/v1/books/{slug}", "/books/{slug}"
 ALLOWED = [
     (
         ANYONE,
-        f"""GET /healthz, GET /api/v1/openapi.json, GET /plotly.js, GET /sign-in, POST /sign-in,
+        f"""GET /healthz, GET /readyz, GET /api/v1/openapi.json, GET /plotly.js,
+        GET /sign-in, POST /sign-in,
         GET /reference, GET /trust, GET /terminal/worker.js, GET /terminal/{{slug}}/,
         GET /terminal/{{slug}}/manifest.json, POST {API}/enrolments, POST /sign-out""",
     ),
@@ -26,13 +27,18 @@ ALLOWED = [
     (
         set(),
         """GET /setup/{secret}, POST /setup/{secret}, GET /password/{secret},
-        POST /password/{secret}, GET /e/{code}, GET /trust/taskbook.crt""",
+        POST /password/{secret}, GET /e/{code}, GET /trust/taskbook.crt, GET /metrics""",
     ),
-    (USERS, "GET /, GET /planner, GET /account, POST /account, POST /account/tokens"),
+    (
+        USERS,
+        """GET /, GET /planner, GET /account, POST /account, POST /account/tokens,
+        POST /account/revoke""",
+    ),
     (
         {"admin"},
         """POST /api/v1/books, GET /new-book, POST /new-book, GET /users, POST /users,
-        POST /users/reset, POST /users/disable, GET /imports, POST /imports""",
+        POST /users/reset, POST /users/disable, GET /imports, POST /imports, GET /users/access,
+        POST /users/access, GET /status, POST /status/backups, GET /audit""",
     ),
     (MEMBERS | {"terminal"}, f"GET {API}, POST {API}/answers, GET {API}/model"),
     (
@@ -71,7 +77,7 @@ ALLOWED = [
         GET {BOOK}/terminals, POST {BOOK}/terminals, POST {BOOK}/terminals/rescue,
         POST {BOOK}/terminals/{{terminal_id}}/invite, POST {BOOK}/terminals/{{terminal_id}}/revoke,
         GET {BOOK}/settings, POST {BOOK}/settings, POST {BOOK}/settings/members,
-        GET {API}/policy, PATCH {API}/policy,
+        GET {API}/policy, PATCH {API}/policy, GET {BOOK}/settings/audit,
         POST {BOOK}/records, POST {BOOK}/erase, GET {BOOK}/export,
         GET {BOOK}/training/{{run_id}}/dataset, GET {BOOK}/records/imports,
         POST {BOOK}/records/imports, GET {BOOK}/records/results,

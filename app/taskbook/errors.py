@@ -1,4 +1,4 @@
-"""Refusals: errors whose message is written for the user. Any other exception is a bug."""
+"""Errors whose message is written for the user. Any other exception is a bug."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -59,6 +59,10 @@ class TooLarge(Refusal):
 
 class TooFast(Refusal):
     """The caller is past a stated rate limit."""
+
+
+class Unavailable(Exception):
+    """The database is down, busy or full. Unlike a refusal, the same request may succeed later."""
 
 
 def problems_in(error: _ListsErrors) -> list[Problem]:

@@ -1,5 +1,6 @@
 """Runs the web app, with or without the worker, until it is told to stop."""
 
+import gc
 import logging
 import signal
 import socket
@@ -18,16 +19,14 @@ from taskbook.worker import scheduler
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Address:
     host: str
     port: int
     certificate: Certificate | None = None
-
-
-def start_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
 
 
 def exit_cleanly_when_terminated() -> None:
@@ -48,19 +47,25 @@ def serve(db: Database, address: Address, worker: bool, listening: Callable[[str
     certificate = address.certificate
     config = uvicorn.Config(
         create_app(db, certificate.authority if certificate else None),
-        log_level="warning",
+        log_config=None,
         # Paths hold one-time secrets, which must not reach a log.
         access_log=False,
         server_header=False,
         timeout_graceful_shutdown=10,
+        # Longer than a proxy keeps an idle connection, or it would send a request as we close.
+        timeout_keep_alive=75,
         ssl_certfile=certificate.chain if certificate else None,
         ssl_keyfile=certificate.key if certificate else None,
     )
     host = "localhost" if address.host in EVERY_ADDRESS else address.host
     host = f"[{host}]" if ":" in host else host
     exit_cleanly_when_terminated()
+    # Or the collector would walk the libraries' objects again and again: a third of a batch's cost.
+    gc.freeze()
+    gc.set_threshold(20_000)
     with ExitStack() as stack:
         if worker:
             stack.enter_context(scheduler.running(db))
+        stack.callback(log.info, "Web server stopped")
         listening(f"http{'s' if certificate else ''}://{host}:{listener.getsockname()[1]}")
         uvicorn.Server(config).run([listener])

@@ -1,16 +1,38 @@
-"""What the environment says about where Taskbook keeps its data."""
+"""What the environment says about how this server runs."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+# A Dask worker has another working folder.
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TASKBOOK_", env_ignore_empty=True, frozen=True)
 
-    data: Path = Field(default_factory=lambda: user_data_path("taskbook", appauthor=False))
+    data: Folder = Field(default_factory=lambda: user_data_path("taskbook", appauthor=False))
     database_url: str | None = Field(default=None, repr=False)
+    dask_address: str | None = None
     public_url: str | None = None
     webhooks_private: bool = False
+    requests_a_minute: int = Field(default=12_000, ge=1)
+
+    backups: Folder | None = None
+    backup_hours: float = Field(default=24, ge=0, le=10_000)
+    backups_kept: int = Field(default=7, ge=1, le=10_000)
+
+    metrics_token: str | None = Field(default=None, repr=False, min_length=16)
+    log_format: Literal["json", "text"] | None = None
+    log_requests: bool = False
+
+    @property
+    def backup_folder(self) -> Path:
+        return self.backups or self.data / "backups"
+
+    @property
+    def tls_folder(self) -> Path:
+        return self.data / "tls"

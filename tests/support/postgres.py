@@ -19,8 +19,9 @@ def find_binaries():
 
 
 class Postgres:
-    def __init__(self, binaries):
-        self.binaries, self.port, self.numbers = binaries, free_port(), count()
+    def __init__(self, binaries, durable=False):
+        self.binaries, self.durable = binaries, durable
+        self.port, self.numbers = free_port(), count()
         self.folder = Path(tempfile.mkdtemp(prefix="taskbook-postgres-"))
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if os.geteuid() == 0 else None
@@ -34,9 +35,10 @@ class Postgres:
             "--no-locale",
             "--no-sync",
         )
+        self.start()
 
-    def start(self, durable=False):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync={durable}"
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync={self.durable}"
         self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "-o", options)
 
     def stop(self):

@@ -59,6 +59,7 @@ class Api(httpx.Client):
     def __init__(self, url, token, path=""):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         super().__init__(base_url=f"{url}/api/v1{path}", headers=headers, verify=TLS, timeout=60)
+        self.token = token
 
     def read(self, path):
         return self.call("GET", path)
@@ -163,33 +164,15 @@ class Book:
             return books.named(tx, self.slug)
 
 
-class Site:
-    def __init__(self, db, certificate=None):
-        self.db, self.certificate, self.port, self.clients = db, certificate, 0, []
-        self.app = create_app(db, certificate and certificate.authority)
-        self._admin_token = None
-        self.start()
+class Remote:
+    """The clients of a server at this address, and a view into its database."""
 
-    def start(self):
-        listener = socket.create_server(("127.0.0.1", self.port))
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.port = listener.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
-        tls = {"ssl_certfile": self.certificate.chain} if self.certificate else {}
-        config = uvicorn.Config(self.app, log_level="error", timeout_graceful_shutdown=2, **tls)
-        self.server = uvicorn.Server(config)
-        self.thread = Thread(target=self.server.run, args=([listener],), daemon=True)
-        self.thread.start()
-
-    def stop(self):
-        eventually(lambda: self.server.started)
-        self.server.should_exit = True
-        self.thread.join()
+    def __init__(self, db, url):
+        self.db, self.url, self.clients, self._admin_token = db, url, [], None
 
     def close(self):
         for client in self.clients:
             client.close()
-        self.stop()
 
     @property
     def admin_token(self):
@@ -219,3 +202,33 @@ class Site:
         with self.db.read() as tx:
             rows = tx.execute(select(*columns)).all()
         return [row[0] for row in rows] if len(columns) == 1 else rows
+
+
+class Site(Remote):
+    """A server on a thread of this process."""
+
+    def __init__(self, db, certificate=None):
+        super().__init__(db, "")
+        self.certificate, self.port = certificate, 0
+        self.app = create_app(db, certificate and certificate.authority)
+        self.start()
+
+    def start(self):
+        listener = socket.create_server(("127.0.0.1", self.port))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.port = listener.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        tls = {"ssl_certfile": self.certificate.chain} if self.certificate else {}
+        config = uvicorn.Config(self.app, log_level="error", timeout_graceful_shutdown=2, **tls)
+        self.server = uvicorn.Server(config)
+        self.thread = Thread(target=self.server.run, args=([listener],), daemon=True)
+        self.thread.start()
+
+    def stop(self):
+        eventually(lambda: self.server.started)
+        self.server.should_exit = True
+        self.thread.join()
+
+    def close(self):
+        super().close()
+        self.stop()

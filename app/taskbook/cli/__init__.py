@@ -4,9 +4,9 @@ import sys
 
 import typer
 
-from taskbook.cli import data, models, people, planning, questions, serving
+from taskbook.cli import data, models, people, planning, questions, serving, upkeep
 from taskbook.cli.common import say
-from taskbook.errors import Refusal
+from taskbook.errors import Refusal, Unavailable
 
 app = typer.Typer(
     help="Collect cases, label them, and ask the model that trains itself.",
@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (serving, people, data, models, planning, questions):
+for group in (serving, people, data, models, planning, questions, upkeep):
     app.add_typer(group.commands)
 
 
@@ -23,6 +23,6 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
     try:
         app()
-    except Refusal as refusal:
-        say(str(refusal))
+    except (Refusal, Unavailable) as error:
+        say(str(error))
         sys.exit(1)

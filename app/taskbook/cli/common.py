@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import IO, Annotated, Literal
 
 import typer
+from pydantic import ValidationError
 from rich.console import Console
 
 from taskbook.db import Database
-from taskbook.errors import Invalid
+from taskbook.errors import Invalid, problems_in
 from taskbook.settings import Settings
 from taskbook.sheets import limits, table, writing
 from taskbook.sheets.table import Hints, Table
@@ -35,8 +36,16 @@ def say(text: str) -> None:
     messages.print(text)
 
 
+def settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        wrong = (f"TASKBOOK_{one.key.upper()}: {one.message}" for one in problems_in(error))
+        raise Invalid(" ".join(wrong)) from None
+
+
 def database() -> closing[Database]:
-    return closing(Database.open(Settings()))
+    return closing(Database.open(settings()))
 
 
 def read_table(path: Path, hints: Hints) -> Table:

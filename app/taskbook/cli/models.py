@@ -95,6 +95,8 @@ def _see_through(db: Database, book: Book, run: Run) -> Run:
             while run.status in runs.UNDER_WAY:
                 dispatcher.collect()
                 dispatcher.start_queued(only=run.id)
+                if dispatcher.trouble:
+                    raise WrongState(f"{dispatcher.trouble} Run {run.id} waits in the queue.")
                 time.sleep(0.1)
                 with db.read() as tx:
                     run = runs.get(tx, book, run.id)

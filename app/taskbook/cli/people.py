@@ -44,8 +44,10 @@ def reset(name: str, from_stdin: FromStdin = False) -> None:
 
 
 @commands.command()
-def token(name: str) -> None:
+def token(
+    name: str, purpose: Annotated[str, typer.Option(help="To know it by, in the list.")] = ""
+) -> None:
     """Print a new API token for a user."""
     with database() as db, db.write() as tx:
-        secret = users.new_api_token(tx, None, users.named(tx, name))
+        secret = users.new_api_token(tx, None, users.named(tx, name), purpose)
     print(secret)

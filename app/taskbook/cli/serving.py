@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from taskbook import logs
 from taskbook.cli.common import database, say
 from taskbook.db import Database
 from taskbook.errors import Invalid
@@ -37,10 +38,10 @@ def serve(
 
     if bool(certificate) != bool(key) or (https and certificate):
         raise Invalid("Give --https NAME alone, or both --certificate and --key.")
-    server.start_logging()
     with database() as db:
+        logs.start(db.settings)
         tls = certificates.given(certificate, key) if certificate and key else None
-        tls = certificates.for_lan(db.settings.data / "tls", https) if https else tls
+        tls = certificates.for_lan(db.settings.tls_folder, https) if https else tls
         with db.write() as tx:
             secret = users.setup_secret(tx)
 
@@ -64,11 +65,12 @@ def worker() -> None:
     from taskbook import server
     from taskbook.worker import scheduler
 
-    server.start_logging()
     server.exit_cleanly_when_terminated()
-    with database() as db, scheduler.running(db):
-        say("The worker is running.")
-        Event().wait()
+    with database() as db:
+        logs.start(db.settings)
+        with scheduler.running(db):
+            say("The worker is running.")
+            Event().wait()
 
 
 @commands.command()
@@ -80,9 +82,10 @@ def demo(
     from taskbook import server
     from taskbook.demo import show
 
-    server.start_logging()
     with tempfile.TemporaryDirectory(prefix="taskbook-demo-") as folder:
-        settings = Settings(data=Path(folder), database_url=None, public_url=None)
+        # Nothing of a real server's settings may reach the demo, least of all its backups.
+        settings = Settings.model_construct(data=Path(folder))
+        logs.start(settings)
         with closing(Database.open(settings)) as db:
             address = server.Address("127.0.0.1", port)
             server.serve(db, address, True, lambda url: show.start(db, url, say, browser))

@@ -65,14 +65,18 @@ def want(db: Database, book: Book, kind: type[R], rest: timedelta = timedelta())
 
 
 def refresh(
-    db: Database, book_id: int, compute: Callable[[Session, Book], R], since: int | None = None
+    db: Database,
+    book_id: int,
+    compute: Callable[[Session, Book], R],
+    since: int | None = None,
+    timer: Callable[[], float] = time.thread_time,
 ) -> R:
     """`since` is the newest event that the result knows of, if the work began before this call."""
-    started = time.thread_time()
+    started = timer()
     with db.read() as tx:
         last_event = audit.last_event(tx, book_id) if since is None else since
         result = compute(tx, tx.get_one(Book, book_id))
-    seconds = time.thread_time() - started
+    seconds = timer() - started
     with db.write() as tx:
         # What was worked out before an erasure may hold what has been erased.
         if not audit.erased_since(tx, book_id, last_event):

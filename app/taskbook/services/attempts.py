@@ -6,7 +6,7 @@ Every write names its attempt, so a job presumed dead cannot overwrite its succe
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -39,6 +39,10 @@ def queued(tx: Session) -> list[int]:
     return list(tx.scalars(select(Run.id).where(Run.status == RunStatus.QUEUED).order_by(Run.id)))
 
 
+def count_running(tx: Session) -> int:
+    return tx.execute(select(func.count()).where(Run.status == RunStatus.RUNNING)).scalar_one()
+
+
 def begin(tx: Session, run_id: int) -> Attempt | None:
     """Take a queued run. Of several workers that try, one gets it."""
     number = tx.scalar(
@@ -53,6 +57,18 @@ def begin(tx: Session, run_id: int) -> Attempt | None:
         .returning(Run.attempt)
     )
     return Attempt(run_id, number) if number else None
+
+
+def enter(tx: Session, attempt: Attempt) -> bool:
+    """Let one job at most work on an attempt.
+
+    When a Dask worker is lost, Dask repeats its task, though the first may be only cut off.
+    """
+    first = update(Run).where(attempt.holds, Run.progress.is_(None))
+    if tx.scalar(first.values(progress=Progress().model_dump()).returning(Run.id)):
+        return True
+    give_up(tx, attempt, "Its Dask worker was lost.")
+    return False
 
 
 def renew(tx: Session, attempt: Attempt) -> Run:
@@ -94,6 +110,11 @@ def finish(tx: Session, attempt: Attempt, data: Dataset, outcome: Outcome) -> No
 def give_up(tx: Session, attempt: Attempt, cause: str, retry: bool = True) -> None:
     """Queue the run again, or fail it for good. Does nothing if the attempt has ended."""
     _give_up(tx, attempt.holds, cause, retry)
+
+
+def hand_back(tx: Session, attempt: Attempt) -> None:
+    """Queue the run again because the worker stops, which is no fault of the run's."""
+    tx.execute(update(Run).where(attempt.holds).values(status=RunStatus.QUEUED))
 
 
 def _abandoned() -> ColumnElement[bool]:

@@ -1,13 +1,16 @@
 """The trail of who changed what."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from taskbook import clock, db
 from taskbook.tables import AuditEvent, Record, Terminal, User
 
 ERASED = "subject erased"
+STORED = "records stored"
 
 # None stands for the server itself: its scheduler, or its command line.
 Actor = User | Terminal | None
@@ -40,6 +43,18 @@ def log(
             detail=detail,
         )
     )
+
+
+def log_many(tx: Session, action: str, events: Sequence[tuple[Actor, int, dict[str, Any]]]) -> None:
+    """Like `log`, for each actor, book and detail, but in one statement."""
+    shared = {"action": action, "created_at": clock.now()}
+    rows = [
+        shared
+        | {"user_id": user_id(actor), "terminal_id": terminal_id(actor)}
+        | {"book_id": book_id, "detail": detail}
+        for actor, book_id, detail in events
+    ]
+    db.insert_rows(tx, AuditEvent, rows)
 
 
 def last_event(tx: Session, book_id: int) -> int:

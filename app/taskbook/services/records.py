@@ -1,18 +1,20 @@
 """Storing new records exactly once, however often they are sent."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook import clock, db
 from taskbook.errors import InvalidValues, NotFound
 from taskbook.services import audit, conflicts, device_time, photos, sign_ins
 from taskbook.services.audit import Actor
-from taskbook.services.receipts import Batch, Checked, Checker, NewRecord, Receipt, Status
+from taskbook.services.receipts import Batch, Checked, Checker, NewRecord, Receipt
 from taskbook.tables import Book, Record, RecordStatus, Revision, SignIn
 
 
@@ -30,47 +32,90 @@ def author(sender: Actor, proof: str | None, proven: Mapping[str | None, SignIn]
     return proven[proof].user_id if proof in proven else audit.user_id(sender)
 
 
-def submit(tx: Session, sender: Actor, book: Book, batch: Batch) -> list[Receipt]:
-    """Return a receipt for each record, in order. They hold once `tx` is committed."""
-    now, checker = clock.now(), Checker(tx, book)
-    receipts: dict[int, Receipt] = {}
-    sound: dict[int, tuple[NewRecord, Checked]] = {}
-    sent: Sequence[NewRecord | Receipt] = batch.records
-    for place, new in enumerate(sent):
+@dataclass(frozen=True)
+class Delivery:
+    sender: Actor
+    book: Book
+    batch: Batch
+
+
+@dataclass(slots=True)
+class _Sound:
+    """A record that has passed its checks, and the receipt that is still to be filled in."""
+
+    delivery: Delivery
+    new: NewRecord
+    checked: Checked
+    row: dict[str, Any]
+    receipt: Receipt
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.row["book_id"], self.new.id.int
+
+
+def submit(tx: Session, deliveries: Sequence[Delivery]) -> list[list[Receipt]]:
+    """Return a receipt for each record of each delivery. They hold once `tx` is committed."""
+    sound: list[_Sound] = []
+    receipts = [_check(tx, delivery, sound) for delivery in deliveries]
+    # Overlapping batches deadlock on PostgreSQL unless they take their keys in one order.
+    sound.sort(key=attrgetter("key"))
+    # The unique key says which are new.
+    ids = db.insert_new(tx, Record, [one.row for one in sound])
+
+    now, proven = clock.now(), sign_ins.by_proof(tx, (one.new.proof for one in sound))
+    revisions, known = [], []
+    for one, record_id in zip(sound, ids, strict=True):
+        user_id = author(one.delivery.sender, one.new.proof, proven)
+        if record_id is None:
+            known.append((one, user_id))
+        else:
+            revisions.append(revision_row(record_id, 1, one.checked, user_id) | {"created_at": now})
+            photos.store(tx, record_id, one.checked.photos)
+    db.insert_rows(tx, Revision, revisions)
+
+    earlier = _first_revisions(tx, [one for one, _ in known])
+    for one, user_id in known:
+        one.receipt.status = conflicts.compare(tx, *earlier[one.key], one.checked, user_id)
+    audit.log_many(
+        tx,
+        audit.STORED,
+        [
+            (delivery.sender, delivery.book.id, {"count": count})
+            for delivery, own in zip(deliveries, receipts, strict=True)
+            if (count := sum(receipt.status == "stored" for receipt in own))
+        ],
+    )
+    return receipts
+
+
+def _check(tx: Session, delivery: Delivery, sound: list[_Sound]) -> list[Receipt]:
+    """Return the delivery's receipts, and add the records that pass to `sound`."""
+    now, checker = clock.now(), Checker(tx, delivery.book)
+    skew = device_time.skew_seconds(delivery.batch.sent_at, now)
+    shared = {
+        "book_id": delivery.book.id,
+        "terminal_id": audit.terminal_id(delivery.sender),
+        "status": RecordStatus.ACTIVE,
+        "revision": 1,
+        "settled": False,
+    }
+    receipts = []
+    sent: Sequence[NewRecord | Receipt] = delivery.batch.records
+    for place, new in enumerate(sent, -len(sent)):
         if isinstance(new, Receipt):
-            receipts[place] = new
+            receipts.append(new)
             continue
         try:
-            sound[place] = new, checker.check(new)
+            checked = checker.check(new)
         except InvalidValues as error:
-            receipts[place] = Receipt(id=str(new.id), status="refused", errors=error.problems)
-
-    skew = device_time.skew_seconds(batch.sent_at, now)
-    rows: dict[UUID, dict[str, Any]] = {}
-    for place, (new, checked) in sound.items():
+            receipts.append(Receipt(id=str(new.id), status="refused", errors=error.problems))
+            continue
+        receipts.append(Receipt(id=str(new.id), status="stored"))
         # A microsecond apart, records with no time of their own keep the order of their batch.
-        received = now - timedelta(microseconds=len(sent) - place)
-        rows.setdefault(new.id, _row(sender, book, new, checked, skew, received))
-    created = _create(tx, rows)
-    earlier = _first_revisions(tx, book, [uuid for uuid in rows if uuid not in created])
-
-    proven = sign_ins.by_proof(tx, (new.proof for new, _ in sound.values()))
-    revisions = []
-    for place, (new, checked) in sound.items():
-        user_id = author(sender, new.proof, proven)
-        status: Status
-        if new.id in earlier:
-            status = conflicts.compare(tx, *earlier[new.id], checked, user_id)
-        else:
-            record_id, status = created[new.id], "stored"
-            earlier[new.id] = record_id, checked.values
-            revisions.append(revision_row(record_id, 1, checked, user_id))
-            photos.store(tx, record_id, checked.photos)
-        receipts[place] = Receipt(id=str(new.id), status=status)
-    if revisions:
-        tx.connection().execute(insert(Revision), revisions)
-        audit.log(tx, sender, "records stored", book.id, count=len(revisions))
-    return [receipts[place] for place in range(len(sent))]
+        row = shared | _row(new, checked, skew, now + place * timedelta.resolution)
+        sound.append(_Sound(delivery, new, checked, row, receipts[-1]))
+    return receipts
 
 
 def revision_row(
@@ -85,16 +130,12 @@ def revision_row(
     }
 
 
-def _row(
-    sender: Actor, book: Book, new: NewRecord, checked: Checked, skew: float, now: datetime
-) -> dict[str, Any]:
+def _row(new: NewRecord, checked: Checked, skew: float, now: datetime) -> dict[str, Any]:
     entered_at = device_time.on_server_clock(new.entered_at, skew, now) if new.entered_at else now
     return {
-        "book_id": book.id,
         "uuid": new.id,
         "subject": checked.subject or None,
         "reference": checked.reference or None,
-        "terminal_id": audit.terminal_id(sender),
         "device_time": new.entered_at,
         "received_at": now,
         "entered_at": entered_at or now,
@@ -105,22 +146,14 @@ def _row(
     }
 
 
-def _create(tx: Session, rows: Mapping[UUID, dict[str, Any]]) -> dict[UUID, int]:
-    """Let the unique key say which records are new."""
-    if not rows:
-        return {}
-    new = db.upsert(tx, Record).on_conflict_do_nothing().returning(Record.uuid, Record.id)
-    # Overlapping batches deadlock on PostgreSQL unless they take their keys in one order.
-    return dict(tx.connection().execute(new, [rows[uuid] for uuid in sorted(rows)]).all())
-
-
-def _first_revisions(tx: Session, book: Book, uuids: list[UUID]) -> dict[UUID, tuple[int, Any]]:
+def _first_revisions(tx: Session, known: list[_Sound]) -> dict[tuple[int, int], tuple[int, Any]]:
     """A retry repeats the first revision, whatever corrections have followed it."""
-    if not uuids:
+    if not known:
         return {}
     first = (
-        select(Record.uuid, Record.id, Revision.values)
+        select(Record.book_id, Record.uuid, Record.id, Revision.values)
         .outerjoin(Revision, (Revision.record_id == Record.id) & (Revision.number == 1))
-        .where(Record.book_id == book.id, Record.uuid.in_(uuids))
+        .where(Record.book_id.in_({one.delivery.book.id for one in known}))
+        .where(Record.uuid.in_({one.new.id for one in known}))
     )
-    return {uuid: (record_id, values) for uuid, record_id, values in tx.execute(first)}
+    return {(book, uuid.int): (id_, values) for book, uuid, id_, values in tx.execute(first)}

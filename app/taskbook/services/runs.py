@@ -157,12 +157,12 @@ def next_automatic(tx: Session, book: Book) -> NextRun:
     return grown if grown.usable < full.usable else full
 
 
-def due_because(tx: Session, book: Book) -> str | None:
-    """Say why the book should train now, if it should."""
+def due_because(tx: Session, book: Book, count: int) -> str | None:
+    """Say why the book should train now, with so many usable records, if it should."""
     if under_way(tx, book) or rules.reliance(tx, book).excess:
         return None
     following = next_automatic(tx, book)
-    if usable.count_usable(tx, book) >= following.usable:
+    if count >= following.usable:
         return following.reason
     # Rules can keep a model up to date, but cannot bring about the first.
     last = _last(tx, book) if book.policy.rules else None
@@ -173,7 +173,7 @@ def due_because(tx: Session, book: Book) -> str | None:
 
 def start_if_due(tx: Session, book: Book) -> None:
     db.lock(tx, f"runs {book.id}")
-    if reason := due_because(tx, book):
+    if reason := due_because(tx, book, usable.count_usable(tx, book)):
         request(tx, None, book, reason)
 
 

@@ -1,5 +1,6 @@
 """Signing in with a password, and the proof that credits an operator's records."""
 
+import logging
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.db import Database, lock
-from taskbook.errors import Invalid, TooFast
+from taskbook.errors import Invalid, TooFast, printable
 from taskbook.services import audit, passwords, tokens, users
 from taskbook.tables import SignIn, SignInAttempt, User
 
@@ -18,6 +19,11 @@ LIFETIME = timedelta(days=30)
 WINDOW = timedelta(minutes=10)
 # Wrong passwords allowed in the window. One guesser runs out long before the name's owner does.
 FOR_NAME_AT_ADDRESS, FOR_NAME, FOR_ADDRESS = 5, 30, 100
+# The first that fits is right: each also claims to be those after it.
+BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "Chrome": "Chrome", "Safari": "Safari"}
+SYSTEMS = {name: name for name in ("Android", "iPhone", "iPad", "Windows", "Mac", "Linux")}
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,25 @@ class Keys:
     name: str
     secret: str
     proof: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    address: str
+    user_agent: str
+
+    @property
+    def browser(self) -> str:
+        """Name it roughly, for a person who looks through their sign-ins.
+
+        >>> Origin("", "Mozilla/5.0 (Linux; Android 14) Chrome/126.0 Mobile Safari/537.36").browser
+        'Chrome on Android'
+        """
+        found = (
+            next((name for mark, name in marks.items() if mark in self.user_agent), "")
+            for marks in (BROWSERS, SYSTEMS)
+        )
+        return " on ".join(filter(None, found)) or printable(self.user_agent, 40)
 
 
 def check_password(db: Database, name: str, password: str, address: str) -> User:
@@ -43,6 +68,7 @@ def check_password(db: Database, name: str, password: str, address: str) -> User
         user = users.find(tx, name)
     right = passwords.matches(password, user.password_hash if user else None)
     if not right or not user or user.disabled:
+        log.warning("Wrong password", extra={"address": address})
         raise Invalid("The name or the password is wrong.")
     with db.write() as tx:
         tx.execute(delete(SignInAttempt).where(same_name, same_address))
@@ -54,7 +80,7 @@ def _within(tx: Session, attempts: ColumnElement[bool], limit: int) -> None:
         raise TooFast("Too many wrong passwords. Wait ten minutes, then try again.")
 
 
-def start(tx: Session, user: User) -> Keys:
+def start(tx: Session, user: User, origin: Origin) -> Keys:
     keys = Keys(user.name, secrets.token_hex(24), secrets.token_hex(24))
     tx.add(
         SignIn(
@@ -62,9 +88,11 @@ def start(tx: Session, user: User) -> Keys:
             digest=tokens.digest(keys.secret),
             proof_digest=tokens.digest(keys.proof),
             expires_at=clock.now() + LIFETIME,
+            browser=origin.browser,
+            address=origin.address,
         )
     )
-    audit.log(tx, user, "signed in")
+    audit.log(tx, user, "signed in", address=origin.address)
     return keys
 
 

@@ -2,13 +2,16 @@
 
 import hashlib
 import secrets
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, delete, or_, select
+from sqlalchemy import ColumnElement, bindparam, delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
-from taskbook.errors import NotSignedIn
+from taskbook.db import Database
+from taskbook.errors import NotSignedIn, Unavailable
 from taskbook.tables import Terminal, Token, TokenKind, User
 
 LIFETIMES = {
@@ -19,6 +22,10 @@ LIFETIMES = {
 # An enrolment code may be typed, so it is short and has no look-alike characters.
 CODE_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
 CODE_LENGTH = 12
+USE_NOTED_EVERY = timedelta(hours=1)
+SEND_ONE = 'Send a valid token as "Authorization: Bearer TOKEN".'
+
+_AMONG = select(Token.digest).where(Token.digest.in_(bindparam("digests")))
 
 
 def digest(secret: str) -> str:
@@ -26,7 +33,9 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def issue(tx: Session, kind: TokenKind, owner: User | Terminal | None = None) -> str:
+def issue(
+    tx: Session, kind: TokenKind, owner: User | Terminal | None = None, purpose: str = ""
+) -> str:
     if kind is TokenKind.ENROLMENT:
         secret = "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_LENGTH))
     else:
@@ -39,6 +48,7 @@ def issue(tx: Session, kind: TokenKind, owner: User | Terminal | None = None) ->
             user_id=owner.id if isinstance(owner, User) else None,
             terminal_id=owner.id if isinstance(owner, Terminal) else None,
             expires_at=clock.now() + lifetime if lifetime else None,
+            purpose=purpose or None,
         )
     )
     return secret
@@ -58,14 +68,26 @@ def revoke(tx: Session, owner: User | Terminal, *kinds: TokenKind) -> None:
     tx.execute(delete(Token).where(column == owner.id, Token.kind.in_(kinds or list(TokenKind))))
 
 
-def bearer(tx: Session, secret: str) -> User | Terminal:
-    """Return whoever an API or terminal token stands for."""
+def bearer(tx: Session, secret: str) -> tuple[User | Terminal, Token]:
+    """Return whoever an API or terminal token stands for, and the token."""
     token = find(tx, secret, TokenKind.API, TokenKind.TERMINAL)
     if token and token.terminal_id:
-        return tx.get_one(Terminal, token.terminal_id)
+        return tx.get_one(Terminal, token.terminal_id), token
     if token and not (user := tx.get_one(User, token.user_id)).disabled:
-        return user
-    raise NotSignedIn('Send a valid token as "Authorization: Bearer TOKEN".')
+        return user, token
+    raise NotSignedIn(SEND_ONE)
+
+
+def note_use(db: Database, token: Token) -> None:
+    """Seldom, and never at the cost of the request."""
+    now = clock.now()
+    if token.kind is TokenKind.API and (not token.used_at or now - token.used_at > USE_NOTED_EVERY):
+        with suppress(Unavailable), db.write() as tx:
+            tx.execute(update(Token).where(Token.id == token.id).values(used_at=now))
+
+
+def unrevoked(tx: Session, digests: Collection[str]) -> set[str]:
+    return set(tx.connection().scalars(_AMONG, {"digests": list(digests)}))
 
 
 def _valid(secret: str, *kinds: TokenKind) -> ColumnElement[bool]:

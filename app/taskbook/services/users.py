@@ -86,11 +86,12 @@ def set_password_by_link(tx: Session, secret: str, password_hash: str) -> User:
     return user
 
 
-def new_api_token(tx: Session, actor: Actor, user: User) -> str:
+def new_api_token(tx: Session, actor: Actor, user: User, purpose: str = "") -> str:
     if user.disabled:
         raise WrongState(f'"{user.name}" is disabled. Enable the user first.')
-    audit.log(tx, actor, "API token issued", name=user.name)
-    return tokens.issue(tx, TokenKind.API, user)
+    purpose = printable(purpose.strip())
+    audit.log(tx, actor, "API token issued", name=user.name, purpose=purpose)
+    return tokens.issue(tx, TokenKind.API, user, purpose)
 
 
 def has_admin(tx: Session) -> bool:

@@ -46,7 +46,11 @@ class Spec(Declared):
 
     def context_value(self, kind: str, values: Values) -> Any:
         """Return the value of the first context field of this kind, if there is one."""
-        return next((values.get(field.key) for field in self.context if field.type == kind), None)
+        return values.get(self._first_of_kind.get(kind, ""))
+
+    @cached_property
+    def _first_of_kind(self) -> dict[str, str]:
+        return {field.type: field.key for field in reversed(self.context)}
 
     @model_validator(mode="after")
     def _fields_are_distinct(self) -> Self:

@@ -244,7 +244,7 @@ ContextField = Annotated[Text | Date | Photo | Point, pydantic.Field(discriminat
 
 def finite(value: object) -> float:
     is_flag = isinstance(value, bool)
-    if isinstance(value, int | float) and not is_flag and abs(value) <= sys.float_info.max:
+    if isinstance(value, (int, float)) and not is_flag and abs(value) <= sys.float_info.max:
         return float(value)
     raise BadValue("not_number", f'"{printable(str(value))}" is not a number.')
 

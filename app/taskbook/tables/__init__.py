@@ -25,12 +25,14 @@ from taskbook.tables.records import (
     StoredPhoto,
 )
 from taskbook.tables.runs import Prediction, Promotion, Run, RunStatus, StoredBundle, StoredDataset
+from taskbook.tables.upkeep import Backup, Worker
 
 __all__ = [
     "Alert",
     "AlertKind",
     "Analysis",
     "AuditEvent",
+    "Backup",
     "Base",
     "Book",
     "Chore",
@@ -68,4 +70,5 @@ __all__ = [
     "Verdict",
     "WaitingFact",
     "Webhook",
+    "Worker",
 ]

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel
@@ -72,7 +73,13 @@ class Modelled(TypeDecorator[BaseModel]):
         return value.model_dump_json() if value else None
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> BaseModel | None:
-        return self.model.model_validate_json(value) if value else None
+        return _parsed(self.model, value) if value else None
+
+
+@lru_cache(maxsize=256)
+def _parsed(model: type[BaseModel], text: str) -> BaseModel:
+    """These models are frozen, so every request for a book can share one."""
+    return model.model_validate_json(text)
 
 
 Id = Annotated[int, mapped_column(primary_key=True)]

@@ -48,6 +48,9 @@ class SignIn(Base):
     proof_digest: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[Now]
     expires_at: Mapped[datetime]
+    # So that its owner can tell it from their others.
+    browser: Mapped[str | None]
+    address: Mapped[str | None]
 
 
 class SignInAttempt(Base):
@@ -69,3 +72,5 @@ class Token(Base):
     terminal_id: Mapped[TerminalId | None]
     created_at: Mapped[Now]
     expires_at: Mapped[datetime | None]
+    purpose: Mapped[str | None]
+    used_at: Mapped[datetime | None]  # Of an API token, to within an hour.

@@ -3,12 +3,10 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI
-from sqlalchemy import select
 from starlette.middleware.gzip import GZipMiddleware
 
 from taskbook.db import Database
-from taskbook.web import api, assets, guards, pages, refusals
-from taskbook.web.context import Db
+from taskbook.web import api, assets, guards, monitoring, observing, pages, refusals, throttle
 
 
 def create_app(db: Database, authority: bytes | None = None) -> FastAPI:
@@ -23,17 +21,19 @@ def create_app(db: Database, authority: bytes | None = None) -> FastAPI:
         redoc_url=None,
     )
     app.state.db, app.state.authority = db, authority
-    app.add_api_route("/healthz", health, summary="Say whether the server is up")
-    app.include_router(api.router)
+    app.state.metrics = monitoring.registry(db)
+    api.mount(app, db)
+    app.include_router(monitoring.router)
     app.include_router(pages.router, include_in_schema=False)
     assets.mount(app)
     refusals.handle(app)
+
+    # From the inside out.
+    settings, durations = db.settings, observing.durations(app.state.metrics)
     app.add_middleware(GZipMiddleware, compresslevel=6)
-    app.add_middleware(guards.SecurityHeaders)
+    app.add_middleware(throttle.Throttle, settings.requests_a_minute)
+    app.add_middleware(observing.Observer, durations, settings.log_requests)
+    # With the server's own authority, a phone must be able to pass the warning once.
+    strict = (settings.public_url or "").startswith("https://") and not authority
+    app.add_middleware(guards.SecurityHeaders, strict)
     return app
-
-
-def health(db: Db) -> dict[str, str]:
-    with db.read() as tx:
-        tx.execute(select(1))
-    return {"status": "ok"}

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 
 from taskbook.db import Database
+from taskbook.tables import Terminal, User
 
 
 async def _database(request: Request) -> Database:
@@ -14,3 +15,8 @@ async def _database(request: Request) -> Database:
 
 Db = Annotated[Database, Depends(_database)]
 RowId = Annotated[int, Path(ge=1, lt=2**63)]
+
+
+def note_caller(request: Request, caller: User | Terminal) -> None:
+    """For the log and the rate limit, which look once the request has been answered."""
+    request.state.caller = caller.name if isinstance(caller, User) else f"terminal {caller.id}"

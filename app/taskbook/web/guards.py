@@ -1,6 +1,6 @@
-"""What every request and response passes through."""
+"""The largest bodies, and the headers that every response carries."""
 
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from taskbook.sheets import limits
@@ -19,21 +19,31 @@ INERT_POLICY = "default-src 'none'; sandbox"
 HEADERS = {
     "Content-Security-Policy": POLICY,
     "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
     "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Permissions-Policy": "geolocation=(self), camera=(self), microphone=()",
     "Cache-Control": "no-store",
 }
+# Browsers complain of the first over plain HTTP.
+HTTPS_HEADERS = {"Cross-Origin-Opener-Policy": "same-origin"}
+STRICT_HEADERS = {"Strict-Transport-Security": "max-age=15552000"}
 
 
 class SecurityHeaders:
-    def __init__(self, app: ASGIApp) -> None:
+    """`strict` tells browsers never to use plain HTTP here, nor to pass a certificate warning."""
+
+    def __init__(self, app: ASGIApp, strict: bool) -> None:
         self.app = app
+        self.plain = Headers(HEADERS).raw
+        self.secure = Headers(HEADERS | HTTPS_HEADERS | (STRICT_HEADERS if strict else {})).raw
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in HEADERS.items():
-                    headers.setdefault(name, value)
+                usual = self.secure if scope["scheme"] == "https" else self.plain
+                own = dict(message["headers"])
+                message["headers"] = [*message["headers"], *(x for x in usual if x[0] not in own)]
             await send(message)
 
         await self.app(scope, receive, send_with_headers)

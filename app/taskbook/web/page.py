@@ -14,13 +14,13 @@ from starlette.datastructures import FormData, UploadFile
 
 from taskbook import errors
 from taskbook.errors import Forbidden, Invalid, InvalidValues, NotSignedIn, Refusal
-from taskbook.services import access, sign_ins
+from taskbook.services import access, sign_ins, tokens
 from taskbook.services.access import Right, Visit
 from taskbook.sheets import limits
 from taskbook.spec import Parameter
-from taskbook.tables import Book, User
+from taskbook.tables import Book, SignIn, User
 from taskbook.web import guards
-from taskbook.web.context import Db
+from taskbook.web.context import Db, note_caller
 from taskbook.web.templating import templates
 
 # Every browser gets a secret, which its forms' CSRF token comes from. Signing in replaces it.
@@ -73,6 +73,15 @@ class Page:
     @property
     def csrf(self) -> str:
         return hmac.new(self.secret.encode(errors="replace"), b"csrf", "sha256").hexdigest()
+
+    @property
+    def origin(self) -> sign_ins.Origin:
+        client = self.request.client
+        address = errors.printable(client.host) if client else ""
+        return sign_ins.Origin(address, self.request.headers.get("user-agent", ""))
+
+    def is_own(self, sign_in: SignIn) -> bool:
+        return sign_in.digest == tokens.digest(self.secret)
 
     def text(self, name: str) -> str:
         value = self.form.get(name, "")
@@ -171,6 +180,8 @@ def _identify(request: Request, db: Db) -> Page:
     page = Page(request)
     with db.read() as tx:
         page.signed_in = sign_ins.user_of(tx, page.secret)
+    if page.signed_in:
+        note_caller(request, page.signed_in)
     return page
 
 

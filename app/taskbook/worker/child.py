@@ -3,20 +3,22 @@
 import multiprocessing
 import os
 import signal
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import closing
 from threading import Thread
 
-from taskbook.db import Database
-from taskbook.services import analyses
+from taskbook import logs
+from taskbook.db import SQLITE_FILE, Database
+from taskbook.errors import Refusal, Unavailable, WrongState
+from taskbook.services import analyses, attempts
 from taskbook.services.attempts import Attempt
 from taskbook.settings import Settings
 from taskbook.worker.heartbeat import Heartbeat
 
 
-def new_pool() -> ProcessPoolExecutor:
+def new_pool(settings: Settings) -> ProcessPoolExecutor:
     """One process to a pool, because one dead child breaks its whole pool."""
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_prepare)
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare, (settings,))
 
 
 def kill(pool: ProcessPoolExecutor) -> None:
@@ -26,14 +28,22 @@ def kill(pool: ProcessPoolExecutor) -> None:
     pool.shutdown(wait=False, cancel_futures=True)
 
 
+def error_of(future: Future[None]) -> BaseException | None:
+    """Dask cancels the futures of a scheduler that it has lost."""
+    return BrokenExecutor() if future.cancelled() else future.exception()
+
+
 def cause_of(error: BaseException) -> str:
+    if isinstance(error, Refusal | Unavailable):
+        return str(error)
     if isinstance(error, BrokenExecutor):
         return "Its process was killed, perhaps for lack of memory."
     return f"It met an error ({type(error).__name__}). The server's log has the details."
 
 
-def _prepare() -> None:
+def _prepare(settings: Settings) -> None:
     """Yield the processor to the web process, and never outlive the parent."""
+    logs.start(settings)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)
@@ -57,3 +67,12 @@ def run(settings: Settings, attempt: Attempt) -> None:
         from taskbook.worker import job
 
         job.perform(db, attempt, heartbeat)
+
+
+def run_on_cluster(settings: Settings, attempt: Attempt) -> None:
+    if not settings.database_url and not (settings.data / SQLITE_FILE).exists():
+        raise WrongState("A Dask worker on another machine needs PostgreSQL, and this is SQLite.")
+    with closing(Database(settings)) as db, db.write() as tx:
+        is_first = attempts.enter(tx, attempt)
+    if is_first:
+        run(settings, attempt)

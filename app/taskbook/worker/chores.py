@@ -1,18 +1,21 @@
-"""Runs imports and analyses in child processes, where they cannot slow the web process."""
+"""Runs imports, analyses and backups in child processes, where they cannot slow the web process."""
 
 import logging
 import time
 from collections.abc import Callable, Collection
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import closing
 from datetime import timedelta
 from functools import partial
 
+from sqlalchemy.orm import Session
 from threadpoolctl import threadpool_limits
 
 from taskbook.db import Database
+from taskbook.errors import Unavailable
 from taskbook.services import analyses, chores, fuzzy_fits, health, ranking
 from taskbook.services.answering import monitor
+from taskbook.services.backups import rotation
 from taskbook.services.chores import Taken
 from taskbook.services.imports import loading, uploads
 from taskbook.services.panel import agreement, ordering, rules
@@ -47,6 +50,8 @@ log = logging.getLogger(__name__)
 def perform(db: Database, kind: str, subject_id: int) -> None:
     if kind == uploads.CHORE:
         uploads.process(db, subject_id)
+    elif kind == rotation.CHORE:
+        rotation.perform(db)
     else:
         ANALYSES[kind](db, subject_id)
 
@@ -81,8 +86,12 @@ class _Lane:
         with self.db.write() as tx:
             if not chores.take(tx, chore):
                 return
-        self.pool = self.pool or child.new_pool()
-        self.doing = chore, self.pool.submit(_perform_in_child, self.db.settings, chore)
+        self.pool = self.pool or child.new_pool(self.db.settings)
+        try:
+            self.doing = chore, self.pool.submit(_perform_in_child, self.db.settings, chore)
+        except BrokenExecutor:
+            # The process died while it was idle. The chore is taken again when its lease lapses.
+            self.stop()
         self.busy_at = time.monotonic()
 
     def _attend(self, chore: Taken, future: Future[None]) -> None:
@@ -94,15 +103,24 @@ class _Lane:
             return
         error = future.exception()
         with self.db.write() as tx:
-            chores.finish(tx, chore)
-            if error and chore.kind == uploads.CHORE:
-                loading.fail(tx, chore.subject_id, child.cause_of(error))
-            elif error:
-                analyses.fail(tx, chore.subject_id, chore.kind, child.cause_of(error))
+            self._conclude(tx, chore, error)
         self.doing = None
         if error:
-            log.error("%s failed", chore, exc_info=error)
+            log.error("Chore failed", extra=vars(chore), exc_info=error)
             self.stop()
+
+    def _conclude(self, tx: Session, chore: Taken, error: BaseException | None) -> None:
+        if isinstance(error, Unavailable) and chore.kind in ANALYSES:
+            return  # It is taken again when its lease lapses.
+        chores.finish(tx, chore)
+        if error is None:
+            return
+        if chore.kind == uploads.CHORE:
+            loading.fail(tx, chore.subject_id, child.cause_of(error))
+        elif chore.kind == rotation.CHORE:
+            rotation.fail(tx, self.db.settings.backup_folder, child.cause_of(error))
+        else:
+            analyses.fail(tx, chore.subject_id, chore.kind, child.cause_of(error))
 
     def stop(self) -> None:
         if self.pool:
@@ -115,8 +133,8 @@ class _Lane:
 
 class ChoreRunner:
     def __init__(self, db: Database) -> None:
-        # Someone is watching an import, so it must not wait behind an analysis.
-        self._lanes = [_Lane(db, [uploads.CHORE]), _Lane(db, ANALYSES)]
+        # Someone is watching an import, so it must not wait behind an analysis or a backup.
+        self._lanes = [_Lane(db, kinds) for kinds in ([uploads.CHORE], ANALYSES, [rotation.CHORE])]
 
     def tick(self) -> None:
         for lane in self._lanes:

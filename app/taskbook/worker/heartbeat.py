@@ -4,9 +4,8 @@ import logging
 from threading import Event, Thread
 from typing import Self
 
-from sqlalchemy.exc import SQLAlchemyError
-
 from taskbook.db import Database
+from taskbook.errors import Unavailable
 from taskbook.model.report import Progress
 from taskbook.services import attempts
 from taskbook.services.attempts import Attempt, Superseded
@@ -45,5 +44,5 @@ class Heartbeat:
                     attempts.note_progress(tx, self._attempt, self._progress)
             except Superseded:
                 self._stopped.set()
-            except SQLAlchemyError as error:
+            except Unavailable as error:
                 log.warning("A heartbeat was lost; the next may get through: %s", error)

@@ -1,19 +1,31 @@
 """The clock of the system. Every tick is safe to repeat, so several workers may run at once."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, timedelta
-from functools import wraps
+from functools import partial, wraps
 
 from apscheduler.schedulers.background import BackgroundScheduler
 from cachetools import TTLCache
 from sqlalchemy import select
 
-from taskbook import clock
+from taskbook import clock, logs
 from taskbook.db import Database
-from taskbook.services import analyses, audit, chores, runs, serving, usable, webhooks
+from taskbook.errors import Unavailable
+from taskbook.services import (
+    analyses,
+    audit,
+    chores,
+    runs,
+    serving,
+    tallies,
+    webhooks,
+    workers,
+)
 from taskbook.services.answering.monitor import Live
+from taskbook.services.backups import rotation
 from taskbook.services.imports import facts
 from taskbook.services.panel.report import Agreement
 from taskbook.services.panel.rules import Applied
@@ -23,8 +35,6 @@ from taskbook.services.series.forecasts import Forecasts
 from taskbook.tables import Book
 from taskbook.worker.chores import ChoreRunner
 from taskbook.worker.dispatch import Dispatcher
-
-LARGE_BOOK = 20_000
 
 BookJob = Callable[[Database, Book], None]
 
@@ -39,28 +49,43 @@ def running(db: Database) -> Iterator[None]:
         dispatcher.collect()
         dispatcher.start_queued()
 
+    def report() -> None:
+        workers.report(db, dispatcher.executor.name, dispatcher.trouble)
+
+    ticks: list[tuple[Callable[[], None], float]] = [
+        (dispatch, 1),
+        (runner.tick, 0.5),
+        (report, workers.REPORT_SECONDS),
+        (webhooks.Sender(db).send_due, 5),
+        (partial(rotation.ask_if_due, db), 10),
+        (partial(for_each_book, db, refresh_tally), 5),
+        (partial(for_each_book, db, when_changed(start_due_run)), 2),
+        (partial(for_each_book, db, refresh_outlook), 3),
+        (partial(for_each_book, db, match_facts), 10),
+        (partial(for_each_book, db, ask_for_upkeep), 5),
+    ]
     # A tick that finds its last one still at work is skipped, which is no cause for a warning.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    scheduler.add_job(dispatch, "interval", seconds=1, next_run_time=clock.now())
-    scheduler.add_job(runner.tick, "interval", seconds=0.5)
-    scheduler.add_job(webhooks.Sender(db).send_due, "interval", seconds=5)
-    for job, seconds in (
-        (when_changed(start_due_run), 2),
-        (refresh_outlook, 3),
-        (match_facts, 10),
-        (ask_for_upkeep, 5),
-    ):
+    for tick, seconds in ticks:
         scheduler.add_job(
-            for_each_book, "interval", (db, job), seconds=seconds, next_run_time=clock.now()
+            unless_down, "interval", [tick], seconds=seconds, next_run_time=clock.now()
         )
     scheduler.start()
     try:
         yield
     finally:
         scheduler.shutdown()
-        dispatcher.stop()
-        runner.stop()
+        for last in (dispatcher.stop, runner.stop, partial(workers.leave, db)):
+            unless_down(last)
+
+
+def unless_down(tick: Callable[[], None]) -> None:
+    """An outage passes, and the next tick makes up for this one."""
+    try:
+        tick()
+    except Unavailable as outage:
+        logs.note_outage(outage)
 
 
 def for_each_book(db: Database, job: BookJob) -> None:
@@ -69,6 +94,8 @@ def for_each_book(db: Database, job: BookJob) -> None:
     for book in books:
         try:
             job(db, book)
+        except Unavailable:
+            raise
         except Exception:
             # One book's trouble must not stop the others.
             log.exception("%s failed for the book %s", job.__name__, book.slug)
@@ -92,9 +119,17 @@ def when_changed(job: BookJob) -> BookJob:
     return guarded
 
 
+def refresh_tally(db: Database, book: Book) -> None:
+    with db.read() as tx:
+        stale = analyses.is_stale(tx, book, tallies.Tally) and tallies.is_kept(tx, book)
+    if stale:
+        # The database does the counting, so by this thread's own time it would seem free.
+        analyses.refresh(db, book.id, tallies.count, timer=time.perf_counter)
+
+
 def start_due_run(db: Database, book: Book) -> None:
     with db.read() as tx:
-        due = runs.due_because(tx, book)
+        due = runs.due_because(tx, book, tallies.recent(tx, book).usable)
     if due:
         with db.write() as tx:
             runs.start_if_due(tx, book)
@@ -105,7 +140,7 @@ def refresh_outlook(db: Database, book: Book) -> None:
     with db.read() as tx:
         if chores.is_pending(tx, Outlook.kind, book.id) or not analyses.is_stale(tx, book, Outlook):
             return
-        is_large = usable.count_records(tx, book) > LARGE_BOOK
+        is_large = tallies.is_large(tx, book)
     if is_large:
         with db.write() as tx:
             chores.ask(tx, Outlook.kind, book.id)

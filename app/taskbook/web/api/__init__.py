@@ -1,9 +1,16 @@
 """The JSON API, for terminals and scripts."""
 
-from fastapi import APIRouter
+import anyio
+from fastapi import FastAPI
 
-from taskbook.web.api import books, entry, models, records
+from taskbook.db import Database
+from taskbook.web.api import bodies, books, entry, models, records
+from taskbook.web.api.intake import Intake
 
-router = APIRouter(prefix="/api/v1")
-for module in (books, entry, records, models):
-    router.include_router(module.router)
+
+def mount(app: FastAPI, db: Database) -> None:
+    app.state.intake = Intake(db)
+    app.state.larger_bodies = anyio.Semaphore(bodies.LARGER_AT_ONCE)
+    # Routes are tried in order, so the busiest comes first.
+    for module in (entry, books, records, models):
+        app.include_router(module.router, prefix="/api/v1")

@@ -11,10 +11,11 @@ from taskbook.services.series import upkeep
 from taskbook.spec import Spec
 from taskbook.spec.text import Name
 from taskbook.tables import Book, Role, TokenKind
+from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.callers import Asking, Managing, ServerAdmin
 from taskbook.web.context import Db, RowId
 
-router = APIRouter(prefix="/books", tags=["Books"])
+router = APIRouter(prefix="/books", tags=["Books"], route_class=JsonRoute)
 
 
 class PublishedBook(Spec, About):

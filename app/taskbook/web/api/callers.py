@@ -5,29 +5,72 @@ Each dependency gives its connection back before the route runs, or a crowd woul
 
 from typing import Annotated, Any
 
-from fastapi import Depends
+from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security.base import SecurityBase
 
+from taskbook.db import Database
 from taskbook.services import access, tokens
 from taskbook.services.access import Right, Visit
 from taskbook.tables import Terminal, User
-from taskbook.web.context import Db
+from taskbook.web.api.intake import Intake, Sender
+from taskbook.web.context import Db, note_caller
 
-Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+SCHEME = HTTPBearer(auto_error=False)
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(SCHEME)]
 
 
-def _caller(db: Db, bearer: Bearer) -> User | Terminal:
+def _secret(bearer: HTTPAuthorizationCredentials | None) -> str:
+    return bearer.credentials if bearer else ""
+
+
+def _caller(request: Request, db: Db, bearer: Bearer) -> User | Terminal:
     with db.read() as tx:
-        return tokens.bearer(tx, bearer.credentials if bearer else "")
+        caller, token = tokens.bearer(tx, _secret(bearer))
+    note_caller(request, caller)
+    tokens.note_use(db, token)
+    return caller
+
+
+def _visit(request: Request, secret: str, slug: str, right: Right) -> Visit:
+    db: Database = request.app.state.db
+    with db.read() as tx:
+        caller, token = tokens.bearer(tx, secret)
+        note_caller(request, caller)
+        visit = access.visit(tx, caller, slug, right)
+    tokens.note_use(db, token)
+    return visit
 
 
 def _in_book(right: Right) -> Any:
-    def admit(db: Db, bearer: Bearer, slug: str) -> Visit:
-        with db.read() as tx:
-            caller = tokens.bearer(tx, bearer.credentials if bearer else "")
-            return access.visit(tx, caller, slug, right)
+    def admit(request: Request, bearer: Bearer, slug: str) -> Visit:
+        return _visit(request, _secret(bearer), slug, right)
 
     return Depends(admit)
+
+
+class _Sending(SecurityBase):
+    """Like `Entering`, but spares a terminal that was here lately the thread and the queries.
+
+    It is a scheme itself, because every further dependency slows the busiest route.
+    """
+
+    model, scheme_name = SCHEME.model, SCHEME.scheme_name
+
+    async def __call__(self, request: Request) -> Sender:
+        intake: Intake = request.app.state.intake
+        secret, slug = _secret(await SCHEME(request)), request.path_params["slug"]
+        digest = tokens.digest(secret)
+        sender = intake.admitted.get(digest)
+        if sender is None or sender.visit.book.slug != slug:
+            visit = await run_in_threadpool(_visit, request, secret, slug, Right.ENTER)
+            sender = Sender(digest, visit)
+            # A user's rights can change while their token stays. A terminal's cannot.
+            if isinstance(visit.actor, Terminal):
+                intake.admitted[digest] = sender
+        note_caller(request, sender.visit.actor)
+        return sender
 
 
 def _server_admin(caller: Annotated[User | Terminal, Depends(_caller)]) -> User:
@@ -41,3 +84,4 @@ Entering = Annotated[Visit, _in_book(Right.ENTER)]
 Reading = Annotated[Visit, _in_book(Right.READ)]
 Labelling = Annotated[Visit, _in_book(Right.LABEL)]
 Managing = Annotated[Visit, _in_book(Right.MANAGE)]
+Sending = Annotated[Sender, Depends(_Sending())]

@@ -1,19 +1,21 @@
 from uuid import UUID
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from taskbook.errors import Forbidden
-from taskbook.services import contact, corrections, records, terminals
+from taskbook.services import contact, corrections, terminals
 from taskbook.services.contact import Call, News
 from taskbook.services.receipts import Batch, Correction, Receipt
 from taskbook.spec.text import Name
 from taskbook.tables import Terminal
+from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.books import TerminalToken
-from taskbook.web.api.callers import Entering
+from taskbook.web.api.callers import Entering, Sending
+from taskbook.web.api.intake import Intake
 from taskbook.web.context import Db
 
-router = APIRouter(prefix="/books/{slug}", tags=["Entry"])
+router = APIRouter(prefix="/books/{slug}", tags=["Entry"], route_class=JsonRoute)
 
 
 class Receipts(BaseModel):
@@ -25,11 +27,11 @@ class Enrolment(BaseModel):
 
 
 @router.post("/records")
-def submit_records(batch: Batch, visit: Entering, db: Db) -> Receipts:
+async def submit_records(slug: str, batch: Batch, sender: Sending, request: Request) -> Receipts:
     """Store records. Safe to repeat until each has a receipt."""
+    intake: Intake = request.app.state.intake
     # Commit before answering: the terminal deletes its copy on a receipt.
-    with db.write() as tx:
-        return Receipts(receipts=records.submit(tx, visit.actor, visit.book, batch))
+    return Receipts(receipts=await intake.store(sender, batch))
 
 
 @router.post("/records/{uuid}/revisions")

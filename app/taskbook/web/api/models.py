@@ -7,17 +7,18 @@ from pydantic import BaseModel
 from taskbook.errors import Forbidden
 from taskbook.model.answer import Answer
 from taskbook.model.recipe import Recipe
-from taskbook.services import analyses, runs, serving, usable
+from taskbook.services import analyses, runs, serving, tallies
 from taskbook.services.answering import log
 from taskbook.services.answering.log import Given
 from taskbook.services.planning.report import Dates, Outlook
 from taskbook.services.runs import RunSummary
 from taskbook.services.usable import Milestones
 from taskbook.spec.text import Name
+from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.callers import Asking, Managing, Watching
 from taskbook.web.context import Db, RowId
 
-router = APIRouter(prefix="/books/{slug}", tags=["Training and answers"])
+router = APIRouter(prefix="/books/{slug}", tags=["Training and answers"], route_class=JsonRoute)
 
 
 class Accumulation(BaseModel):
@@ -46,11 +47,11 @@ def read_accumulation(visit: Watching, db: Db) -> Accumulation:
     """Return the counts as they are now, and the scheduler's latest forecast for `k_dense`."""
     book = visit.book
     with db.read() as tx:
-        outlook = analyses.read(tx, book, Outlook)
+        outlook, tally = analyses.read(tx, book, Outlook), tallies.exact(tx, book)
         return Accumulation(
             **asdict(Milestones.of(book.trained_spec)),
-            records=usable.count_records(tx, book),
-            usable=usable.count_usable(tx, book),
+            records=tally.records,
+            usable=tally.usable,
             forecast=outlook.full.dates if outlook else None,
         )
 

@@ -10,10 +10,11 @@ from taskbook.services.panel import labels
 from taskbook.services.panel.labels import Labels
 from taskbook.spec import Values
 from taskbook.tables import RecordStatus, Source
+from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.callers import Labelling, Reading
 from taskbook.web.context import Db
 
-router = APIRouter(prefix="/books/{slug}", tags=["Records and labels"])
+router = APIRouter(prefix="/books/{slug}", tags=["Records and labels"], route_class=JsonRoute)
 
 
 class Settled(BaseModel):

@@ -1,11 +1,11 @@
-"""Getting in: the set-up link, signing in, passwords, and one's own API token."""
+"""Getting in: the set-up link, signing in, passwords, and one's own tokens."""
 
 import re
 
 from fastapi import APIRouter, Response
 
 from taskbook.errors import Refusal
-from taskbook.services import passwords, sign_ins, users
+from taskbook.services import credentials, passwords, sign_ins, users
 from taskbook.tables import User
 from taskbook.web.context import Db
 from taskbook.web.page import Page, Public, SignedIn
@@ -30,7 +30,8 @@ def set_up(secret: str, page: Public, db: Db) -> Response:
     try:
         password_hash = passwords.hash_new(page.text("password"))
         with db.write() as tx:
-            keys = sign_ins.start(tx, users.set_up(tx, secret, page.text("name"), password_hash))
+            admin = users.set_up(tx, secret, page.text("name"), password_hash)
+            keys = sign_ins.start(tx, admin, page.origin)
     except Refusal as refusal:
         return setup_form(secret, page.refused(refusal), db)
     return page.sign_in(keys, "/")
@@ -50,13 +51,12 @@ def sign_in(page: Public, db: Db, next: str = "/") -> Response:
         return sign_in_form(page.refused(refusal), db)
     with db.write() as tx:
         sign_ins.sign_out(tx, page.secret)
-        keys = sign_ins.start(tx, user)
+        keys = sign_ins.start(tx, user, page.origin)
     return page.sign_in(keys, next if next and OWN_PATH.fullmatch(next) else "/")
 
 
 def _check_password(page: Page, db: Db, name: str, password: str) -> User:
-    client = page.request.client
-    return sign_ins.check_password(db, name, password, client.host if client else "")
+    return sign_ins.check_password(db, name, password, page.origin.address)
 
 
 @router.post("/sign-out")
@@ -81,13 +81,20 @@ def set_password(secret: str, page: Public, db: Db) -> Response:
     except Refusal as refusal:
         return password_form(secret, page.refused(refusal), db)
     with db.write() as tx:
-        keys = sign_ins.start(tx, users.set_password_by_link(tx, secret, password_hash))
+        user = users.set_password_by_link(tx, secret, password_hash)
+        keys = sign_ins.start(tx, user, page.origin)
     return page.sign_in(keys, "/", "Your password is set.")
 
 
 @router.get("/account")
-def account(page: SignedIn) -> Response:
-    return page.render("accounts/account.html", token=None)
+def account(page: SignedIn, db: Db) -> Response:
+    return _account(page, db)
+
+
+def _account(page: Page, db: Db, token: str = "") -> Response:
+    with db.read() as tx:
+        held = credentials.of_user(tx, page.user)
+    return page.render("accounts/account.html", held=held, token=token)
 
 
 @router.post("/account")
@@ -96,15 +103,23 @@ def change_password(page: SignedIn, db: Db) -> Response:
         _check_password(page, db, page.user.name, page.text("current"))
         password_hash = passwords.hash_new(page.text("password"))
     except Refusal as refusal:
-        return account(page.refused(refusal))
+        return _account(page.refused(refusal), db)
     with db.write() as tx:
         users.set_password(tx, page.user, password_hash)
-        keys = sign_ins.start(tx, page.user)
+        keys = sign_ins.start(tx, page.user, page.origin)
     return page.sign_in(keys, "/account", "Your password is changed. Other devices are signed out.")
 
 
 @router.post("/account/tokens")
 def new_token(page: SignedIn, db: Db) -> Response:
     with db.write() as tx:
-        token = users.new_api_token(tx, page.user, page.user)
-    return page.render("accounts/account.html", token=token)
+        token = users.new_api_token(tx, page.user, page.user, page.text("purpose"))
+    return _account(page, db, token)
+
+
+@router.post("/account/revoke")
+def revoke_own(page: SignedIn, db: Db) -> Response:
+    which = page.parse(credentials.Revocation)
+    with db.write() as tx:
+        credentials.revoke(tx, page.user, page.user, which)
+    return page.redirect("/account", f"The {which.kind} is revoked.")

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 from taskbook import clock
 from taskbook.errors import Refusal
-from taskbook.services import alerts, analyses, runs, serving, usable, webhooks
+from taskbook.services import alerts, analyses, runs, serving, tallies, webhooks
 from taskbook.services.planning import track_record
 from taskbook.services.planning.report import Outlook
 from taskbook.services.planning.what_if import Change, Team
@@ -38,6 +38,7 @@ def accumulation(page: Watching, db: Db, terminal: int | None = None) -> Respons
     book, drawn = page.book, dict[str, Any]()
     with db.read() as tx:
         outlook, record = analyses.read(tx, book, Outlook), track_record.of_book(tx, book)
+        tally = tallies.recent(tx, book)
         fitted = [pace for pace in outlook.paces if pace.idling] if outlook else []
         shown = max(fitted, key=lambda pace: (pace.id == terminal, pace.records), default=None)
         if outlook:
@@ -49,8 +50,9 @@ def accumulation(page: Watching, db: Db, terminal: int | None = None) -> Respons
         return page.render(
             "progress/forecast.html",
             milestones=Milestones.of(book.trained_spec),
-            records=usable.count_records(tx, book),
-            usable=usable.count_usable(tx, book),
+            records=tally.records,
+            usable=tally.usable,
+            is_behind=tally.is_behind,
             next_run=runs.next_automatic(tx, book),
             under_way=runs.under_way(tx, book),
             serving=serving.run_id(tx, book),

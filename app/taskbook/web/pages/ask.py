@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from taskbook.errors import Refusal
-from taskbook.services import runs, serving
+from taskbook.services import serving
 from taskbook.services.access import Right
 from taskbook.services.answering import log, media, questions, sheets, similar
 from taskbook.services.answering.log import Given
@@ -17,6 +17,7 @@ from taskbook.spec.book import parse_typed
 from taskbook.web import downloads
 from taskbook.web.context import Db
 from taskbook.web.page import Asking
+from taskbook.web.pages.models import no_model
 
 router = APIRouter(prefix="/books/{slug}/ask")
 
@@ -37,7 +38,7 @@ def ask(page: Asking, db: Db) -> Response:
         return page.to_book("/ask/series")
     with db.read() as tx:
         if serving.run_id(tx, book) is None:
-            return page.render("ask/no_model.html", next_run=runs.next_automatic(tx, book))
+            return no_model(page, tx)
         served, media_types = serving.for_cases(tx, book), media.types(tx, book)
     spec, answer, cases = served.bundle.spec, None, []
     if page.form:

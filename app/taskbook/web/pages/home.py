@@ -1,7 +1,8 @@
 from fastapi import APIRouter, Response
 
-from taskbook.services import access, serving, todo, usable
+from taskbook.services import access, serving, status, tallies, todo
 from taskbook.services.usable import Milestones
+from taskbook.tables import Role
 from taskbook.web.context import Db
 from taskbook.web.page import SignedIn
 
@@ -14,11 +15,13 @@ def home(page: SignedIn, db: Db) -> Response:
         cards = [
             {
                 "visit": visit,
-                "usable": usable.count_usable(tx, visit.book),
+                "usable": tallies.recent(tx, visit.book).usable,
                 "milestones": Milestones.of(visit.book.trained_spec),
                 "answers": serving.run_id(tx, visit.book) is not None,
                 "tasks": todo.tasks(tx, visit),
             }
             for visit in access.visits(tx, page.user)
         ]
-    return page.render("home.html", cards=cards)
+        is_admin = page.user.role is Role.ADMIN
+        problems = status.of_server(tx, db.settings).problems if is_admin else []
+    return page.render("home.html", cards=cards, troubles=problems)

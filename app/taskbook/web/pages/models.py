@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from sqlalchemy.orm import Session
 
 from taskbook.errors import Refusal, WrongState
 from taskbook.methods import accumulation
@@ -15,11 +16,16 @@ from taskbook.services.runs import Timings
 from taskbook.web import downloads
 from taskbook.web.charts import model as charts
 from taskbook.web.context import Db, RowId
-from taskbook.web.page import Managing, Watching
+from taskbook.web.page import Managing, Page, Watching
 
 router = APIRouter(prefix="/books/{slug}/training")
 
 COMPARED = 5
+
+
+def no_model(page: Page, tx: Session) -> Response:
+    next_run, under_way = runs.next_automatic(tx, page.book), runs.under_way(tx, page.book)
+    return page.render("ask/no_model.html", next_run=next_run, under_way=under_way)
 
 
 @router.get("/model")
@@ -28,7 +34,7 @@ def model(page: Watching, db: Db, run: int | None = None) -> Response:
         finished, serves = runs.finished(tx, page.book), serving.run_id(tx, page.book)
         shown = next((one for one in finished if one[0].id == (run or serves)), None)
         if shown is None:
-            return page.render("ask/no_model.html", next_run=runs.next_automatic(tx, page.book))
+            return no_model(page, tx)
         spec = serving.of_run(tx, shown[0]).spec
     report = shown[1]
     drawn = {

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from taskbook.errors import Refusal
 from taskbook.methods.filters import FILTERS
-from taskbook.services import analyses, runs, usable
+from taskbook.services import analyses, runs, tallies
 from taskbook.services.series import upkeep
 from taskbook.services.series.forecasts import Forecasts
 from taskbook.services.usable import Milestones
@@ -37,7 +37,7 @@ def series(page: Reading, db: Db, subject: str = "") -> Response:
             found=found,
             shown=shown,
             report=report,
-            windows=usable.count_usable(tx, book),
+            windows=tallies.recent(tx, book).usable,
             under_way=runs.under_way(tx, book),
             milestones=Milestones.of(book.trained_spec),
             steps=get_args(Step),

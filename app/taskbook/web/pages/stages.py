@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from taskbook.model.report import Progress
-from taskbook.services import analyses, runs, usable
+from taskbook.services import analyses, runs, tallies
 from taskbook.services.planning import enough
 from taskbook.services.planning.report import Outlook
 from taskbook.services.usable import Milestones
@@ -33,7 +33,7 @@ def stages(page: Watching, db: Db) -> Response:
 def how_much_is_enough(page: Watching, db: Db) -> Response:
     book = page.book
     with db.read() as tx:
-        curve, count = enough.newest_curve(tx, book), usable.count_usable(tx, book)
+        curve, count = enough.newest_curve(tx, book), tallies.recent(tx, book).usable
         outlook = analyses.read(tx, book, Outlook)
     goal, k_dense = book.policy.goal_error, Milestones.of(book.trained_spec).k_dense
     estimate = enough.estimate(curve, goal, count) if curve and goal else None

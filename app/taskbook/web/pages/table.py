@@ -1,5 +1,6 @@
 """The book as a table, and what can be done to many records at once."""
 
+from contextlib import suppress
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 from uuid import UUID
@@ -7,8 +8,8 @@ from uuid import UUID
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from taskbook.errors import Invalid, Refusal
-from taskbook.services import analyses, conflicts, curation, exports, listing, terminals
+from taskbook.errors import Invalid, Refusal, Unavailable
+from taskbook.services import analyses, audit, conflicts, curation, exports, listing, terminals
 from taskbook.services.health import Health
 from taskbook.spec.text import Name
 from taskbook.tables import RecordStatus
@@ -85,5 +86,7 @@ def erase_subject(page: Managing, db: Db) -> Response:
 def export(
     page: Managing, db: Db, format: downloads.Format = "csv", plain: bool = False
 ) -> Response:
+    with suppress(Unavailable), db.write() as tx:  # A full disk must not lock the data in.
+        audit.log(tx, page.user, "records exported", page.book.id, format=format)
     with db.read() as tx:
         return downloads.table(exports.rows(tx, page.book, plain), page.book.slug, format)

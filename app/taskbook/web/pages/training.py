@@ -2,7 +2,7 @@ from fastapi import APIRouter, Response
 
 from taskbook.errors import Refusal
 from taskbook.model.report import Progress
-from taskbook.services import datasets, runs, serving, usable
+from taskbook.services import datasets, runs, serving, tallies
 from taskbook.services.panel import rules
 from taskbook.web import downloads
 from taskbook.web.charts import training as charts
@@ -20,7 +20,7 @@ def training(page: Watching, db: Db, run: int | None = None) -> Response:
         listed = {one.id: one for one in runs.of_book(tx, book)}
         serves, under_way = serving.run_id(tx, book), runs.under_way(tx, book)
         excess = rules.reliance(tx, book).excess
-        count, next_run = usable.count_usable(tx, book), runs.next_automatic(tx, book)
+        count, next_run = tallies.recent(tx, book).usable, runs.next_automatic(tx, book)
     reports = {one.id: report for one in listed.values() if (report := runs.report_of(one))}
     shown = listed.get(run or 0) or under_way or listed.get(serves or 0)
     report = reports.get(shown.id) if shown else None

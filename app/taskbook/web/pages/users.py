@@ -1,8 +1,10 @@
+from urllib.parse import urlencode
+
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from taskbook.errors import Refusal, WrongState
-from taskbook.services import access, books, users
+from taskbook.services import access, books, credentials, users
 from taskbook.tables import Role
 from taskbook.web.context import Db
 from taskbook.web.page import Page, ServerAdmin
@@ -24,7 +26,7 @@ def list_users(page: ServerAdmin, db: Db) -> Response:
 def _listing(page: Page, db: Db, invited: str = "", secret: str = "") -> Response:
     with db.read() as tx:
         return page.render(
-            "users.html",
+            "server/users.html",
             users=users.everyone(tx),
             books=[visit.book for visit in access.visits(tx, page.user)],
             invited=invited,
@@ -63,3 +65,21 @@ def disable_user(page: ServerAdmin, db: Db) -> Response:
         user = users.named(tx, page.text("user"))
         users.set_disabled(tx, page.user, user, disabled)
     return page.redirect("/users", f"{user.name} is {'disabled' if disabled else 'enabled'}.")
+
+
+@router.get("/access")
+def list_credentials(page: ServerAdmin, db: Db, user: str = "") -> Response:
+    with db.read() as tx:
+        owner = users.named(tx, user)
+        held = credentials.of_user(tx, owner)
+    return page.render("server/access.html", owner=owner, held=held)
+
+
+@router.post("/access")
+def revoke_credential(page: ServerAdmin, db: Db, user: str = "") -> Response:
+    which = page.parse(credentials.Revocation)
+    with db.write() as tx:
+        credentials.revoke(tx, page.user, users.named(tx, user), which)
+    return page.redirect(
+        f"/users/access?{urlencode({'user': user})}", f"The {which.kind} is revoked."
+    )

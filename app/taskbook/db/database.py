@@ -1,0 +1,100 @@
+"""The database, as a source of transactions."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import URL, Engine
+from sqlalchemy.exc import DatabaseError
+from sqlalchemy.orm import Session
+
+from taskbook.db import bulk, engines, schema
+from taskbook.errors import Unavailable, WrongState
+from taskbook.settings import Settings
+
+SQLITE_FILE = "taskbook.sqlite3"
+
+
+class Database:
+    """Hands out transactions. Services take one as `tx`, and never commit it themselves."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        if settings.database_url:
+            self._writer = engines.for_postgresql(settings.database_url)
+            self._reader: Engine = self._writer.execution_options(
+                isolation_level="REPEATABLE READ", postgresql_readonly=True
+            )
+        else:
+            settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path = settings.data / SQLITE_FILE
+            if not path.exists():
+                path.touch(mode=0o600)
+            url = URL.create("sqlite", database=str(path))
+            # A write that starts as a read fails at once when another writer got in between.
+            self._writer = engines.for_sqlite(url, "BEGIN IMMEDIATE", connections=1)
+            self._reader = engines.for_sqlite(url, "BEGIN", connections=16)
+
+    @classmethod
+    def open(cls, settings: Settings) -> Self:
+        """Connect, creating or migrating the database as needed."""
+        try:
+            db = cls(settings)
+            if not db.is_current():
+                with db.write() as tx:
+                    schema.upgrade(tx)
+        except (OSError, DatabaseError, Unavailable) as error:
+            cause = getattr(error, "orig", None) or error.__cause__ or error
+            raise WrongState(f"The database cannot be opened: {cause}") from error
+        return db
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> Self:
+        """Open an SQLite database, whatever the environment says."""
+        return cls.open(Settings(data=folder, database_url=None))
+
+    def is_current(self) -> bool:
+        with self.read() as tx:
+            return schema.revision(tx) == schema.REVISION
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """One consistent view of the data, which holds up no writer."""
+        with _naming_outages(), Session(self._reader) as tx:
+            yield tx
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """Commit durably on leaving. Keep it short: SQLite has one writer."""
+        with _naming_outages(), Session(self._writer, expire_on_commit=False) as tx, tx.begin():
+            yield tx
+
+    def snapshot(self, folder: Path) -> None:
+        """Copy everything, as of one moment, to a new SQLite database there. Writers go on."""
+        if self.settings.database_url:
+            with closing(self.in_folder(folder)) as copy, self.read() as tx, copy.write() as target:
+                bulk.copy_tables(tx, target)
+        else:
+            with _naming_outages(), closing(self._reader.raw_connection()) as connection:
+                connection.cursor().execute("VACUUM INTO ?", [str(folder / SQLITE_FILE)])
+
+    def scrub(self) -> None:
+        """Empty SQLite's log, which may still hold what has been erased."""
+        if not self.settings.database_url:
+            with closing(self._writer.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._writer.dispose()
+        self._reader.dispose()
+
+
+@contextmanager
+def _naming_outages() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if cause := engines.outage(error):
+            raise Unavailable(cause) from getattr(error, "orig", error)
+        raise

@@ -1,0 +1,92 @@
+"""How each kind of database is connected to, and how it says that it cannot go on."""
+
+import json
+import sqlite3
+
+import psycopg
+from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
+from sqlalchemy.exc import ArgumentError
+
+from taskbook.errors import Invalid
+
+WAIT_SECONDS = 60
+# A server that vanishes sends no goodbye. These notice within a minute.
+LIBPQ_DEFAULTS = {
+    "connect_timeout": "10",
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "60000",
+}
+
+FULL = "The database cannot be written to. Its disk may be full."
+BUSY = "The database is too busy."
+SQLITE_OUTAGES = {
+    sqlite3.SQLITE_FULL: FULL,
+    sqlite3.SQLITE_IOERR: FULL,
+    sqlite3.SQLITE_READONLY: FULL,
+    sqlite3.SQLITE_BUSY: BUSY,
+    sqlite3.SQLITE_CANTOPEN: "The database's file cannot be opened.",
+}
+
+dump_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+def for_postgresql(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = URL.create("unknown")
+    if url.drivername not in ("postgres", "postgresql", "postgresql+psycopg"):
+        raise Invalid("TASKBOOK_DATABASE_URL must look like postgresql://user:password@host/name.")
+    return create_engine(
+        url.set(drivername="postgresql+psycopg", query={**LIBPQ_DEFAULTS, **url.query}),
+        json_serializer=dump_json,
+        hide_parameters=True,
+        pool_pre_ping=True,
+        pool_size=10,
+        pool_timeout=WAIT_SECONDS,
+    )
+
+
+def for_sqlite(url: URL, begin: str, connections: int) -> Engine:
+    engine = create_engine(
+        url,
+        connect_args={"isolation_level": None, "timeout": WAIT_SECONDS},
+        json_serializer=dump_json,
+        hide_parameters=True,
+        pool_size=connections,
+        max_overflow=0,
+        pool_timeout=WAIT_SECONDS,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        for pragma in (
+            "journal_mode=WAL",
+            "synchronous=FULL",
+            "foreign_keys=ON",
+            "secure_delete=ON",
+        ):
+            connection.execute(f"PRAGMA {pragma}")
+        # 64 MB of cache, shared out among the connections.
+        connection.execute(f"PRAGMA cache_size=-{64_000 // connections}")
+
+    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
+    return engine
+
+
+def outage(error: BaseException) -> str | None:
+    """Say what is wrong, if it is the database's state and not what was asked of it."""
+    match getattr(error, "orig", error):
+        case exc.TimeoutError() | psycopg.errors.DeadlockDetected():
+            return BUSY
+        case psycopg.errors.DiskFull():
+            return FULL
+        case psycopg.errors.ProgramLimitExceeded():
+            return None
+        case psycopg.OperationalError():
+            return "The database cannot be reached."
+        case sqlite3.OperationalError(sqlite_errorcode=code):
+            return SQLITE_OUTAGES.get(code & 0xFF)
+    return None

@@ -1,0 +1,92 @@
+"""Statements and expressions that the two databases spell differently."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    ColumnElement,
+    Double,
+    Select,
+    SQLColumnExpression,
+    Text,
+    cast,
+    func,
+    literal_column,
+    or_,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+from sqlalchemy.schema import CreateView, DropView
+
+from taskbook.tables import Base
+
+SQL_TYPES: dict[str, Any] = {"number": Double, "boolean": Boolean}
+
+
+def is_sqlite(tx: Session) -> bool:
+    return tx.get_bind().dialect.name == "sqlite"
+
+
+def lock(tx: Session, name: str) -> None:
+    """Take turns with other writers of `name` until the commit. SQLite's writers always do."""
+    if not is_sqlite(tx):
+        tx.execute(select(func.pg_advisory_xact_lock(func.hashtext(name))))
+
+
+def upsert(tx: Session, table: type[Base]) -> sqlite.Insert | postgresql.Insert:
+    """Start an INSERT that can take an ON CONFLICT clause."""
+    return sqlite.insert(table) if is_sqlite(tx) else postgresql.insert(table)
+
+
+def unix_time(tx: Session, time: SQLColumnExpression[datetime]) -> ColumnElement[float]:
+    """Select a time as seconds, which is far quicker to read in bulk."""
+    if is_sqlite(tx):
+        return (func.julianday(time, type_=Double) - 2440587.5) * 86400
+    return cast(func.extract("epoch", time), Double)
+
+
+def contains(text: SQLColumnExpression[Any], wanted: str) -> ColumnElement[bool]:
+    """Match text in any letter case. Neither database can be relied on for that beyond ASCII."""
+    spellings = {wanted, wanted.lower(), wanted.upper(), wanted.capitalize()}
+    return or_(*(cast(text, Text).icontains(one, autoescape=True) for one in spellings))
+
+
+def json_member(
+    tx: Session, document: SQLColumnExpression[Any], key: str, kind: str
+) -> ColumnElement[Any]:
+    """Select one key of a JSON object as the SQL type for a field of this kind."""
+    member: ColumnElement[Any]
+    if is_sqlite(tx):
+        # A JSON path cannot spell every key, such as one with a quotation mark.
+        entries = func.json_each(document).table_valued("key", "value")
+        member = select(entries.c.value).where(entries.c.key == key).scalar_subquery()
+    else:
+        member = func.jsonb_extract_path_text(document, key)
+    return cast(member, SQL_TYPES.get(kind, Text))
+
+
+def json_scalar(tx: Session, json_text: SQLColumnExpression[Any], kind: str) -> ColumnElement[Any]:
+    """Select a `Scalar` column as the SQL type for a field of this kind."""
+    value: ColumnElement[Any]
+    if is_sqlite(tx):
+        value = func.json_extract(json_text, "$")
+    else:
+        value = cast(json_text, postgresql.JSONB).op("#>>")(literal_column("'{}'"))
+    return cast(value, SQL_TYPES.get(kind, Text))
+
+
+def replace_view(tx: Session, name: str, query: Select[*tuple[Any, ...]]) -> None:
+    view = CreateView(query, name)
+    tx.execute(DropView(view.table, if_exists=True))
+    tx.execute(view)
+
+
+def size_in_bytes(tx: Session) -> int:
+    query = (
+        "SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()"
+        if is_sqlite(tx)
+        else "SELECT pg_database_size(current_database())"
+    )
+    return int(tx.connection().exec_driver_sql(query).scalar_one())

@@ -1,0 +1,1 @@
+"""Everything in one file: making it, restoring it, and doing so by the clock."""

@@ -1,0 +1,53 @@
+"""Workers say that they are alive, as nothing else can tell the web process so."""
+
+import os
+import shutil
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from taskbook import clock
+from taskbook.db import Database, upsert
+from taskbook.tables import Worker
+
+REPORT_SECONDS = 10
+SILENT_AFTER = timedelta(seconds=45)
+FORGOTTEN_AFTER = timedelta(hours=1)
+
+
+def report(db: Database, trains_on: str, trouble: str | None) -> None:
+    now = clock.now()
+    state = {
+        "seen_at": now,
+        "trains_on": trains_on,
+        "trouble": trouble,
+        "backup_hours": db.settings.backup_hours,
+        "backup_bytes_free": bytes_free(db.settings.backup_folder),
+    }
+    with db.write() as tx:
+        new = upsert(tx, Worker).values(host=socket.gethostname(), pid=os.getpid(), **state)
+        tx.execute(new.on_conflict_do_update(index_elements=["host", "pid"], set_=state))
+        tx.execute(delete(Worker).where(Worker.seen_at < now - FORGOTTEN_AFTER))
+
+
+def leave(db: Database) -> None:
+    with db.write() as tx:
+        tx.execute(delete(Worker).filter_by(host=socket.gethostname(), pid=os.getpid()))
+
+
+def alive(tx: Session) -> Sequence[Worker]:
+    lately = select(Worker).where(Worker.seen_at > clock.now() - SILENT_AFTER)
+    return tx.scalars(lately.order_by(Worker.host, Worker.pid)).all()
+
+
+def bytes_free(folder: Path) -> int | None:
+    """On the disk where the folder is, or will be made."""
+    for path in (folder, *folder.parents):
+        with suppress(OSError):
+            return shutil.disk_usage(path).free
+    return None

@@ -1,0 +1,47 @@
+"""How the server is, and who did what."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from taskbook.services import audit_trail, status
+from taskbook.services.backups import rotation
+from taskbook.tables import Book
+from taskbook.web.context import Db
+from taskbook.web.page import Managing, Page, ServerAdmin
+
+router = APIRouter()
+
+Asked = Annotated[audit_trail.Query, Query()]
+
+
+@router.get("/status")
+def show_status(page: ServerAdmin, db: Db) -> Response:
+    with db.read() as tx:
+        return page.render("server/status.html", server=status.of_server(tx, db.settings))
+
+
+@router.post("/status/backups")
+def back_up_now(page: ServerAdmin, db: Db) -> Response:
+    with db.write() as tx:
+        rotation.ask_now(tx, page.user)
+    return page.redirect("/status")
+
+
+@router.get("/audit")
+def audit_server(page: ServerAdmin, db: Db, query: Asked) -> Response:
+    return _audit(page, db, None, query)
+
+
+@router.get("/books/{slug}/settings/audit")
+def audit_book(page: Managing, db: Db, query: Asked) -> Response:
+    return _audit(page, db, page.book, query)
+
+
+def _audit(page: Page, db: Db, book: Book | None, query: audit_trail.Query) -> Response:
+    with db.read() as tx:
+        rows = audit_trail.page(tx, book, query)
+    shown = rows[: audit_trail.PAGE]
+    last = shown[-1].AuditEvent.id if len(rows) > len(shown) else None
+    older = last and page.request.url.include_query_params(before=last).query
+    return page.render("server/audit.html", rows=shown, query=query, older=older)
