@@ -1,15 +1,22 @@
 FROM python:3.11-slim
 
-# Pass an index of CPU-only torch builds to save several GB.
-ARG PIP_EXTRA_INDEX_URL
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md LICENSE ./
+ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/source/constraints.txt PYTHONUNBUFFERED=1
+COPY constraints.txt ./
+# The usual build of torch brings several GB of CUDA.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN pip install --no-deps --index-url "$TORCH_INDEX" torch
+
+COPY pyproject.toml README.md LICENSE ./
 COPY app app
 COPY migrations migrations
 COPY templates templates
-RUN pip install --no-cache-dir --constraint constraints.txt ".[onnx]" && useradd --create-home taskbook
+RUN pip install ".[dask,onnx]" \
+    && useradd --uid 10001 --create-home taskbook \
+    && install --directory --owner taskbook --mode 700 /data
 
-USER taskbook
+USER 10001
 WORKDIR /home/taskbook
+ENV TASKBOOK_DATA=/data
 EXPOSE 8000
 CMD ["taskbook", "serve", "--host", "0.0.0.0"]
