@@ -13,6 +13,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/taskbook demo
 
+# Tests start many processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 test: lint
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 

@@ -3,7 +3,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select, table, text
 
-from taskbook.db import Database
+from taskbook.db import Database, schema
 from taskbook.errors import Refusal
 from taskbook.tables import Base
 from tests.support.site import GRADE, SOIL, new_record
@@ -19,6 +19,7 @@ def read_view(site, name="book_soil"):
 def test_the_migrations_make_exactly_the_declared_tables(db):
     with db.read() as tx:
         assert compare_metadata(MigrationContext.configure(tx.connection()), Base.metadata) == []
+        assert schema.revision(tx) == schema.REVISION
 
 
 def test_a_database_from_a_newer_release_is_left_alone(db, settings):

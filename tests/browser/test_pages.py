@@ -27,6 +27,9 @@ def test_every_page_fits_a_phone_is_accessible_and_shows_users_text_as_text(site
     paths = ["/", "/users", "/account", "/new-book", "/imports", "/planner", "/books/soil"]
     paths += [
         "/reference",
+        "/status",
+        "/audit",
+        "/users/access?user=admin",
         "/books/soil/training/1/card",
         f"/books/soil/records/{records[0]['id']}",
     ]

@@ -34,17 +34,18 @@ class Command:
         return done.stderr
 
     @contextmanager
-    def running(self, *arguments):
+    def running(self, *arguments, program=None):
         """Yield the process, with `printed(pattern)` to wait for its messages."""
         log = self.folder / f"process-{len(list(self.folder.glob('process-*')))}.log"
         with log.open("w") as file:
-            command = [*self.program, *map(str, arguments)]
+            command = [*(program or self.program), *map(str, arguments)]
             process = subprocess.Popen(command, env=self.environment, cwd=self.folder, stderr=file)
 
         def printed(pattern):
             assert process.poll() is None, log.read_text()
             return re.search(pattern, log.read_text())
 
+        process.log = log
         process.printed = lambda pattern: eventually(lambda: printed(pattern))[1]
         try:
             yield process

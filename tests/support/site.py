@@ -56,9 +56,9 @@ def password_hash():
 
 
 class Api(httpx.Client):
-    def __init__(self, url, token, path=""):
+    def __init__(self, url, token, path="", tls=TLS):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        super().__init__(base_url=f"{url}/api/v1{path}", headers=headers, verify=TLS, timeout=60)
+        super().__init__(base_url=f"{url}/api/v1{path}", headers=headers, verify=tls, timeout=60)
         self.token = token
 
     def read(self, path):
@@ -90,8 +90,8 @@ class Api(httpx.Client):
 class Visitor(httpx.Client):
     """A browser without JavaScript."""
 
-    def __init__(self, url):
-        super().__init__(base_url=url, follow_redirects=True, verify=TLS, timeout=60)
+    def __init__(self, url, **more):
+        super().__init__(base_url=url, follow_redirects=True, verify=TLS, timeout=60, **more)
 
     def csrf(self):
         return re.search(r'name="csrf" value="(\w+)"', self.get("/sign-in").text)[1]

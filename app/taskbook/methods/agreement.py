@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import scipy
 from scipy.special import softmax
-from scipy.stats import rankdata
 
 from taskbook.methods.arrays import Floats
 
@@ -26,7 +26,7 @@ def krippendorff_alpha(votes: Floats, scale: Scale) -> float | None:
         return None
     if scale == "ordinal":
         # The ordinal distance between two levels is the distance between their mid-ranks.
-        votes = rankdata(votes, nan_policy="omit").reshape(votes.shape)
+        votes = scipy.stats.rankdata(votes, nan_policy="omit").reshape(votes.shape)
     counts, total = present.sum(axis=1), present.sum()
     if scale == "nominal":
         tally = np.stack(

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 import pywt
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.signal import lfilter
 
 from taskbook.methods.arrays import Floats
 
@@ -25,7 +25,9 @@ def _moving(windows: Floats, weights: Floats) -> Floats:
 
 def _exponential(windows: Floats) -> Floats:
     first = windows[:, :1]
-    return np.asarray(first + lfilter([SMOOTHING], [1, SMOOTHING - 1], windows - first, axis=1))
+    return np.asarray(
+        first + scipy.signal.lfilter([SMOOTHING], [1, SMOOTHING - 1], windows - first, axis=1)
+    )
 
 
 def _fourier(windows: Floats) -> Floats:

@@ -13,4 +13,4 @@ def mount(app: FastAPI, db: Database) -> None:
     app.state.larger_bodies = anyio.Semaphore(bodies.LARGER_AT_ONCE)
     # Routes are tried in order, so the busiest comes first.
     for module in (entry, books, records, models):
-        app.include_router(module.router, prefix="/api/v1")
+        app.include_router(module.router)

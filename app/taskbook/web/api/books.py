@@ -15,7 +15,7 @@ from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.callers import Asking, Managing, ServerAdmin
 from taskbook.web.context import Db, RowId
 
-router = APIRouter(prefix="/books", tags=["Books"], route_class=JsonRoute)
+router = APIRouter(prefix="/api/v1/books", tags=["Books"], route_class=JsonRoute)
 
 
 class PublishedBook(Spec, About):

@@ -15,7 +15,7 @@ from taskbook.web.api.callers import Entering, Sending
 from taskbook.web.api.intake import Intake
 from taskbook.web.context import Db
 
-router = APIRouter(prefix="/books/{slug}", tags=["Entry"], route_class=JsonRoute)
+router = APIRouter(prefix="/api/v1/books/{slug}", tags=["Entry"], route_class=JsonRoute)
 
 
 class Receipts(BaseModel):

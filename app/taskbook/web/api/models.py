@@ -18,7 +18,9 @@ from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.callers import Asking, Managing, Watching
 from taskbook.web.context import Db, RowId
 
-router = APIRouter(prefix="/books/{slug}", tags=["Training and answers"], route_class=JsonRoute)
+router = APIRouter(
+    prefix="/api/v1/books/{slug}", tags=["Training and answers"], route_class=JsonRoute
+)
 
 
 class Accumulation(BaseModel):

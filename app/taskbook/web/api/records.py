@@ -14,7 +14,9 @@ from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.callers import Labelling, Reading
 from taskbook.web.context import Db
 
-router = APIRouter(prefix="/books/{slug}", tags=["Records and labels"], route_class=JsonRoute)
+router = APIRouter(
+    prefix="/api/v1/books/{slug}", tags=["Records and labels"], route_class=JsonRoute
+)
 
 
 class Settled(BaseModel):

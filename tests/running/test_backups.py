@@ -1,0 +1,180 @@
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy import func, select, text, update
+
+from taskbook import certificates, clock
+from taskbook.db import SQLITE_FILE, Database
+from taskbook.errors import Refusal
+from taskbook.services.backups import archive, copying, rotation
+from taskbook.settings import Settings
+from taskbook.tables import AuditEvent, Backup, Base, Book, Chore, Record, Revision
+from taskbook.worker import chores
+from tests.support.commands import Command
+from tests.support.crowd import Crowd
+from tests.support.kept import NEWEST
+from tests.support.site import eventually
+
+
+def contents(db):
+    with db.read() as tx:
+        return {
+            name: tx.execute(select(table).order_by(*table.primary_key)).all()
+            for name, table in Base.metadata.tables.items()
+        }
+
+
+@pytest.fixture
+def other(engine, postgres, tmp_path):
+    """The settings of an empty database of the other kind."""
+    url = postgres.new_database() if engine == "sqlite" else None
+    return Settings(data=tmp_path / "other", database_url=url)
+
+
+def test_the_commands_move_every_row_to_the_other_database(db, kept, taskbook, other, tmp_path):
+    authority = certificates.for_lan(db.settings.tls_folder, ["10.0.0.7"]).authority
+    before = contents(db)
+
+    taskbook("backup", "all.zip")
+    Command(other, tmp_path)("restore", "all.zip")
+
+    with closing(Database(other)) as restored:
+        after = contents(restored)
+        with restored.read() as tx:
+            assert tx.scalar(text("SELECT count(*) FROM book_soil")) == len(kept["rows"])
+    assert after["audit_events"].pop().action == "backup restored"
+    assert after == before
+    assert certificates.for_lan(other.tls_folder, ["10.0.0.7"]).authority == authority
+    assert (tmp_path / "all.zip").stat().st_mode & 0o077 == 0
+
+
+def test_a_backup_made_while_records_arrive_is_of_one_moment(site, book, tmp_path):
+    with Crowd([book.terminal() for _ in range(4)], pause=0) as crowd:
+        crowd.gets_through()
+        receipted = len(crowd.receipted)
+        copying.make(site.db, tmp_path / "live.zip")
+        crowd.gets_through()
+    archive.unpack(tmp_path / "live.zip", tmp_path)
+
+    with closing(Database.in_folder(tmp_path)) as copy, copy.read() as tx:
+        [count] = {
+            tx.scalar(select(func.count()).select_from(Record)),
+            tx.scalar(select(func.count()).select_from(Revision)),
+            tx.scalar(select(func.count()).where(AuditEvent.action == "records stored")),
+        }
+    assert receipted <= count < len(crowd.receipted)
+
+
+def test_a_database_in_use_is_refused_and_left_as_it_was(site, book):
+    before = contents(site.db)
+
+    with pytest.raises(Refusal, match="in use"):
+        copying.restore(site.db.settings, NEWEST / "backup.zip")
+
+    assert contents(site.db) == before
+
+
+@pytest.mark.sqlite_only
+def test_a_damaged_file_is_refused_before_a_database_is_even_made(taskbook, settings, tmp_path):
+    data = bytearray((NEWEST / "backup.zip").read_bytes())
+    data[len(data) // 2] ^= 1
+    (tmp_path / "bad.zip").write_bytes(data)
+
+    assert "damaged, or is not a Taskbook backup. Nothing was restored" in taskbook.refusal(
+        "restore", "bad.zip"
+    )
+    assert not settings.data.exists()
+
+
+@given(at=st.integers(-200, 200), bits=st.integers(1, 255), cut=st.booleans())
+def test_damage_to_the_headers_is_refused_or_harmless(tmp_path_factory, at, bits, cut):
+    folder, data = (
+        tmp_path_factory.mktemp("damage"),
+        bytearray((NEWEST / "backup.zip").read_bytes()),
+    )
+    data[at] ^= bits
+    (folder / "bad.zip").write_bytes(data[:at] if cut else data)
+
+    try:
+        archive.unpack(folder / "bad.zip", folder)
+    except Refusal:
+        return
+    with zipfile.ZipFile(NEWEST / "backup.zip") as whole:
+        assert (folder / SQLITE_FILE).read_bytes() == whole.read(SQLITE_FILE)
+
+
+def test_a_backup_from_a_newer_release_says_so(tmp_path):
+    with zipfile.ZipFile(tmp_path / "new.zip", "w") as file:
+        file.writestr("manifest.json", '{"format": 99}')
+
+    with pytest.raises(Refusal, match="newer Taskbook"):
+        archive.unpack(tmp_path / "new.zip", tmp_path)
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(
+    ("name", "cause"), [(f"data/{SQLITE_FILE}", "database itself"), ("none/a.zip", "No such file")]
+)
+def test_a_bad_place_for_a_backup_is_refused(db, tmp_path, name, cause):
+    with pytest.raises(Refusal, match=cause):
+        copying.make(db, tmp_path / name)
+
+
+def age(db, table, **time):
+    with db.write() as tx:
+        tx.execute(update(table).values(created_at=clock.now() - timedelta(**time)))
+
+
+def test_workers_ask_for_one_backup_a_day_from_an_hour_after_the_first_book(site, book):
+    def asked():
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(rotation.ask_if_due, [site.db] * 3))
+        with site.db.write() as tx:
+            return tx.scalar(Chore.__table__.delete().returning(Chore.asked))
+
+    assert asked() is None
+    age(site.db, Book, minutes=61)
+    assert asked() == 1
+    rotation.perform(site.db)
+    age(site.db, Backup, hours=23)
+    assert asked() is None
+    age(site.db, Backup, hours=25)
+    assert asked() == 1
+
+
+@pytest.mark.sqlite_only
+def test_only_the_oldest_of_the_workers_own_backups_are_deleted(db):
+    db.settings = db.settings.model_copy(update={"backups_kept": 2})
+    folder, made = db.settings.backup_folder, []
+    folder.mkdir()
+    (stranger := folder / "taskbook-2001-01-01-000000.zip").touch()
+
+    for _ in range(3):
+        rotation.perform(db)
+        made.append(max(folder.iterdir()))
+
+    assert sorted(folder.iterdir()) == [stranger, *made[1:]]
+
+
+@pytest.mark.sqlite_only
+def test_an_admin_backs_up_from_the_status_page_and_is_told_of_a_failure(site, book):
+    admin, runner = site.visitor("admin"), chores.ChoreRunner(site.db)
+
+    def back_up():
+        admin.submit("/status/backups")
+        eventually(lambda: runner.tick() or not site.rows(Chore.kind))
+        return admin.read("/status")
+
+    try:
+        site.db.settings.backup_folder.touch()
+        assert "The last backup failed. Cannot make the folder" in back_up()
+        site.db.settings.backup_folder.unlink()
+        assert "The last backup failed" not in back_up()
+    finally:
+        runner.stop()
+    assert zipfile.is_zipfile(site.rows(Backup.path)[-1])
