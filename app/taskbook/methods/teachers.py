@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
+from scipy.optimize import minimize
 
 from taskbook.methods.arrays import Floats
 
@@ -104,7 +104,7 @@ def modified_partan(task: Task) -> None:
 def quasi_newton(task: Task) -> None:
     """Limited-memory BFGS."""
     options = {"maxiter": task.evaluations, "maxfun": task.evaluations, "ftol": 0, "gtol": 1e-12}
-    scipy.optimize.minimize(task.slope, task.best, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
+    minimize(task.slope, task.best, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
 
 
 def scanning(task: Task) -> None:

@@ -14,6 +14,7 @@ from taskbook.model.encoding import Encoder
 from taskbook.model.network import Layer, Model, Network
 from taskbook.model.report import Point
 from taskbook.training import linear
+from taskbook.training.adamw import AdamW
 from taskbook.training.losses import Losses
 from taskbook.training.problem import Fit, Goals, Watcher
 
@@ -76,7 +77,7 @@ class Ensemble:
         random = np.random.default_rng(self.seed)
         weights = self.first_weights(features.shape[1], skip, random)
         averaged = {name: tensor.detach().clone() for name, tensor in weights.items()}
-        optimiser = self._optimiser(weights)
+        optimisers = self._optimisers(weights)
         x, losses = torch.from_numpy(features), Losses(goals)
         held = folds == np.arange(len(skip.bias))[:, None]
         judge, batches = (
@@ -101,11 +102,9 @@ class Ensemble:
 
             rows, inputs = batches.draw()
             dropped = [masks[at] for at in random.integers(len(masks), size=2)]
-            optimiser.zero_grad()
             torch.autograd.backward(losses.by_member(forward(weights, inputs, dropped), rows).sum())
-            for group in optimiser.param_groups:
-                group["lr"] = group["full_rate"] * min(1, (step + 1) / self.warm_up)
-            optimiser.step()
+            for optimiser in optimisers:
+                optimiser.step(min(1, (step + 1) / self.warm_up))
             for name, tensor in averaged.items():
                 # Early on the average is short, or it would cling to the first weights.
                 tensor.lerp_(weights[name].detach(), max(1 - self.averaging, 4 / (step + 5)))
@@ -138,19 +137,14 @@ class Ensemble:
             for name, array in arrays.items()
         }
 
-    def _optimiser(self, weights: Weights) -> torch.optim.Optimizer:
+    def _optimisers(self, weights: Weights) -> list[AdamW]:
         decayed = [tensor for name, tensor in weights.items() if name.startswith("weight")]
         free = [tensor for name, tensor in weights.items() if name.startswith(("bias", "skip"))]
-        groups = [
-            {"params": decayed, "full_rate": self.rate, "weight_decay": self.decay},
-            {"params": free, "full_rate": self.rate},
-            {
-                "params": [weights["gain"]],
-                "full_rate": self.gain_rate,
-                "weight_decay": self.gain_decay,
-            },
+        return [
+            AdamW(decayed, self.rate, self.decay),
+            AdamW(free, self.rate, 0),
+            AdamW([weights["gain"]], self.gain_rate, self.gain_decay),
         ]
-        return torch.optim.AdamW(groups, betas=(0.9, 0.95), weight_decay=0, fused=True)
 
     def _dropout_masks(self, members: int, rows: int, random: np.random.Generator) -> Tensor:
         """Drawing a mask at every step would cost as much as a layer, so a few are reused."""
