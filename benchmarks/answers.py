@@ -18,7 +18,7 @@ def concrete():
     data = "\n".join(",".join(line) for line in [rows[0], *(row.values() for row in rows)])
     with fresh_site() as site:
         book = load(site, data)
-        train_here(book)
+        train_here(book, fully=True)
         case = {"values": {key: float(text) for key, text in list(rows[0].items())[:-1]}}
         floor = seconds(lambda: book.admin.get(f"{site.url}/healthz").raise_for_status(), 300)
         own = seconds(lambda: book.admin.call("POST", "/answers", case), 300)

@@ -54,7 +54,7 @@ def synthetic_csv(rows, columns=8):
     return "\n".join([header, *lines]).encode()
 
 
-def peak_megabytes():
+def peak_megabytes(pid="self"):
     """Linux only. Unlike `getrusage`, this does not count what the parent held at the fork."""
-    lines = Path("/proc/self/status").read_text().splitlines()
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return next(int(line.split()[1]) // 1024 for line in lines if line.startswith("VmHWM"))

@@ -10,8 +10,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-import psutil
-
 from taskbook.db import Database
 from taskbook.settings import Settings
 from tests.support.commands import Command
@@ -66,7 +64,7 @@ def serving(settings, taskbook, *options):
         taskbook.running("serve", "--port", 0, *options) as process,
         closing(Remote(db, process.printed(r"is at (\S+)"))) as site,
     ):
-        site.process = psutil.Process(process.pid)
+        site.pid = process.pid
         yield site
 
 

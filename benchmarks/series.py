@@ -56,7 +56,7 @@ def compare(package, item, column, frequency):
     with fresh_site() as site:
         book = load(site, table[:known].to_csv(index=False), series="level")
         upkeep.state_facts(site.db, book.row().id)
-        train_here(book)
+        train_here(book, fully=True)
         series = load(site, table.to_csv(index=False)).row().series
         with site.db.read() as tx:
             [line], bundle = (

@@ -1,4 +1,5 @@
 import os
+import shutil
 from contextlib import closing
 
 import pytest
@@ -42,9 +43,27 @@ def postgres():
     server.remove()
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    Database.in_folder(folder := tmp_path_factory.mktemp("migrated")).close()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def migrated_postgresql(postgres):
+    Database.open(Settings(database_url=(url := postgres.new_database()))).close()
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
 def settings(engine, request, tmp_path):
-    url = request.getfixturevalue("postgres").new_database() if engine == "postgresql" else None
+    """Of an empty database. A test that opens it anyway gets a copy that is migrated already."""
+    template = "db" in request.fixturenames and request.getfixturevalue(f"migrated_{engine}")
+    url = None
+    if engine == "postgresql":
+        url = request.getfixturevalue("postgres").new_database(template)
+    elif template:
+        shutil.copytree(template, tmp_path / "data")
     return Settings(data=tmp_path / "data", database_url=url, public_url=None)
 
 

@@ -36,3 +36,11 @@ def upgrade() -> None:
     op.add_column("sign_ins", sa.Column("address", sa.Text()))
     op.add_column("tokens", sa.Column("purpose", sa.Text()))
     op.add_column("tokens", sa.Column("used_at", TIME))
+    doubtful = sa.text("timed = false AND device_time IS NOT NULL")
+    op.create_index(
+        "ix_records_doubtful",
+        "records",
+        ["book_id", "terminal_id"],
+        sqlite_where=doubtful,
+        postgresql_where=doubtful,
+    )

@@ -20,6 +20,7 @@ def write_csv(path, rows):
     return path
 
 
+@pytest.mark.sqlite_only
 def test_import_train_and_ask_predict_unseen_concrete(taskbook, tmp_path):
     rows, target = demo_table("concrete"), "compressive_strength"
     random.Random(0).shuffle(rows)

@@ -84,7 +84,7 @@ def test_a_run_outlives_a_server_killed_in_training_and_the_earlier_model_serves
 ):
     with taskbook.running("serve", "--port", port) as server:
         server.printed("(is at)")
-        run = book.admin.call("POST", "/runs", {})
+        run = book.admin.call("POST", "/runs", {"recipe": "thorough", "budget": 5})
         eventually(lambda: run["id"] in book.site.rows(StoredDataset.run_id))
         children = psutil.Process(server.pid).children()
         server.kill()

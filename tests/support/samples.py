@@ -2,9 +2,13 @@
 
 import csv
 import random
+from functools import partial
 from importlib.resources import files
+from unittest import mock
 
 from taskbook.services import attempts
+from taskbook.training import pipeline
+from taskbook.training.ensemble import Ensemble
 from taskbook.worker import job
 from taskbook.worker.heartbeat import Heartbeat
 
@@ -27,11 +31,15 @@ def demo_table(name):
     return list(csv.DictReader(text.splitlines()))
 
 
-def train_here(book, **request):
-    """Do a run in this process, which has torch loaded already."""
+def train_here(book, fully=False, **request):
+    """Do a run in this process, which has torch loaded already.
+
+    Unless `fully`, the ensemble stops early. It starts as the linear model, which suits most tests.
+    """
     db, run = book.site.db, book.admin.call("POST", "/runs", request)
     with db.write() as tx:
         attempt = attempts.begin(tx, run["id"])
-    with Heartbeat(db, attempt) as heartbeat:
+    learner = Ensemble if fully else partial(Ensemble, most_steps=30)
+    with Heartbeat(db, attempt) as heartbeat, mock.patch.object(pipeline, "Ensemble", learner):
         job.perform(db, attempt, heartbeat)
     return book.runs()[0]

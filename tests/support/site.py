@@ -11,9 +11,10 @@ from uuid import uuid4
 
 import httpx
 import uvicorn
+from pwdlib.hashers.argon2 import Argon2Hasher
 from sqlalchemy import select
 
-from taskbook.services import books, passwords, users
+from taskbook.services import books, users
 from taskbook.tables import Role
 from taskbook.web.app import create_app
 
@@ -52,7 +53,8 @@ def new_record(values=None, **more):
 
 @cache
 def password_hash():
-    return passwords.hash_new(PASSWORD)
+    """A hash states its own cost, so this one is quick to check."""
+    return Argon2Hasher(time_cost=1, memory_cost=64).hash(PASSWORD)
 
 
 class Api(httpx.Client):

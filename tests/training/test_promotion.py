@@ -20,7 +20,7 @@ def serving(book):
 def test_a_clearly_worse_run_is_held_back_and_an_admin_can_roll_and_pin(site, book):
     admin = site.visitor("admin")
     book.fill(wavy_rows(200))
-    good, poor = train_here(book)["id"], train_here(book, **POOR)["id"]
+    good, poor = train_here(book, fully=True)["id"], train_here(book, **POOR)["id"]
     assert serving(book) == good
     assert "clearly worse" in admin.read(f"/books/soil/training/model?run={poor}")
 

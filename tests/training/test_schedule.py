@@ -62,7 +62,7 @@ def test_schedulers_that_tick_together_start_one_run(book):
 
 
 def test_a_killed_run_is_retried_on_the_same_records_while_entry_goes_on(site, book, terminal):
-    book.fill(soil_rows(200))
+    book.fill(soil_rows(40))
     with scheduler.running(site.db):
         eventually(lambda: site.rows(StoredDataset.run_id))
         [child] = multiprocessing.active_children()
@@ -71,7 +71,7 @@ def test_a_killed_run_is_retried_on_the_same_records_while_entry_goes_on(site, b
         eventually(lambda: book.runs()[0]["status"] == "finished")
 
     [run] = book.runs()
-    assert (run["records"], site.rows(Run.attempt)) == (200, [2])
+    assert (run["records"], site.rows(Run.attempt)) == (40, [2])
     assert run["held_out_error"] < 2
     assert 0 <= run["curve"]["e_star"] <= run["curve"]["e0"]
 

@@ -3,12 +3,12 @@
 from typing import Literal
 from uuid import UUID, uuid4
 
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import delete, exists, func, insert, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock, db
 from taskbook.errors import Forbidden, Invalid, InvalidValues, NotFound, Problem, WrongState
-from taskbook.services import audit, conflicts, photos, records, sign_ins
+from taskbook.services import audit, conflicts, photos, records, sign_ins, usable
 from taskbook.services.access import Right, Visit
 from taskbook.services.panel import verdicts
 from taskbook.services.receipts import Checked, Checker, Correction, Entry, Receipt
@@ -78,6 +78,18 @@ def _revise(tx: Session, book: Book, record: Record, checked: Checked, user_id: 
     # Those on retired targets too, which settling does not look at.
     tx.execute(delete(Verdict).where(Verdict.record_id == record.id, Verdict.source != Source.FACT))
     verdicts.settle(tx, book, [record.id])
+
+
+def count_sent_back(tx: Session, book: Book, user: User) -> int:
+    # A subquery, so that the database starts from the few requests and not the many records.
+    own = (
+        select(Record.id)
+        .join(Revision, usable.CURRENT_REVISION)
+        .where(Record.id == SendBack.record_id, Record.revision == SendBack.revision)
+        .where(usable.in_book(book), Revision.user_id == user.id)
+    )
+    waiting = select(func.count()).select_from(SendBack).where(own.scalar_subquery().is_not(None))
+    return tx.execute(waiting).scalar_one()
 
 
 def can_send_back(tx: Session, record: Record) -> bool:

@@ -8,6 +8,8 @@ from sqlalchemy.orm import Session
 from taskbook import clock
 from taskbook.services import analyses, audit, usable
 from taskbook.services.analyses import Result
+from taskbook.services.imports import facts
+from taskbook.services.panel import queue, rules
 from taskbook.tables import Analysis, Book, Record
 
 LARGE_BOOK = 20_000
@@ -21,11 +23,20 @@ class Tally(Result):
 
     records: int
     usable: int
+    rule_excess: int
+    second_looks: int
+    overdue_results: int
     is_behind: bool = False
 
 
 def count(tx: Session, book: Book) -> Tally:
-    return Tally(records=usable.count_records(tx, book), usable=usable.count_usable(tx, book))
+    return Tally(
+        records=usable.count_records(tx, book),
+        usable=usable.count_usable(tx, book),
+        rule_excess=rules.reliance(tx, book).excess,
+        second_looks=queue.count_second_looks(tx, book),
+        overdue_results=facts.standing(tx, book).overdue if book.policy.fact_targets else 0,
+    )
 
 
 def is_kept(tx: Session, book: Book) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -11,6 +11,7 @@ from taskbook.errors import NotFound, WrongState
 from taskbook.services import audit, sign_ins, tokens
 from taskbook.services.audit import Actor
 from taskbook.tables import Book, Record, SignIn, Terminal, TokenKind
+from taskbook.tables.records import DOUBTFUL_TIME
 
 SPENT_CODE = "This enrolment link has expired or has been used. Ask an admin for a new one."
 
@@ -30,8 +31,8 @@ def of_book(tx: Session, book: Book) -> Sequence[Terminal]:
 
 def doubtful_times(tx: Session, book: Book) -> dict[int | None, int]:
     """Count, by terminal, the records whose time of entry could not be believed."""
-    doubtful = (Record.book_id == book.id) & ~Record.timed & Record.device_time.is_not(None)
-    counts = select(Record.terminal_id, func.count()).where(doubtful).group_by(Record.terminal_id)
+    doubtful = Record.book_id == book.id, text(DOUBTFUL_TIME)
+    counts = select(Record.terminal_id, func.count()).where(*doubtful).group_by(Record.terminal_id)
     return dict(tx.execute(counts).all())
 
 

@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from taskbook.services import alerts, conflicts, usable
+from taskbook.services import alerts, conflicts, corrections
 from taskbook.services.access import Right, Visit
 from taskbook.services.answering import questions
-from taskbook.services.corrections import SENT_BACK
-from taskbook.services.imports import facts
-from taskbook.services.panel import disputes, queue, rules
-from taskbook.tables import Record, Revision
+from taskbook.services.panel import disputes, queue
+from taskbook.services.tallies import Tally
 
 
 @dataclass(frozen=True)
@@ -25,30 +22,26 @@ class Task:
     path: str
 
 
-def tasks(tx: Session, visit: Visit) -> list[Task]:
-    return [task for task in _all(tx, visit) if task.count]
+def tasks(tx: Session, visit: Visit, tally: Tally) -> list[Task]:
+    return [task for task in _all(tx, visit, tally) if task.count]
 
 
-def _all(tx: Session, visit: Visit) -> Iterator[Task]:
+def _all(tx: Session, visit: Visit, tally: Tally) -> Iterator[Task]:
     book, user, path = visit.book, visit.user, f"/books/{visit.book.slug}"
     replies = questions.count_new_replies(tx, user, book)
     yield Task("See the reply to {}", replies, "question", f"{path}/ask/questions")
     if visit.may(Right.LABEL):
-        excess = rules.reliance(tx, book).excess
+        excess = tally.rule_excess
         yield Task("Training is paused: review {}", excess, "rule verdict", f"{path}/label")
-        yield Task("Label {}", queue.count_waiting(tx, book, user), "record", f"{path}/label")
+        waiting = queue.count_waiting(tx, book, user, queue.MOST_COUNTED + 1)
+        text = "Label over {}" if waiting > queue.MOST_COUNTED else "Label {}"
+        yield Task(text, min(waiting, queue.MOST_COUNTED), "record", f"{path}/label")
         yield Task("Settle {}", disputes.count(tx, visit), "dispute", f"{path}/label/disputes")
-        doubted = queue.count_second_looks(tx, book)
-        yield Task("Look again at {}", doubted, "record", f"{path}/label/second-look")
+        yield Task("Look again at {}", tally.second_looks, "record", f"{path}/label/second-look")
     if visit.may(Right.ENTER):
-        own = select(func.count(Record.id)).join(Revision, usable.CURRENT_REVISION)
-        own = own.where(usable.in_book(book), Revision.user_id == user.id, SENT_BACK)
-        yield Task(
-            "Check {} sent back", tx.execute(own).scalar_one(), "record", f"/terminal/{book.slug}/"
-        )
+        sent_back = corrections.count_sent_back(tx, book, user)
+        yield Task("Check {} sent back", sent_back, "record", f"/terminal/{book.slug}/")
     if visit.may(Right.MANAGE):
         yield Task("Read {}", alerts.count_unread(tx, book), "alert", f"{path}/progress/alerts")
         yield Task("Review {}", len(conflicts.unreviewed(tx, book)), "conflict", f"{path}/records")
-        if book.policy.fact_targets:
-            overdue = facts.standing(tx, book).overdue
-            yield Task("Chase {}", overdue, "overdue result", f"{path}/records/results")
+        yield Task("Chase {}", tally.overdue_results, "overdue result", f"{path}/records/results")

@@ -25,6 +25,8 @@ from taskbook.tables.base import (
     partial_index,
 )
 
+DOUBTFUL_TIME = "timed = false AND device_time IS NOT NULL"
+
 
 class RecordStatus(StrEnum):
     STAGED = "staged"  # Part of an import that has not finished: nobody sees it.
@@ -79,6 +81,8 @@ class Record(Base):
             "id",
             where="terminal_id IS NOT NULL",
         ),
+        # Counts those whose time of entry could not be believed.
+        partial_index("ix_records_doubtful", "book_id", "terminal_id", where=DOUBTFUL_TIME),
         # Matches late facts.
         partial_index(
             "ix_records_reference", "book_id", "reference", where="reference IS NOT NULL"

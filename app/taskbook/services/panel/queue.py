@@ -17,6 +17,8 @@ from taskbook.tables import Book, Claim, Dispute, Label, Prediction, Record, Sou
 CLAIM_LASTS = timedelta(minutes=10)
 # A shorter queue will be finished anyway, so it goes oldest first.
 WORTH_ORDERING = 20
+# Counting a longer one would slow every page, and tell nobody more.
+MOST_COUNTED = 1000
 # See `Prediction.miss`.
 STRONG_DISAGREEMENT = 1.6
 
@@ -39,8 +41,10 @@ def awaits(book: Book, user: User) -> ColumnElement[bool]:
     return and_(usable.to_judge(book), ~SENT_BACK, or_(false(), *open_targets))
 
 
-def count_waiting(tx: Session, book: Book, user: User) -> int:
-    return _count(tx, select(Record).where(awaits(book, user)))
+def count_waiting(tx: Session, book: Book, user: User, most: int | None = None) -> int:
+    """With `most`, counting stops there."""
+    waiting = select(Record.id).where(awaits(book, user)).limit(most).subquery()
+    return tx.execute(select(func.count()).select_from(waiting)).scalar_one()
 
 
 def claim_next(tx: Session, book: Book, user: User) -> Record | None:
@@ -95,10 +99,5 @@ def second_looks(book: Book) -> Select[Record]:
 
 
 def count_second_looks(tx: Session, book: Book) -> int:
-    return _count(tx, second_looks(book))
-
-
-def _count(tx: Session, records: Select[Record]) -> int:
-    return tx.execute(
-        records.order_by(None).with_only_columns(func.count(Record.id.distinct()))
-    ).scalar_one()
+    doubted = second_looks(book).order_by(None)
+    return tx.execute(doubted.with_only_columns(func.count(Record.id.distinct()))).scalar_one()

@@ -129,6 +129,7 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
     )
     pipeline, milestones = Pipeline(flow, entry, settling), Milestones.of(book.trained_spec)
     goal = enough.records_for_goal(tx, book)
+    reached = np.sort(settled)[milestones.k_dense - 1 :]
     grid = np.linspace(times.min(initial=moment) - 1, moment + 1e-3, CHART_POINTS)
     return Outlook(
         computed_at=now,
@@ -138,6 +139,7 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
         provisional=pipeline.milestone("A provisional model", milestones.k_kolmogorov, now),
         full=pipeline.milestone("A full model (K)", milestones.k_dense, now),
         goal=pipeline.milestone(f"Your goal, if it takes {goal:,}", goal, now) if goal else None,
+        k_reached_at=datetime.fromtimestamp(reached[0], UTC) if len(reached) else None,
         times=[datetime.fromtimestamp(time, UTC) for time in grid],
         records=np.searchsorted(np.sort(times), grid, "right").tolist(),
         usable=np.searchsorted(np.sort(settled), grid, "right").tolist(),

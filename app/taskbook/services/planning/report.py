@@ -87,6 +87,7 @@ class Outlook(Result):
     provisional: Milestone
     full: Milestone
     goal: Milestone | None  # The records that the admin's goal for the error calls for.
+    k_reached_at: datetime | None = None
     times: list[datetime]
     records: list[int]
     usable: list[int]

@@ -8,10 +8,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.services import usable
 from taskbook.services.planning.report import Outlook
 from taskbook.services.usable import Milestones
-from taskbook.tables import Book, PastForecast, Verdict
+from taskbook.tables import Book, PastForecast
 
 EVERY = timedelta(hours=6)
 
@@ -42,14 +41,9 @@ def keep(tx: Session, book_id: int, outlook: Outlook) -> None:
         tx.execute(new.on_conflict_do_nothing())
 
 
-def of_book(tx: Session, book: Book) -> TrackRecord:
+def of_book(tx: Session, book: Book, outlook: Outlook | None) -> TrackRecord:
     goal = Milestones.of(book.trained_spec).k_dense
     kept = tx.scalars(
         select(PastForecast).filter_by(book_id=book.id, goal=goal).order_by(PastForecast.made_at)
     ).all()
-    in_order = (
-        select(Verdict.settled_at)
-        .where(usable.toward_milestones(book))
-        .order_by(Verdict.settled_at)
-    )
-    return TrackRecord(kept, tx.scalar(in_order.offset(goal - 1).limit(1)) if kept else None)
+    return TrackRecord(kept, outlook.k_reached_at if outlook else None)

@@ -37,8 +37,8 @@ class Question(Change):
 def accumulation(page: Watching, db: Db, terminal: int | None = None) -> Response:
     book, drawn = page.book, dict[str, Any]()
     with db.read() as tx:
-        outlook, record = analyses.read(tx, book, Outlook), track_record.of_book(tx, book)
-        tally = tallies.recent(tx, book)
+        outlook, tally = analyses.read(tx, book, Outlook), tallies.recent(tx, book)
+        record = track_record.of_book(tx, book, outlook)
         fitted = [pace for pace in outlook.paces if pace.idling] if outlook else []
         shown = max(fitted, key=lambda pace: (pace.id == terminal, pace.records), default=None)
         if outlook:

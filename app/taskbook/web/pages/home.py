@@ -15,12 +15,13 @@ def home(page: SignedIn, db: Db) -> Response:
         cards = [
             {
                 "visit": visit,
-                "usable": tallies.recent(tx, visit.book).usable,
+                "usable": tally.usable,
                 "milestones": Milestones.of(visit.book.trained_spec),
                 "answers": serving.run_id(tx, visit.book) is not None,
-                "tasks": todo.tasks(tx, visit),
+                "tasks": todo.tasks(tx, visit, tally),
             }
             for visit in access.visits(tx, page.user)
+            for tally in [tallies.recent(tx, visit.book)]
         ]
         is_admin = page.user.role is Role.ADMIN
         problems = status.of_server(tx, db.settings).problems if is_admin else []

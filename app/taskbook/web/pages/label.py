@@ -67,7 +67,7 @@ def label_form(
         waiting = (
             queue.count_second_looks(tx, book)
             if second_look
-            else queue.count_waiting(tx, book, page.user)
+            else queue.count_waiting(tx, book, page.user, queue.MOST_COUNTED + 1)
         )
         excess, can_send_back = (
             rules.reliance(tx, book).excess,
@@ -84,7 +84,8 @@ def label_form(
         history=found,
         targets=[one for one in targets if one.key not in settled] or targets,
         opinion=served and served.answer([found.current.values], explain=False)[0],
-        waiting=waiting,
+        waiting=min(waiting, queue.MOST_COUNTED),
+        and_more=waiting > queue.MOST_COUNTED,
         excess=excess,
         second_look=second_look,
         can_send_back=can_send_back,

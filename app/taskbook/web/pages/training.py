@@ -3,7 +3,6 @@ from fastapi import APIRouter, Response
 from taskbook.errors import Refusal
 from taskbook.model.report import Progress
 from taskbook.services import datasets, runs, serving, tallies
-from taskbook.services.panel import rules
 from taskbook.web import downloads
 from taskbook.web.charts import training as charts
 from taskbook.web.context import Db, RowId
@@ -19,8 +18,7 @@ def training(page: Watching, db: Db, run: int | None = None) -> Response:
     with db.read() as tx:
         listed = {one.id: one for one in runs.of_book(tx, book)}
         serves, under_way = serving.run_id(tx, book), runs.under_way(tx, book)
-        excess = rules.reliance(tx, book).excess
-        count, next_run = tallies.recent(tx, book).usable, runs.next_automatic(tx, book)
+        tally, next_run = tallies.recent(tx, book), runs.next_automatic(tx, book)
     reports = {one.id: report for one in listed.values() if (report := runs.report_of(one))}
     shown = listed.get(run or 0) or under_way or listed.get(serves or 0)
     report = reports.get(shown.id) if shown else None
@@ -40,8 +38,8 @@ def training(page: Watching, db: Db, run: int | None = None) -> Response:
         under_way=under_way,
         progress=progress,
         shown=shown,
-        usable=count,
-        excess=excess,
+        usable=tally.usable,
+        excess=tally.rule_excess,
         recipe_of=runs.recipe_of,
         next_run=next_run,
         charts={"convergence": chart},

@@ -1,0 +1,91 @@
+"""What the dashboards cost as a book grows, and what its backup costs."""
+
+from datetime import timedelta
+from functools import partial
+
+from sqlalchemy import text, update
+
+from benchmarks import load
+from benchmarks.common import peak_megabytes, print_table, seconds, synthetic_csv
+from taskbook import clock
+from taskbook.services.planning import outlook
+from taskbook.tables import Record
+from taskbook.worker import scheduler
+from tests.support.files import load as load_file
+from tests.support.samples import train_here
+
+SIZES, TRAINED_ON, TERMINALS, BLOCKS = (10_000, 1_000_000), 1000, 20, 500
+PAGES = {
+    "Home": "/",
+    "Forecast": "/books/soil",
+    "What if": "/books/soil/progress/what-if",
+    "Stages": "/books/soil/progress/stages",
+    "How much is enough": "/books/soil/progress/enough",
+    "Runs": "/books/soil/training",
+    "The model": "/books/soil/training/model",
+    "Terminals": "/books/soil/terminals",
+    "Status": "/status",
+    "Audit": "/audit",
+}
+
+
+def fill(site, size):
+    """A trained book whose records came from terminals over a year. A tenth wait for a label."""
+    book = site.create_book(**load.BOOK)
+    header, *rows = synthetic_csv(size).splitlines()
+    rows[::10] = [row.rpartition(b",")[0] + b"," for row in rows[::10]]
+    load_file(site, b"\n".join([header, *rows[:TRAINED_ON]]))
+    train_here(book)
+    load_file(site, b"\n".join([header, *rows[TRAINED_ON:]]))
+    terminals = [book.terminal(str(at)) for at in range(TERMINALS)]
+    for block in range(BLOCKS):
+        own = Record.id.between(block * size // BLOCKS + 1, (block + 1) * size // BLOCKS)
+        time = clock.now() - timedelta(days=365) * (1 - block / BLOCKS)
+        entered = {"entered_at": time, "device_time": time, "timed": True}
+        with site.db.write() as tx:
+            tx.connection().execute(
+                update(Record).where(own).values(terminal_id=1 + block % TERMINALS, **entered)
+            )
+    if site.db.settings.database_url:
+        with site.db.write() as tx:  # As autovacuum would, within a minute.
+            tx.execute(text("ANALYZE"))
+    # The worker's part, and then one record more: a book in use is never quite up to date.
+    outlook.refresh(site.db, book.row().id)
+    scheduler.refresh_tally(site.db, book.row())
+    terminals[0].submit(*load.records(1))
+
+
+def measure(engine, size):
+    with (
+        load.empty_database(engine) as (settings, taskbook),
+        load.serving(settings, taskbook, "--no-worker") as site,
+    ):
+        fill(site, size)
+        admin = site.visitor("admin")
+        times = [
+            1000 * seconds(lambda path=path: admin.get(path).raise_for_status(), 15)
+            for path in PAGES.values()
+        ]
+        backup, upkeep = taskbook.folder / "all.zip", []
+        if size == SIZES[-1]:
+            upkeep = [seconds(partial(taskbook, "backup", backup)), backup.stat().st_size // 10**6]
+            with load.empty_database(engine) as (_, other):
+                upkeep.append(seconds(partial(other, "restore", backup)))
+        return times, [peak_megabytes(site.pid), *upkeep]
+
+
+if __name__ == "__main__":
+    columns, upkeep = [list(PAGES)], []
+    for engine in load.ENGINES:
+        (small, _), (large, figures) = (measure(engine, size) for size in SIZES)
+        columns += [
+            map(round, small),
+            map(round, large),
+            [b / a for a, b in zip(small, large, strict=True)],
+        ]
+        upkeep.append([engine, *figures])
+    sizes = [
+        name for engine in load.ENGINES for name in (f"{engine}: 10,000", "1,000,000", "Ratio")
+    ]
+    print_table(["Page, ms", *sizes], zip(*columns, strict=True))
+    print_table(["Database", "Web process, MB", "Backup, s", "Its size, MB", "Restore, s"], upkeep)
