@@ -28,7 +28,6 @@ def measure(engine):
             book.admin.call("POST", "/terminals", {"name": str(at)})["token"]
             for at in range(TERMINALS)
         ]
-        site.visitor("admin")  # A password's hash is the web process's largest need of memory.
         load_file(site, synthetic_csv(50_000))
         eventually(lambda: site.rows(StoredDataset.run_id))
 
@@ -50,6 +49,7 @@ def measure(engine):
         _, floor = sync("/api/empty", "/api/empty")
         took, replies = sync(f"{PATH}/records", f"{PATH}/contact")
         assert book.runs()[0]["status"] == "running"
+        load.sign_in(site).read("/books/soil")
 
         sent = {record["id"] for outbox in outboxes for record in outbox}
         lost = sent - set(map(str, site.rows(Record.uuid)))

@@ -1,8 +1,10 @@
 """What the dashboards cost as a book grows, and what its backup costs."""
 
+from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
 
+import numpy as np
 from sqlalchemy import text, update
 
 from benchmarks import load
@@ -23,6 +25,7 @@ PAGES = {
     "How much is enough": "/books/soil/progress/enough",
     "Runs": "/books/soil/training",
     "The model": "/books/soil/training/model",
+    "Label": "/books/soil/label",
     "Terminals": "/books/soil/terminals",
     "Status": "/status",
     "Audit": "/audit",
@@ -55,37 +58,45 @@ def fill(site, size):
     terminals[0].submit(*load.records(1))
 
 
-def measure(engine, size):
-    with (
-        load.empty_database(engine) as (settings, taskbook),
-        load.serving(settings, taskbook, "--no-worker") as site,
-    ):
-        fill(site, size)
-        admin = site.visitor("admin")
+def measure(engine):
+    """Return each page's milliseconds in both books, asked in turn, and the large one's upkeep."""
+    with ExitStack() as stack:
+        admins = []
+        for size in SIZES:
+            settings, taskbook = stack.enter_context(load.empty_database(engine))
+            site = stack.enter_context(load.serving(settings, taskbook, "--no-worker"))
+            fill(site, size)
+            admins.append(load.sign_in(site))
+
+        def time(admin, path):
+            return 1000 * seconds(lambda: admin.get(path).raise_for_status())
+
         times = [
-            1000 * seconds(lambda path=path: admin.get(path).raise_for_status(), 15)
-            for path in PAGES.values()
+            [[time(admin, path) for path in PAGES.values()] for admin in admins] for _ in range(15)
         ]
-        backup, upkeep = taskbook.folder / "all.zip", []
-        if size == SIZES[-1]:
-            upkeep = [seconds(partial(taskbook, "backup", backup)), backup.stat().st_size // 10**6]
-            with load.empty_database(engine) as (_, other):
-                upkeep.append(seconds(partial(other, "restore", backup)))
-        return times, [peak_megabytes(site.pid), *upkeep]
+        backup, (_, empty) = (
+            taskbook.folder / "all.zip",
+            stack.enter_context(load.empty_database(engine)),
+        )
+        upkeep = [
+            seconds(partial(taskbook, "backup", backup)),
+            seconds(partial(empty, "restore", backup)),
+        ]
+        return np.median(times, axis=0), [
+            peak_megabytes(site.pid),
+            *upkeep,
+            backup.stat().st_size // 10**6,
+        ]
 
 
 if __name__ == "__main__":
     columns, upkeep = [list(PAGES)], []
     for engine in load.ENGINES:
-        (small, _), (large, figures) = (measure(engine, size) for size in SIZES)
-        columns += [
-            map(round, small),
-            map(round, large),
-            [b / a for a, b in zip(small, large, strict=True)],
-        ]
+        (small, large), figures = measure(engine)
+        columns += [map(round, small), map(round, large), large / small]
         upkeep.append([engine, *figures])
     sizes = [
         name for engine in load.ENGINES for name in (f"{engine}: 10,000", "1,000,000", "Ratio")
     ]
     print_table(["Page, ms", *sizes], zip(*columns, strict=True))
-    print_table(["Database", "Web process, MB", "Backup, s", "Its size, MB", "Restore, s"], upkeep)
+    print_table(["Database", "Web process, MB", "Backup, s", "Restore, s", "File, MB"], upkeep)

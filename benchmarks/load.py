@@ -11,10 +11,11 @@ from pathlib import Path
 from uuid import uuid4
 
 from taskbook.db import Database
+from taskbook.services import passwords, users
 from taskbook.settings import Settings
 from tests.support.commands import Command
 from tests.support.postgres import Postgres, find_binaries
-from tests.support.site import Remote
+from tests.support.site import PASSWORD, Remote
 
 ENGINES = ("SQLite", "PostgreSQL")
 PARAMETERS = [f"p{at}" for at in range(7)]
@@ -107,3 +108,10 @@ def send(site, conversations):
     started = time.perf_counter()
     asyncio.run(together())
     return time.perf_counter() - started, replies
+
+
+def sign_in(site):
+    """With a password's real hash, whose memory the tests' one does not need."""
+    with site.db.write() as tx:
+        users.named(tx, "admin").password_hash = passwords.hash_new(PASSWORD)
+    return site.visitor("admin")

@@ -4,6 +4,7 @@ import httpx
 import pytest
 
 from taskbook import certificates
+from taskbook.authority import for_lan
 from taskbook.errors import Invalid
 
 
@@ -29,8 +30,8 @@ def test_the_lan_authority_outlives_restarts_and_serves_as_a_users_own_certifica
 
 
 def test_the_authority_cannot_vouch_for_a_name_that_it_was_not_made_for(tmp_path):
-    first = certificates.for_lan(tmp_path, ["192.168.1.20"])
+    first = for_lan(tmp_path, ["192.168.1.20"])
 
-    assert certificates.for_lan(tmp_path, ["10.0.0.7"]).authority == first.authority
+    assert for_lan(tmp_path, ["10.0.0.7"]).authority == first.authority
     with pytest.raises(Invalid, match="not made for"):
-        certificates.for_lan(tmp_path, ["example.org"])
+        for_lan(tmp_path, ["example.org"])

@@ -60,9 +60,9 @@ def serve(db: Database, address: Address, worker: bool, listening: Callable[[str
     host = "localhost" if address.host in EVERY_ADDRESS else address.host
     host = f"[{host}]" if ":" in host else host
     exit_cleanly_when_terminated()
-    # Or the collector would walk the libraries' objects again and again: a third of a batch's cost.
+    # Or the collector would walk the libraries' objects again and again during a batch.
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(10_000)
     with ExitStack() as stack:
         if worker:
             stack.enter_context(scheduler.running(db))

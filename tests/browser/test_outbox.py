@@ -10,7 +10,8 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import update
 
-from taskbook import certificates, clock
+from taskbook import clock
+from taskbook.authority import for_lan
 from taskbook.tables import Conflict, Record, Revision, SignIn, Terminal, User
 from taskbook.web.pages import terminal_app
 from tests.browser.support import Browsers, Phone, press, sign_in
@@ -326,7 +327,7 @@ def test_plain_http_says_what_it_cannot_do(phone):
 
 def test_https_on_a_lan_opens_with_the_server_gone(site, book, launch, tmp_path):
     certutil = shutil.which("certutil") or pytest.skip("NSS's certutil was not found")
-    certificate = certificates.for_lan(tmp_path / "tls", ["terminal.test"])
+    certificate = for_lan(tmp_path / "tls", ["terminal.test"])
     # Chromium trusts the authority as a phone would: by having it installed.
     trusted = tmp_path / "home" / ".pki" / "nssdb"
     trusted.mkdir(parents=True)

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import func, select, text, update
 
-from taskbook import certificates, clock
+from taskbook import clock
+from taskbook.authority import for_lan
 from taskbook.db import SQLITE_FILE, Database
 from taskbook.errors import Refusal
 from taskbook.services.backups import archive, copying, rotation
@@ -37,7 +38,7 @@ def other(engine, postgres, tmp_path):
 
 
 def test_the_commands_move_every_row_to_the_other_database(db, kept, taskbook, other, tmp_path):
-    authority = certificates.for_lan(db.settings.tls_folder, ["10.0.0.7"]).authority
+    authority = for_lan(db.settings.tls_folder, ["10.0.0.7"]).authority
     before = contents(db)
 
     taskbook("backup", "all.zip")
@@ -49,7 +50,7 @@ def test_the_commands_move_every_row_to_the_other_database(db, kept, taskbook, o
             assert tx.scalar(text("SELECT count(*) FROM book_soil")) == len(kept["rows"])
     assert after["audit_events"].pop().action == "backup restored"
     assert after == before
-    assert certificates.for_lan(other.tls_folder, ["10.0.0.7"]).authority == authority
+    assert for_lan(other.tls_folder, ["10.0.0.7"]).authority == authority
     assert (tmp_path / "all.zip").stat().st_mode & 0o077 == 0
 
 

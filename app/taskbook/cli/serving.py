@@ -41,7 +41,10 @@ def serve(
     with database() as db:
         logs.start(db.settings)
         tls = certificates.given(certificate, key) if certificate and key else None
-        tls = certificates.for_lan(db.settings.tls_folder, https) if https else tls
+        if https:
+            from taskbook import authority
+
+            tls = authority.for_lan(db.settings.tls_folder, https)
         with db.write() as tx:
             secret = users.setup_secret(tx)
 

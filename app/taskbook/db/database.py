@@ -73,17 +73,26 @@ class Database:
     def snapshot(self, folder: Path) -> None:
         """Copy everything, as of one moment, to a new SQLite database there. Writers go on."""
         if self.settings.database_url:
-            with closing(self.in_folder(folder)) as copy, self.read() as tx, copy.write() as target:
-                bulk.copy_tables(tx, target)
+            with closing(self.in_folder(folder)) as copy:
+                copy.expect_many_rows()
+                with self.read() as source, copy.write() as target:
+                    bulk.copy_tables(source, target)
         else:
             with _naming_outages(), closing(self._reader.raw_connection()) as connection:
                 connection.cursor().execute("VACUUM INTO ?", [str(folder / SQLITE_FILE)])
 
+    def expect_many_rows(self) -> None:
+        """Give SQLite's writer a cache that the web process could not spare."""
+        self._pragma("cache_size=-64000")
+
     def scrub(self) -> None:
         """Empty SQLite's log, which may still hold what has been erased."""
+        self._pragma("wal_checkpoint(TRUNCATE)")
+
+    def _pragma(self, pragma: str) -> None:
         if not self.settings.database_url:
             with closing(self._writer.raw_connection()) as connection:
-                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                connection.cursor().execute(f"PRAGMA {pragma}")
 
     def close(self) -> None:
         self._writer.dispose()

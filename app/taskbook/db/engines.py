@@ -69,8 +69,8 @@ def for_sqlite(url: URL, begin: str, connections: int) -> Engine:
             "secure_delete=ON",
         ):
             connection.execute(f"PRAGMA {pragma}")
-        # 64 MB of cache, shared out among the connections.
-        connection.execute(f"PRAGMA cache_size=-{64_000 // connections}")
+        # 8 MB, shared out among the connections. The system's own cache does the rest.
+        connection.execute(f"PRAGMA cache_size=-{8000 // connections}")
 
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
     return engine

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import scipy  # `scipy.stats` is large, and this way loads only when used.
+import scipy
 from scipy.special import softmax
 
 from taskbook.methods.arrays import Floats

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize_scalar, nnls
 
 from taskbook.methods.arrays import Floats
 
@@ -51,11 +51,15 @@ def fit(t: ArrayLike, errors: ArrayLike) -> Curve:
 
     def solve(log_rate: float) -> tuple[Floats, float]:
         decay = np.exp(-math.exp(log_rate) * times / span)
-        levels, residual = nnls(np.column_stack([np.ones_like(decay), decay]), measured)
+        levels, residual = scipy.optimize.nnls(
+            np.column_stack([np.ones_like(decay), decay]), measured
+        )
         return levels, float(residual)
 
     start = min(np.linspace(-3, 6, 37), key=lambda log_rate: solve(log_rate)[1])
-    best = minimize_scalar(lambda log_rate: solve(log_rate)[1], bounds=(start - 0.25, start + 0.25))
+    best = scipy.optimize.minimize_scalar(
+        lambda log_rate: solve(log_rate)[1], bounds=(start - 0.25, start + 0.25)
+    )
     (floor, drop), residual = solve(best.x)
     variation = float(np.sum((measured - measured.mean()) ** 2))
     r2 = 1 - residual**2 / variation if variation > 1e-18 else 1.0

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 import pywt
-import scipy  # `scipy.signal` is large, and this way loads only when used.
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from taskbook.methods.arrays import Floats

@@ -1,7 +1,7 @@
 """A Kohonen map: groups records on a grid, like beside like, with no need of targets."""
 
 import numpy as np
-from scipy.cluster.vq import vq
+import scipy
 
 from taskbook.methods.arrays import Floats, Ints
 
@@ -34,4 +34,4 @@ def fit(points: Floats, side: int) -> Floats:
 
 def cells(points: Floats, cores: Floats) -> Ints:
     """Return each point's nearest core."""
-    return np.asarray(vq(points, cores.astype(points.dtype))[0])
+    return np.asarray(scipy.cluster.vq.vq(points, cores.astype(points.dtype))[0])

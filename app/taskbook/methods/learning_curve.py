@@ -9,8 +9,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.optimize import nnls
 
 from taskbook.methods.arrays import Floats
 
@@ -46,7 +46,7 @@ def fit(records: Floats, errors: Floats) -> Law:
     weight = (records / records.max()) ** 0.25 / np.maximum(errors, 1e-12)
 
     def solve(power: float) -> tuple[float, Law]:
-        (floor, drop), residual = nnls(
+        (floor, drop), residual = scipy.optimize.nnls(
             np.column_stack([weight, weight * records**-power]), weight * errors
         )
         return float(residual), Law(float(floor), float(drop), power)

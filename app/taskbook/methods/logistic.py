@@ -1,7 +1,7 @@
 """Multinomial logistic regression: the linear check for a choice."""
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import log_softmax
 
 from taskbook.methods.arrays import Floats
@@ -32,7 +32,7 @@ def fit(x: Floats, counts: Floats, alpha: float = 1.0) -> Floats:
         return float(loss) / len(design), gradient.ravel() / len(design)
 
     options = {"maxiter": 100, "gtol": 3e-4}
-    found = minimize(
+    found = scipy.optimize.minimize(
         loss_and_gradient, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options
     )  # type: ignore[call-overload]
     return np.asarray(found.x).reshape(shape)

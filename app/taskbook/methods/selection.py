@@ -1,7 +1,7 @@
 """In which order unlabelled records teach a model the most."""
 
 import numpy as np
-from scipy.cluster.vq import vq
+import scipy
 
 from taskbook.methods.arrays import Flags, Floats, Ints
 
@@ -16,7 +16,11 @@ def useful_first(points: Floats, known: Floats, count: int, doubt: Floats | None
     [0, 2]
     """
     random = np.random.default_rng(len(known))
-    gap = vq(points, known)[1] if len(known) and len(points) else np.full(len(points), 1e3)
+    gap = (
+        scipy.cluster.vq.vq(points, known)[1]
+        if len(known) and len(points)
+        else np.full(len(points), 1e3)
+    )
     free, chosen = np.ones(len(points), bool), []
     for _ in range(min(count, len(points))):
         score = (

@@ -5,7 +5,7 @@ from typing import Annotated
 from uuid import UUID
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -18,6 +18,23 @@ from taskbook.tables import Book, Record, Revision, SendBack, SignIn, Terminal
 
 RECENT = 20
 MOST_SENT_BACK = 50
+
+# Built once, as a thousand terminals may call together.
+_OWN = (
+    select(
+        Record.uuid.label("id"),
+        Record.revision,
+        Record.entered_at,
+        Revision.version,
+        Revision.values.label("values"),
+        SendBack.comment,
+    )
+    .join(Revision, usable.CURRENT_REVISION)
+    .outerjoin(SendBack, (SendBack.record_id == Record.id) & (SendBack.revision == Record.revision))
+    .where(Record.terminal_id == bindparam("terminal"), Record.status.in_(usable.SHOWN))
+    .order_by(Record.entered_at.desc())
+)
+_LISTS = _OWN.where(SendBack.comment.is_not(None)).limit(MOST_SENT_BACK), _OWN.limit(RECENT)
 
 
 class Call(BaseModel):
@@ -53,7 +70,7 @@ def hear(tx: Session, terminal: Terminal, call: Call) -> None:
     proven = sign_ins.by_proof(tx, [call.proof, *call.signed_out])
     if left := [proven[proof].id for proof in call.signed_out if proof in proven]:
         sign_ins.end(tx, SignIn.id.in_(left))
-    tx.execute(
+    tx.connection().execute(
         update(Terminal)
         .where(Terminal.id == terminal.id)
         .values(
@@ -66,24 +83,8 @@ def hear(tx: Session, terminal: Terminal, call: Call) -> None:
 
 
 def news(tx: Session, terminal: Terminal, book: Book, call: Call) -> News:
-    own = (
-        select(
-            Record.uuid.label("id"),
-            Record.revision,
-            Record.entered_at,
-            Revision.version,
-            Revision.values.label("values"),
-            SendBack.comment,
-        )
-        .join(Revision, usable.CURRENT_REVISION)
-        .outerjoin(
-            SendBack, (SendBack.record_id == Record.id) & (SendBack.revision == Record.revision)
-        )
-        .where(Record.terminal_id == terminal.id, Record.status.in_(usable.SHOWN))
-        .order_by(Record.entered_at.desc())
-    )
-    sent_back = own.where(SendBack.comment.is_not(None)).limit(MOST_SENT_BACK)
-    rows = {row.id: row for query in (sent_back, own.limit(RECENT)) for row in tx.execute(query)}
+    own = {"terminal": terminal.id}
+    rows = {row.id: row for query in _LISTS for row in tx.connection().execute(query, own)}
     needed = {book.version, *(row.version for row in rows.values())} - set(call.known_versions)
     offline = book.policy.offline_answers and serving.answers_cases(tx, book)
     return News(

@@ -4,13 +4,15 @@ from functools import cache
 from threading import BoundedSemaphore
 
 from pwdlib import PasswordHash
+from pwdlib.hashers.argon2 import Argon2Hasher
 
 from taskbook.errors import Invalid
 
 SHORTEST, LONGEST = 8, 256
 
-_hasher = PasswordHash.recommended()
-# Each hash takes 64 MB, so a crowd signing in must take turns.
+# The memory that OWASP asks for, and twice its passes.
+_hasher = PasswordHash([Argon2Hasher(time_cost=4, memory_cost=19 * 1024, parallelism=1)])
+# Each hash takes 19 MB, so a crowd signing in must take turns.
 _turn = BoundedSemaphore(1)
 
 

@@ -25,6 +25,13 @@ CODE_LENGTH = 12
 USE_NOTED_EVERY = timedelta(hours=1)
 SEND_ONE = 'Send a valid token as "Authorization: Bearer TOKEN".'
 
+# Built once, as every request of the API needs one. Neither kind of token expires.
+_BEARER = (
+    select(Token, User, Terminal)
+    .outerjoin(User, User.id == Token.user_id)
+    .outerjoin(Terminal, Terminal.id == Token.terminal_id)
+    .where(Token.digest == bindparam("digest"), Token.kind.in_([TokenKind.API, TokenKind.TERMINAL]))
+)
 _AMONG = select(Token.digest).where(Token.digest.in_(bindparam("digests")))
 
 
@@ -70,11 +77,9 @@ def revoke(tx: Session, owner: User | Terminal, *kinds: TokenKind) -> None:
 
 def bearer(tx: Session, secret: str) -> tuple[User | Terminal, Token]:
     """Return whoever an API or terminal token stands for, and the token."""
-    token = find(tx, secret, TokenKind.API, TokenKind.TERMINAL)
-    if token and token.terminal_id:
-        return tx.get_one(Terminal, token.terminal_id), token
-    if token and not (user := tx.get_one(User, token.user_id)).disabled:
-        return user, token
+    for token, user, terminal in tx.execute(_BEARER, {"digest": digest(secret)}).all():
+        if terminal or not user.disabled:
+            return terminal or user, token
     raise NotSignedIn(SEND_ONE)
 
 

@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, SQLColumnExpression, func, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -19,7 +19,7 @@ LISTED = 10
 
 def send(tx: Session, user: User, book: Book, values: Values) -> None:
     """It may break the book's limits, so it is stored as excluded: it trains only if restored."""
-    if _count(tx, _own(user, book) & usable.OPEN) >= MOST_OPEN:
+    if _count(tx, _own(user, book, usable.OPEN)) >= MOST_OPEN:
         raise TooFast(f"You have {MOST_OPEN} questions open already. Wait for some replies first.")
     case = check_case(book.spec, {one.key: values.get(one.key) for one in book.spec.parameters})
     times = dict.fromkeys(("received_at", "entered_at", "observed_at"), clock.now())
@@ -41,19 +41,18 @@ def of_user(tx: Session, user: User, book: Book) -> list[Listed]:
 
 
 def count_new_replies(tx: Session, user: User, book: Book) -> int:
-    return _count(tx, _own(user, book) & Record.settled & ~Question.seen)
+    return _count(tx, _own(user, book, Record.settled) & ~Question.seen)
 
 
 def mark_seen(tx: Session, user: User, book: Book) -> None:
-    answered = select(Question.record_id).where(_own(user, book), Record.settled)
-    tx.execute(
-        update(Question).where(Question.record_id.in_(tx.scalars(answered).all())).values(seen=True)
-    )
+    tx.execute(update(Question).where(_own(user, book, Record.settled)).values(seen=True))
 
 
-def _own(user: User, book: Book) -> ColumnElement[bool]:
-    return (Question.user_id == user.id) & (Question.record_id == Record.id) & usable.in_book(book)
+def _own(user: User, book: Book, *more: SQLColumnExpression[bool]) -> ColumnElement[bool]:
+    # A subquery, so that the database starts from the few questions and not the many records.
+    record = select(Record.id).where(Record.id == Question.record_id, usable.in_book(book), *more)
+    return (Question.user_id == user.id) & record.correlate(Question).scalar_subquery().is_not(None)
 
 
 def _count(tx: Session, which: ColumnElement[bool]) -> int:
-    return tx.execute(select(func.count()).where(which)).scalar_one()
+    return tx.execute(select(func.count()).select_from(Question).where(which)).scalar_one()

@@ -70,20 +70,21 @@ def restore(settings: Settings, path: Path) -> Manifest:
     with TemporaryDirectory(prefix=UNFINISHED, dir=beside) as name:
         folder = Path(name)
         manifest = archive.unpack(path, folder)
-        with (
-            closing(Database.in_folder(folder)) as source,
-            closing(Database.open(settings)) as db,
-            source.read() as stored,
-            db.write() as tx,
-        ):
-            _clear(tx)
-            copy_tables(stored, tx)
-            tx.execute(delete(Worker))
-            for book in tx.scalars(select(Book)).all():
-                views.rebuild(tx, book, books.whole_spec(tx, book))
-            audit.log(tx, None, "backup restored", made_at=manifest.made_at.isoformat())
-            _install([folder / name for name in manifest.certificates], settings.tls_folder)
+        with closing(Database.in_folder(folder)) as source, closing(Database.open(settings)) as db:
+            db.expect_many_rows()
+            with source.read() as stored, db.write() as tx:
+                _fill(tx, stored, manifest)
+                _install([folder / name for name in manifest.certificates], settings.tls_folder)
     return manifest
+
+
+def _fill(tx: Session, stored: Session, manifest: Manifest) -> None:
+    _clear(tx)
+    copy_tables(stored, tx)
+    tx.execute(delete(Worker))
+    for book in tx.scalars(select(Book)).all():
+        views.rebuild(tx, book, books.whole_spec(tx, book))
+    audit.log(tx, None, "backup restored", made_at=manifest.made_at.isoformat())
 
 
 def _clear(tx: Session) -> None:

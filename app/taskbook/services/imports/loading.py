@@ -55,6 +55,7 @@ def load(db: Database, import_id: int, plan: Plan, progress: Callable[[int], Non
             summary = facts.load(tx, _take_book(tx, job, plan), job, plan.rows)
             return _close(tx, job, [summary, *plan.notes])
     prepared = staging.prepare(plan.rows)
+    db.expect_many_rows()
     with db.write() as tx:
         book = _take_book(tx, _running(tx, import_id), plan)
     _clear_staged(db, book, import_id)
