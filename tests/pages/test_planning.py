@@ -108,6 +108,7 @@ def test_past_forecasts_are_kept_and_judged(site, book, terminal, admin):
             past = outlook.compute(tx, book.row(), clock.now() - timedelta(days))
             track_record.keep(tx, book.row().id, past)
 
+    outlook.refresh(site.db, book.row().id)
     assert "within 3 of the 3 ranges" in admin.read("/books/soil")
 
 

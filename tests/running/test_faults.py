@@ -107,6 +107,7 @@ def is_alive(process):
         return False
 
 
+@pytest.mark.sqlite_only  # Where an import and the operators share one writer.
 def test_200_000_rows_import_while_operators_sync_and_training_runs(
     db, taskbook, book, kept, crowd, port, tmp_path
 ):

@@ -12,7 +12,6 @@ from taskbook.services.series import forecasts, upkeep
 from taskbook.training import held_out
 from tests.support.files import load
 from tests.support.samples import train_here
-from tests.support.site import Book
 
 
 def readings(*lines):
@@ -94,7 +93,7 @@ def test_the_three_commands(site, taskbook, tmp_path):
     (tmp_path / "new.csv").write_text("x\n3\n")
     (tmp_path / "levels.csv").write_text(readings(np.arange(60.0) + 10))
     taskbook("import", "levels", "levels.csv", "--series", "level")
-    train_here(Book(site, "levels"))
+    taskbook("train", "levels")
 
     assert [row["record"] for row in printed("rank", "repeaters")][::3] == [
         "Repeater 3",
