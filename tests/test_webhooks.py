@@ -61,7 +61,17 @@ def test_a_redirect_is_a_failure_which_is_retried_a_few_times(site, raised):
 @pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     "address",
-    ["127.0.0.1", "10.0.0.5", "169.254.0.7", "100.64.0.1", "::1", "fe80::1", "::ffff:10.0.0.5"],
+    [
+        "127.0.0.1",
+        "10.0.0.5",
+        "169.254.0.7",
+        "100.64.0.1",
+        "::1",
+        "fe80::1",
+        "::ffff:10.0.0.5",
+        "64:ff9b::10.0.0.5",
+        "2002:a00:5::1",
+    ],
 )
 def test_a_private_address_is_refused(site, raised, address):
     assert send(site.db, [PUBLIC, address]) == []

@@ -12,7 +12,7 @@ from taskbook.settings import Settings
 log = logging.getLogger(__name__)
 
 
-def start(settings: Settings) -> None:
+def start(settings: Settings, level: int = logging.INFO) -> None:
     """What a message passes as `extra` becomes fields of its line."""
     from structlog import dev, processors, stdlib
 
@@ -37,7 +37,7 @@ def start(settings: Settings) -> None:
         )
     )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("taskbook").setLevel(logging.INFO)
+    logging.getLogger("taskbook").setLevel(level)
 
 
 @cached(TTLCache(maxsize=16, ttl=30), key=str, lock=Lock())

@@ -119,7 +119,12 @@ def test_a_backup_from_a_newer_release_says_so(tmp_path):
 
 @pytest.mark.sqlite_only
 @pytest.mark.parametrize(
-    ("name", "cause"), [(f"data/{SQLITE_FILE}", "database itself"), ("none/a.zip", "No such file")]
+    ("name", "cause"),
+    [
+        (f"data/{SQLITE_FILE}", "database itself"),
+        ("none/a.zip", "No such file"),
+        ("data", "not a file"),
+    ],
 )
 def test_a_bad_place_for_a_backup_is_refused(db, tmp_path, name, cause):
     with pytest.raises(Refusal, match=cause):

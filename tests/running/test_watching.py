@@ -57,11 +57,11 @@ def test_the_audit_shows_who_did_what_and_a_books_admin_sees_only_their_book(
     ann.get("/books/soil/export")
 
     own = ann.read("/books/soil/settings/audit")
-    assert "ann records exported" in own
+    assert re.search(r"ann \d+ \w+ \d+, [\d:]+ UTC records exported", own)
     assert [
         hidden for hidden in ("Hidden shed", "signed in", "records stored") if hidden in own
     ] == []
-    assert "North field terminal records stored" in admin.read("/audit?routine=true&who=NORTH")
+    assert "records stored in Soil" in admin.read("/audit?routine=true&who=NORTH")
     assert "exported" not in admin.read("/audit?who=admin").partition("labels")[2]
     assert "Nothing fits" in admin.read("/audit?until=2001-01-01")
 

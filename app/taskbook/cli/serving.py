@@ -1,5 +1,6 @@
 """Commands that run until they are stopped. They load the web stack late, as it is slow."""
 
+import logging
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -88,7 +89,7 @@ def demo(
     with tempfile.TemporaryDirectory(prefix="taskbook-demo-") as folder:
         # Nothing of a real server's settings may reach the demo, least of all its backups.
         settings = Settings.model_construct(data=Path(folder))
-        logs.start(settings)
+        logs.start(settings, logging.WARNING)
         with closing(Database.open(settings)) as db:
             address = server.Address("127.0.0.1", port)
             server.serve(db, address, True, lambda url: show.start(db, url, say, browser))

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from sqlalchemy import select
 
 from taskbook.cli import common
 from taskbook.cli.common import say
 from taskbook.errors import Refusal, Unavailable, WrongState
 from taskbook.services import status as server_status
 from taskbook.services.backups import copying
+from taskbook.tables import Book
 
 commands = typer.Typer()
 
@@ -27,7 +29,10 @@ def backup(file: BackupFile) -> None:
         # A database whose disk is full must still be able to be backed up.
         with suppress(Unavailable), db.write() as tx:
             copying.note(tx, made)
-    say(f"Everything is in {file}, secrets included. Keep it on another machine, and private.")
+        with db.read() as tx:
+            held = ", ".join(tx.scalars(select(Book.slug).order_by(Book.slug))) or "none"
+    say(f"Everything is in {file}. Its books: {held}.")
+    say("It holds secrets too. Keep it private, and on another machine.")
 
 
 @commands.command()

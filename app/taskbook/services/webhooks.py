@@ -21,6 +21,9 @@ from taskbook.tables import Alert, Book, User, Webhook
 
 RETRY_AFTER = [timedelta(minutes=minutes) for minutes in (1, 10, 60, 360)]
 TIMEOUT_SECONDS = 10
+NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 
 def configure(tx: Session, user: User, book: Book, url: str) -> None:
@@ -115,7 +118,16 @@ class Sender:
     def _allowed_address(self, host: str) -> str:
         addresses = [ipaddress.ip_address(one) for one in self.resolver(host)]
         for address in addresses:
-            plain = getattr(address, "ipv4_mapped", None) or address
+            plain = _unwrapped(address)
             if not (plain.is_global or self.db.settings.webhooks_private) or plain.is_multicast:
                 raise Invalid("it is a private address, which this server does not allow.")
         return str(min(addresses, key=lambda address: address.version))
+
+
+def _unwrapped(address: Address) -> Address:
+    """An IPv6 address can stand for an IPv4 one in three ways."""
+    if isinstance(address, ipaddress.IPv4Address):
+        return address
+    if address in NAT64:
+        return ipaddress.IPv4Address(address.packed[-4:])
+    return address.ipv4_mapped or address.sixtofour or address

@@ -14,6 +14,8 @@ from taskbook.web.page import SECRET_COOKIE
 
 # Posts of records share their commits, so each costs the server far less than other requests.
 COST, RECORDS_COST = 10, 1
+# These carry no token, so a crowd at one address would use up their allowance.
+UNCOUNTED = ("/static/", "/healthz", "/readyz")
 
 
 class Throttle:
@@ -29,7 +31,7 @@ class Throttle:
         self.minute_ends = 0.0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] != "http" or scope["path"].startswith(UNCOUNTED):
             return await self.app(scope, receive, send)
         request, now, path = Request(scope), time.monotonic(), scope["path"]
         if now >= self.minute_ends:

@@ -23,15 +23,15 @@ UNFINISHED = ".taskbook-backup-"
 
 def make(db: Database, path: Path) -> Backup:
     """The file appears whole or not at all, so a failure leaves an earlier one as it was."""
-    path, made_at = path.absolute(), clock.now()
-    if path.resolve().is_relative_to(db.settings.data.resolve()) and path.name.startswith(
-        SQLITE_FILE
-    ):
+    path, made_at = path.resolve(), clock.now()
+    if path.parent == db.settings.data.resolve() and path.name.startswith(SQLITE_FILE):
         raise Invalid("That is the database itself. Choose another file for the backup.")
     with db.read() as tx:
         # The snapshot and its packed copy lie side by side for a moment.
         needed = 2 * size_in_bytes(tx)
     try:
+        if path.exists() and not path.is_file():
+            raise Invalid(f"{path} is not a file. Give the backup a name, such as all.zip.")
         if shutil.disk_usage(path.parent).free < needed:
             raise WrongState(f"A backup needs {needed / 1e6:,.0f} MB free in {path.parent}.")
         with TemporaryDirectory(prefix=UNFINISHED, dir=path.parent) as name:

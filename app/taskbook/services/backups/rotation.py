@@ -89,6 +89,6 @@ def _drop_oldest(tx: Session, folder: Path, kept: int) -> None:
     """Only files that this database made, in today's folder, are ever deleted."""
     made = select(Backup).where(Backup.rotated, Backup.failure.is_(None)).order_by(Backup.id.desc())
     for backup in tx.scalars(made.offset(kept)).all():
-        if (path := Path(backup.path)).parent == folder:
+        if (path := Path(backup.path)).parent == folder.resolve():
             path.unlink(missing_ok=True)
         tx.delete(backup)

@@ -56,7 +56,7 @@ def growth(outlook: Outlook) -> Part:
                 "diamond",
             ),
         ]
-    reach = [0, 1.12 * max(outlook.full.records, outlook.flow.records)]
+    reach = [0, 1.2 * max(outlook.full.records, outlook.flow.records)]
     return fig.figure(
         traces,
         fig.axis(type="date"),

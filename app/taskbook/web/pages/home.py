@@ -1,6 +1,6 @@
 from fastapi import APIRouter, Response
 
-from taskbook.services import access, serving, status, tallies, todo
+from taskbook.services import access, runs, serving, status, tallies, todo
 from taskbook.services.usable import Milestones
 from taskbook.tables import Role
 from taskbook.web.context import Db
@@ -18,6 +18,7 @@ def home(page: SignedIn, db: Db) -> Response:
                 "usable": tally.usable,
                 "milestones": Milestones.of(visit.book.trained_spec),
                 "answers": serving.run_id(tx, visit.book) is not None,
+                "trains": runs.under_way(tx, visit.book) is not None,
                 "tasks": todo.tasks(tx, visit, tally),
             }
             for visit in access.visits(tx, page.user)

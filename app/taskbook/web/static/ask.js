@@ -26,6 +26,9 @@ form.addEventListener("input", ({ target }) => {
   timer = setTimeout(redraw, 120);
 });
 
+// On a phone the answer is below the form, where it might go unnoticed.
+if ("answered" in form.dataset && answer.getBoundingClientRect().top > innerHeight / 2) answer.scrollIntoView();
+
 answer.addEventListener("click", ({ target }) => {
   if (!target.matches("[data-speak]")) return;
   const text = [...answer.querySelectorAll("[data-spoken]")].map((part) => part.textContent.trim()).join(". ");
