@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from pydantic_core import to_json
-from sqlalchemy import LargeBinary, func, insert, select
+from sqlalchemy import Dialect, LargeBinary, func, insert, select
 from sqlalchemy.orm import Session
 
 from taskbook.db.sql import is_sqlite
@@ -33,9 +33,12 @@ def reserve_ids(tx: Session, table: type[Base], count: int) -> Sequence[int]:
 
 def converter(tx: Session, table: type[Base], column: str) -> Callable[[Any], Any]:
     """Return what turns a value for this column into the driver's."""
-    dialect = tx.get_bind().dialect
-    convert = table.__table__.c[column].type.dialect_impl(dialect).bind_processor(dialect)
-    return convert or (lambda value: value)
+    return _processor(tx.get_bind().dialect, table, column) or (lambda value: value)
+
+
+@lru_cache(maxsize=256)
+def _processor(dialect: Dialect, table: type[Base], column: str) -> Callable[[Any], Any] | None:
+    return table.__table__.c[column].type.dialect_impl(dialect).bind_processor(dialect)
 
 
 def bulk_insert(
@@ -98,7 +101,9 @@ def _insertion(tx: Session, table: type[Base], rows: Rows) -> tuple[str, Any]:
 
 
 def _converted(tx: Session, table: type[Base], column: str, values: list[Any]) -> Iterable[Any]:
-    convert = converter(tx, table, column)
+    convert = _processor(tx.get_bind().dialect, table, column)
+    if convert is None:
+        return values
     # Times are slow to convert, and repeat.
     return map(cache(convert) if isinstance(values[0], datetime) else convert, values)
 

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from fastapi.security.base import SecurityBase
 
 from taskbook.db import Database
 from taskbook.services import access, tokens
@@ -50,27 +49,20 @@ def _in_book(right: Right) -> Any:
     return Depends(admit)
 
 
-class _Sending(SecurityBase):
-    """Like `Entering`, but spares a terminal that was here lately the thread and the queries.
-
-    It is a scheme itself, because every further dependency slows the busiest route.
-    """
-
-    model, scheme_name = SCHEME.model, SCHEME.scheme_name
-
-    async def __call__(self, request: Request) -> Sender:
-        intake: Intake = request.app.state.intake
-        secret, slug = _secret(await SCHEME(request)), request.path_params["slug"]
-        digest = tokens.digest(secret)
-        sender = intake.admitted.get(digest)
-        if sender is None or sender.visit.book.slug != slug:
-            visit = await run_in_threadpool(_visit, request, secret, slug, Right.ENTER)
-            sender = Sender(digest, visit)
-            # A user's rights can change while their token stays. A terminal's cannot.
-            if isinstance(visit.actor, Terminal):
-                intake.admitted[digest] = sender
-        note_caller(request, sender.visit.actor)
-        return sender
+async def admit_sender(request: Request) -> Sender:
+    """Like `Entering`, but spares a terminal that was here lately the thread and the queries."""
+    intake: Intake = request.app.state.intake
+    secret, slug = _secret(await SCHEME(request)), request.path_params["slug"]
+    digest = tokens.digest(secret)
+    sender = intake.admitted.get(digest)
+    if sender is None or sender.visit.book.slug != slug:
+        visit = await run_in_threadpool(_visit, request, secret, slug, Right.ENTER)
+        sender = Sender(digest, visit)
+        # A user's rights can change while their token stays. A terminal's cannot.
+        if isinstance(visit.actor, Terminal):
+            intake.admitted[digest] = sender
+    note_caller(request, sender.visit.actor)
+    return sender
 
 
 def _server_admin(caller: Annotated[User | Terminal, Depends(_caller)]) -> User:
@@ -84,4 +76,4 @@ Entering = Annotated[Visit, _in_book(Right.ENTER)]
 Reading = Annotated[Visit, _in_book(Right.READ)]
 Labelling = Annotated[Visit, _in_book(Right.LABEL)]
 Managing = Annotated[Visit, _in_book(Right.MANAGE)]
-Sending = Annotated[Sender, Depends(_Sending())]
+Sending = Annotated[Sender, Depends(admit_sender)]

@@ -1,6 +1,7 @@
 from uuid import UUID
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from taskbook.errors import Forbidden
@@ -9,9 +10,10 @@ from taskbook.services.contact import Call, News
 from taskbook.services.receipts import Batch, Correction, Receipt
 from taskbook.spec.text import Name
 from taskbook.tables import Terminal
+from taskbook.web.api import bodies
 from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.books import TerminalToken
-from taskbook.web.api.callers import Entering, Sending
+from taskbook.web.api.callers import SCHEME, Entering, Sending, admit_sender
 from taskbook.web.api.intake import Intake
 from taskbook.web.context import Db
 
@@ -26,12 +28,32 @@ class Enrolment(BaseModel):
     code: Name
 
 
-@router.post("/records")
 async def submit_records(slug: str, batch: Batch, sender: Sending, request: Request) -> Receipts:
     """Store records. Safe to repeat until each has a receipt."""
     intake: Intake = request.app.state.intake
     # Commit before answering: the terminal deletes its copy on a receipt.
     return Receipts(receipts=await intake.store(sender, batch))
+
+
+class _BusiestRoute(APIRoute):
+    """Calls `submit_records` by hand, as solving its dependencies costs more than storing does."""
+
+    def get_route_handler(self) -> bodies.Handler:
+        async def handle(request: Request) -> Response:
+            sender, batch = await admit_sender(request), await bodies.parse(request, Batch)
+            receipts = await submit_records(sender.visit.book.slug, batch, sender, request)
+            return Response(receipts.model_dump_json(), media_type="application/json")
+
+        return bodies.within_limits(handle)
+
+
+router.add_api_route(
+    "/records",
+    submit_records,
+    methods=["POST"],
+    dependencies=[Depends(SCHEME)],
+    route_class_override=_BusiestRoute,
+)
 
 
 @router.post("/records/{uuid}/revisions")

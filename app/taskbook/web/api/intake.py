@@ -1,6 +1,6 @@
 """Lets the requests that bring records share one commit.
 
-Those that arrive during a commit wait, and go together in the next. None waits for company.
+Those that arrive during a commit wait, and go together in the next. None waits on a timer.
 """
 
 import asyncio
@@ -17,6 +17,11 @@ from taskbook.services.receipts import MAX_BATCH, Batch, Receipt
 from taskbook.services.records import Delivery
 
 Outcome = list[Receipt] | Exception
+
+# With this many requests, a commit's own cost no longer matters.
+ENOUGH_TO_SHARE = 64
+# The event loop takes a turn each to reply, to read the next request, and to route it here.
+TURNS = 3
 
 
 @dataclass(frozen=True)
@@ -54,11 +59,21 @@ class Intake:
         return outcome
 
     async def _drain(self) -> None:
-        while group := self._next_group():
+        while self._waiting:
+            await self._let_others_join()
+            group = self._next_group()
             outcomes = await asyncio.to_thread(self._commit, group)
             for waiting, outcome in zip(group, outcomes, strict=True):
                 if not waiting.outcome.cancelled():
                     waiting.outcome.set_result(outcome)
+
+    async def _let_others_join(self) -> None:
+        """Take in the requests that are already at the door. An idle loop turns at once."""
+        before = 0
+        while before < len(self._waiting) < ENOUGH_TO_SHARE:
+            before = len(self._waiting)
+            for _ in range(TURNS):
+                await asyncio.sleep(0)
 
     def _next_group(self) -> list[_Waiting]:
         group, size = [], 0
