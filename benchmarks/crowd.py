@@ -47,6 +47,7 @@ def measure(engine):
             )
 
         _, floor = sync("/api/empty", "/api/empty")
+        floor_megabytes = peak_megabytes(site.pid)
         took, replies = sync(f"{PATH}/records", f"{PATH}/contact")
         assert book.runs()[0]["status"] == "running"
         load.sign_in(site).read("/books/soil")
@@ -64,6 +65,7 @@ def measure(engine):
             p99(floor),
             ratio,
             peak_megabytes(site.pid),
+            floor_megabytes,
         )
 
 
@@ -77,5 +79,6 @@ if __name__ == "__main__":
         "Empty endpoint's p99, s",
         "Ratio",
         "Web process, MB",
+        "With the empty endpoint, MB",
     ]
     print_table(header, map(measure, load.ENGINES))

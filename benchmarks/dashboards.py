@@ -26,6 +26,7 @@ PAGES = {
     "Runs": "/books/soil/training",
     "The model": "/books/soil/training/model",
     "Label": "/books/soil/label",
+    "Disputes": "/books/soil/label/disputes",
     "Terminals": "/books/soil/terminals",
     "Status": "/status",
     "Audit": "/audit",

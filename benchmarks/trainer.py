@@ -86,5 +86,5 @@ if __name__ == "__main__":
                 )
             else:
                 compare(sources, 5, {"Taskbook": Recipe()}, PEERS)
-    start_up = [sys.executable, "-c", "import taskbook.worker.job, torch._dynamo"]
+    start_up = [sys.executable, "-c", "import taskbook.worker.job"]
     print(f"Start-up: {seconds(lambda: subprocess.run(start_up, check=True), 3):.1f} s")

@@ -48,8 +48,10 @@ def page(
 ) -> tuple[list[Listed], bool]:
     """Return a page, and whether another follows. Counting would grow with the book."""
     chosen = select(Record, Revision.values).join(Revision, usable.CURRENT_REVISION)
-    chosen = chosen.where(_shown(book, query), *_filters(tx, book, query))
-    chosen = chosen if among is None else chosen.where(Record.id.in_(among))
+    shown = _shown(book, query)
+    if among is not None:
+        shown = Record.id.in_(among) & usable.where_record(Revision.record_id, shown)
+    chosen = chosen.where(shown, *_filters(tx, book, query))
     rows = tx.execute(
         _sorted(tx, book, query, chosen).offset((query.page - 1) * PAGE).limit(PAGE + 1)
     ).all()

@@ -4,8 +4,16 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Self
 
-from sqlalchemy import ColumnElement, and_, exists, func, literal_column, select
-from sqlalchemy.orm import Session
+from sqlalchemy import (
+    ColumnElement,
+    SQLColumnExpression,
+    and_,
+    exists,
+    func,
+    literal_column,
+    select,
+)
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from taskbook.methods import accumulation
 from taskbook.spec import Spec
@@ -50,6 +58,14 @@ def in_sample(book: Book) -> ColumnElement[bool]:
 def to_judge(book: Book) -> ColumnElement[bool]:
     """The open records that are worth an expert's time."""
     return in_book(book) & OPEN & (in_sample(book) | IS_QUESTION)
+
+
+def where_record(
+    record_id: InstrumentedAttribute[int], *conditions: SQLColumnExpression[bool]
+) -> ColumnElement[bool]:
+    """Filter a few rows by their records. Given a join, SQLite would walk the whole book."""
+    found = select(Record.id).where(Record.id == record_id, *conditions)
+    return found.correlate(record_id.class_).scalar_subquery().is_not(None)
 
 
 def _midnight(day: date) -> datetime:

@@ -49,9 +49,8 @@ def mark_seen(tx: Session, user: User, book: Book) -> None:
 
 
 def _own(user: User, book: Book, *more: SQLColumnExpression[bool]) -> ColumnElement[bool]:
-    # A subquery, so that the database starts from the few questions and not the many records.
-    record = select(Record.id).where(Record.id == Question.record_id, usable.in_book(book), *more)
-    return (Question.user_id == user.id) & record.correlate(Question).scalar_subquery().is_not(None)
+    in_book = usable.where_record(Question.record_id, usable.in_book(book), *more)
+    return (Question.user_id == user.id) & in_book
 
 
 def _count(tx: Session, which: ColumnElement[bool]) -> int:

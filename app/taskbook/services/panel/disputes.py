@@ -21,7 +21,8 @@ def _open_to(visit: Visit) -> Select[Record, str]:
     listed = (
         select(Record, Dispute.target)
         .join(Dispute)
-        .where(usable.to_judge(visit.book), Dispute.target.in_(keys))
+        .where(usable.where_record(Dispute.record_id, usable.to_judge(visit.book)))
+        .where(Dispute.target.in_(keys))
     )
     if visit.may(Right.MANAGE):
         return listed
