@@ -10,6 +10,7 @@ from sqlalchemy import text, update
 from benchmarks import load
 from benchmarks.common import peak_megabytes, print_table, seconds, synthetic_csv
 from taskbook import clock
+from taskbook.services import datasets
 from taskbook.services.planning import outlook
 from taskbook.tables import Record
 from taskbook.worker import scheduler
@@ -17,6 +18,7 @@ from tests.support.files import load as load_file
 from tests.support.samples import train_here
 
 SIZES, TRAINED_ON, TERMINALS, BLOCKS = (10_000, 1_000_000), 1000, 20, 500
+ASK, CASE = "/books/soil/ask", {f"value:{key}": 1 for key in load.PARAMETERS}
 PAGES = {
     "Home": "/",
     "Forecast": "/books/soil",
@@ -30,6 +32,7 @@ PAGES = {
     "Terminals": "/books/soil/terminals",
     "Status": "/status",
     "Audit": "/audit",
+    "An answer, with similar cases": ASK,
 }
 
 
@@ -39,7 +42,7 @@ def fill(site, size):
     header, *rows = synthetic_csv(size).splitlines()
     rows[::10] = [row.rpartition(b",")[0] + b"," for row in rows[::10]]
     load_file(site, b"\n".join([header, *rows[:TRAINED_ON]]))
-    train_here(book)
+    run = train_here(book)
     load_file(site, b"\n".join([header, *rows[TRAINED_ON:]]))
     terminals = [book.terminal(str(at)) for at in range(TERMINALS)]
     for block in range(BLOCKS):
@@ -50,6 +53,8 @@ def fill(site, size):
             tx.connection().execute(
                 update(Record).where(own).values(terminal_id=1 + block % TERMINALS, **entered)
             )
+    with site.db.write() as tx:  # As if the model had learnt from every record.
+        tx.merge(datasets.packed(run["id"], datasets.freeze(tx, book.row())))
     if site.db.settings.database_url:
         with site.db.write() as tx:  # As autovacuum would, within a minute.
             tx.execute(text("ANALYZE"))
@@ -70,7 +75,8 @@ def measure(engine):
             admins.append(load.sign_in(site))
 
         def time(admin, path):
-            return 1000 * seconds(lambda: admin.get(path).raise_for_status())
+            visit = partial(admin.submit, ASK, CASE) if path == ASK else partial(admin.get, path)
+            return 1000 * seconds(lambda: visit().raise_for_status())
 
         times = [
             [[time(admin, path) for path in PAGES.values()] for admin in admins] for _ in range(15)

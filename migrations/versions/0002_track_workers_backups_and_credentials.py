@@ -1,4 +1,4 @@
-"""Track workers and backups, and describe tokens and sign-ins."""
+"""Track workers and backups, describe tokens and sign-ins, and sample large datasets."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -36,6 +36,7 @@ def upgrade() -> None:
     op.add_column("sign_ins", sa.Column("address", sa.Text()))
     op.add_column("tokens", sa.Column("purpose", sa.Text()))
     op.add_column("tokens", sa.Column("used_at", TIME))
+    op.add_column("datasets", sa.Column("sample", sa.LargeBinary()))
     doubtful = sa.text("timed = false AND device_time IS NOT NULL")
     op.create_index(
         "ix_records_doubtful",

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from taskbook import clock
+from taskbook.services import datasets
 from taskbook.tables import Base
 from tests.support.files import load
 from tests.support.samples import soil_rows, train_here
@@ -113,3 +114,25 @@ def test_erasing_a_subject_leaves_nothing_of_it_and_it_cannot_come_back(site, ad
         "Zebedee" in str(site.rows(*table.c, 1)) for table in Base.metadata.tables.values()
     )
     assert not any(b"Zebedee" in path.read_bytes() for path in settings.data.glob("*"))
+
+
+def test_a_large_datasets_sample_gives_the_similar_cases_and_is_erased_too(
+    site, admin, monkeypatch
+):
+    monkeypatch.setattr(datasets, "SAMPLED_VALUES", 50)
+    rows = "".join(f"P{at % 4},{at / 10},{at}\n" for at in range(60))
+    run = train_here(load(site, f"patient,ph,yield\n{rows}"))
+
+    def sampled():
+        with site.db.read() as tx:
+            return datasets.sample(tx, run["id"]).y[:, 0].tolist()
+
+    left_out = min(set(range(60)) - set(sampled()))
+    page = words(admin.submit("/books/soil/ask", {"value:ph": left_out / 10}))
+    shown = {int(word) for word in page.partition("similar settled cases")[2].split()[2:12:2]}
+    assert (len(sampled()), len(shown)) == (50, 5)
+    assert shown <= set(sampled())
+
+    admin.submit("/books/soil/erase", subject="P0")
+
+    assert sampled() == [at for at in range(60) if at % 4]

@@ -84,11 +84,11 @@ def note_progress(tx: Session, attempt: Attempt, progress: Progress) -> None:
 
 
 def keep_dataset(
-    tx: Session, attempt: Attempt, data: bytes, records: int, provisional: bool
+    tx: Session, attempt: Attempt, stored: StoredDataset, records: int, provisional: bool
 ) -> None:
     run = renew(tx, attempt)
     run.records, run.provisional = records, provisional
-    tx.add(StoredDataset(run_id=run.id, data=data))
+    tx.add(stored)
 
 
 def finish(tx: Session, attempt: Attempt, data: Dataset, outcome: Outcome) -> None:

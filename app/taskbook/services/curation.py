@@ -8,8 +8,7 @@ from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from taskbook.errors import NotFound, printable
-from taskbook.model.dataset import Dataset
-from taskbook.services import audit, runs
+from taskbook.services import audit, datasets, runs
 from taskbook.services.imports import uploads
 from taskbook.tables import (
     Analysis,
@@ -74,9 +73,8 @@ def erase_subject(tx: Session, user: User, book: Book, subject: str) -> int:
     for run_id in tx.scalars(
         select(StoredDataset.run_id).join(Run).where(Run.book_id == book.id)
     ).all():
-        stored = tx.get_one(StoredDataset, run_id)
-        data = Dataset.from_bytes(stored.data)
-        stored.data = data[~np.isin(data.record_id, ids)].to_bytes()
+        data = datasets.frozen(tx, run_id)
+        tx.merge(datasets.packed(run_id, data[~np.isin(data.record_id, ids)]))
         tx.flush()
     tx.execute(delete(Analysis).where(Analysis.book_id == book.id))
     uploads.discard(tx, Import.book_id == book.id)

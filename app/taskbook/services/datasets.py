@@ -5,7 +5,7 @@ from itertools import groupby
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from taskbook.errors import NotFound
@@ -15,6 +15,8 @@ from taskbook.services import usable
 from taskbook.services.series import examples, readings
 from taskbook.sheets.writing import Row
 from taskbook.tables import Book, Record, Revision, Run, Source, StoredDataset, Verdict
+
+SAMPLED_VALUES = 200_000
 
 
 def freeze(tx: Session, book: Book, tolerant: bool = True) -> Dataset:
@@ -56,6 +58,20 @@ def _examples(tx: Session, book: Book) -> Iterator[Example]:
             weights={row.target: row.weight for row in rows},
             by_rule=frozenset(row.target for row in rows if row.source is Source.RULE),
         )
+
+
+def packed(run_id: int, data: Dataset) -> StoredDataset:
+    most = SAMPLED_VALUES // data.x.shape[1]
+    stored = StoredDataset(run_id=run_id, data=data.to_bytes(), sample=None)
+    if len(data) > most:
+        stored.sample = data[np.random.default_rng(0).permutation(len(data))[:most]].to_bytes()
+    return stored
+
+
+def sample(tx: Session, run_id: int) -> Dataset:
+    """Return a finished run's dataset, or a random part of it if it is large."""
+    smaller = select(func.coalesce(StoredDataset.sample, StoredDataset.data))
+    return Dataset.from_bytes(tx.scalars(smaller.where(StoredDataset.run_id == run_id)).one())
 
 
 def frozen(tx: Session, run_id: int) -> Dataset:

@@ -64,6 +64,7 @@ class StoredDataset(Base):
 
     run_id: Mapped[RunId] = mapped_column(primary_key=True)
     data: Mapped[bytes]
+    sample: Mapped[bytes | None]  # Of a large one, as much as a page can afford to search.
 
 
 class StoredBundle(Base):

@@ -46,7 +46,7 @@ def _dataset(db: Database, attempt: Attempt) -> Dataset:
     records = int(data.scorable[:, 0].sum())
     if records < FEWEST_GROUPS:
         raise Invalid(f"Only {records} usable records were left when the run began.")
-    frozen = data.to_bytes()
+    frozen = datasets.packed(attempt.run_id, data)
     with db.write() as tx:
         attempts.keep_dataset(
             tx, attempt, frozen, records, records < Milestones.of(data.spec).k_dense

@@ -15,7 +15,7 @@ SHOWN = 5
 
 def cases(tx: Session, book: Book, run_id: int, case: Values) -> list[Listed]:
     """Search the model's own dataset by HEOM, but show the records as they are now."""
-    data = datasets.frozen(tx, run_id)
+    data = datasets.sample(tx, run_id)
     parameters = data.spec.parameters
     known = [at for at, parameter in enumerate(parameters) if parameter.key in case]
     x = np.vstack([coding.matrix(parameters, [case]).clip(-1e15, 1e15), data.x])
