@@ -75,16 +75,16 @@ def measure(engine):
             admins.append(load.sign_in(site))
 
         def time(admin, path):
-            visit = partial(admin.submit, ASK, CASE) if path == ASK else partial(admin.get, path)
+            # The form's token is fetched here, so that it is not part of the time.
+            form = CASE | {"csrf": admin.csrf()} if path == ASK else None
+            visit = partial(admin.request, "POST" if form else "GET", path, data=form)
             return 1000 * seconds(lambda: visit().raise_for_status())
 
         times = [
             [[time(admin, path) for path in PAGES.values()] for admin in admins] for _ in range(15)
         ]
-        backup, (_, empty) = (
-            taskbook.folder / "all.zip",
-            stack.enter_context(load.empty_database(engine)),
-        )
+        backup = taskbook.folder / "all.zip"
+        _, empty = stack.enter_context(load.empty_database(engine))
         upkeep = [
             seconds(partial(taskbook, "backup", backup)),
             seconds(partial(empty, "restore", backup)),
