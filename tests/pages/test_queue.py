@@ -99,3 +99,15 @@ def test_a_record_sent_back_leaves_the_queue_until_it_is_corrected(book, termina
 
     terminal.correct(records[0], {"ph": 7})
     assert (comments(), "2 records to label" in ann.read(QUEUE)) == ([], True)
+
+
+def test_home_counts_only_a_users_own_uncorrected_records_as_sent_back(site, book, records):
+    admin = site.visitor("admin")
+    book.admin.correct(records[0], {"ph": 7})  # Which makes the admin its author.
+    for record in records:
+        admin.submit(f"/books/soil/records/{record['id']}/send-back", comment="Too acid?")
+    assert "Check 1 record sent back" in admin.read("/")
+
+    book.admin.correct(records[0], {"ph": 8}, replaces=2)
+
+    assert "sent back" not in admin.read("/")

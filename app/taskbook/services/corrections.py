@@ -81,15 +81,14 @@ def _revise(tx: Session, book: Book, record: Record, checked: Checked, user_id: 
 
 
 def count_sent_back(tx: Session, book: Book, user: User) -> int:
-    # A subquery, so that the database starts from the few requests and not the many records.
-    own = (
-        select(Record.id)
-        .join(Revision, usable.CURRENT_REVISION)
-        .where(Record.id == SendBack.record_id, Record.revision == SendBack.revision)
-        .where(usable.in_book(book), Revision.user_id == user.id)
+    own = usable.where_record(
+        SendBack.record_id,
+        usable.in_book(book),
+        Record.revision == SendBack.revision,
+        usable.CURRENT_REVISION,
+        Revision.user_id == user.id,
     )
-    waiting = select(func.count()).select_from(SendBack).where(own.scalar_subquery().is_not(None))
-    return tx.execute(waiting).scalar_one()
+    return tx.execute(select(func.count()).select_from(SendBack).where(own)).scalar_one()
 
 
 def can_send_back(tx: Session, record: Record) -> bool:

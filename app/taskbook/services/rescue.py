@@ -60,9 +60,8 @@ def load(db: Database, visit: Visit, data: bytes) -> Rescued:
     rescued = Rescued()
     for batch in batches:
         with db.write() as tx:
-            for receipt in records.submit(tx, [records.Delivery(visit.actor, visit.book, batch)])[
-                0
-            ]:
+            [receipts] = records.submit(tx, [records.Delivery(visit.actor, visit.book, batch)])
+            for receipt in receipts:
                 rescued.note(receipt)
     for change in changes:
         try:

@@ -26,10 +26,13 @@ class Status:
     chores: Sequence[Chore]
     backups: Sequence[Backup]
     backup_due: datetime | None
-    is_backing_up: bool
     is_sqlite: bool
     database_bytes: int
     bytes_free: int | None  # Unknown for PostgreSQL, whose disk only its own machine sees.
+
+    @property
+    def is_backing_up(self) -> bool:
+        return any(chore.kind == rotation.CHORE for chore in self.chores)
 
     @property
     def last_backup(self) -> Backup | None:
@@ -67,7 +70,6 @@ def of_server(tx: Session, settings: Settings) -> Status:
         chores=tx.scalars(select(Chore).order_by(Chore.kind)).all(),
         backups=tx.scalars(select(Backup).order_by(Backup.id.desc()).limit(LISTED_BACKUPS)).all(),
         backup_due=rotation.due_at(tx, hours),
-        is_backing_up=rotation.is_pending(tx),
         is_sqlite=not settings.database_url,
         database_bytes=db.size_in_bytes(tx),
         bytes_free=None if settings.database_url else workers.bytes_free(settings.data),

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
+from starlette.types import Scope
 
 from taskbook.db import Database
 from taskbook.tables import Terminal, User
@@ -15,6 +16,11 @@ async def _database(request: Request) -> Database:
 
 Db = Annotated[Database, Depends(_database)]
 RowId = Annotated[int, Path(ge=1, lt=2**63)]
+
+
+def address_of(scope: Scope) -> str:
+    """The client's, which behind a trusted proxy is the one that it forwards."""
+    return str(scope["client"][0]) if scope.get("client") else ""
 
 
 def note_caller(request: Request, caller: User | Terminal) -> None:

@@ -25,7 +25,7 @@ HEADERS = {
     "Permissions-Policy": "geolocation=(self), camera=(self), microphone=()",
     "Cache-Control": "no-store",
 }
-# Browsers complain of the first over plain HTTP.
+# Browsers complain of this over plain HTTP.
 HTTPS_HEADERS = {"Cross-Origin-Opener-Policy": "same-origin"}
 STRICT_HEADERS = {"Strict-Transport-Security": "max-age=15552000"}
 

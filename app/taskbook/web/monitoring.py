@@ -20,7 +20,7 @@ from taskbook.db import Database
 from taskbook.errors import NotFound, NotSignedIn, Unavailable
 from taskbook.services import runs, status, tallies
 from taskbook.tables import Book
-from taskbook.web.api.callers import Bearer
+from taskbook.web.api.callers import Bearer, secret_of
 from taskbook.web.context import Db
 
 router = APIRouter()
@@ -44,8 +44,7 @@ def readiness(db: Db) -> dict[str, str]:
 def metrics(request: Request, db: Db, bearer: Bearer) -> Response:
     if not db.settings.metrics_token:
         raise NotFound("Metrics are off. Set TASKBOOK_METRICS_TOKEN to turn them on.")
-    sent = bearer.credentials if bearer else ""
-    if not hmac.compare_digest(sent.encode(), db.settings.metrics_token.encode()):
+    if not hmac.compare_digest(secret_of(bearer).encode(), db.settings.metrics_token.encode()):
         raise NotSignedIn('Send the metrics token as "Authorization: Bearer TOKEN".')
     return Response(generate_latest(request.app.state.metrics), media_type=CONTENT_TYPE_LATEST)
 

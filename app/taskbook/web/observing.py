@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from taskbook.web import refusals
+from taskbook.web.context import address_of
 
 BUCKETS = (0.005, 0.025, 0.1, 0.5, 2, 10)
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
@@ -64,5 +65,5 @@ def _about(scope: Scope) -> dict[str, str | None]:
         "route": getattr(scope.get("route"), "path", "other"),
         "book": scope.get("path_params", {}).get("slug"),
         "caller": scope.get("state", {}).get("caller"),
-        "address": (scope["client"] or ("",))[0],
+        "address": address_of(scope),
     }

@@ -20,7 +20,7 @@ from taskbook.sheets import limits
 from taskbook.spec import Parameter
 from taskbook.tables import Book, SignIn, User
 from taskbook.web import guards
-from taskbook.web.context import Db, note_caller
+from taskbook.web.context import Db, address_of, note_caller
 from taskbook.web.templating import templates
 
 # Every browser gets a secret, which its forms' CSRF token comes from. Signing in replaces it.
@@ -76,8 +76,7 @@ class Page:
 
     @property
     def origin(self) -> sign_ins.Origin:
-        client = self.request.client
-        address = errors.printable(client.host) if client else ""
+        address = errors.printable(address_of(self.request.scope))
         return sign_ins.Origin(address, self.request.headers.get("user-agent", ""))
 
     def is_own(self, sign_in: SignIn) -> bool:

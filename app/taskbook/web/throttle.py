@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from taskbook.errors import TooFast
 from taskbook.web import refusals
+from taskbook.web.context import address_of
 from taskbook.web.page import SECRET_COOKIE
 
 # Posts of records share their commits, so each costs the server far less than other requests.
@@ -43,7 +44,7 @@ class Throttle:
         )
         credential = hash(secret)
         is_proven = self.proven.get(credential)
-        payer = credential if is_proven else (scope["client"] or ("",))[0]
+        payer = credential if is_proven else address_of(scope)
         brings_records = is_proven and is_api and path.endswith("/records")
         self.spent[payer] += RECORDS_COST if brings_records else COST
         if self.spent[payer] > COST * self.a_minute:

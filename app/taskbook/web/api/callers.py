@@ -20,13 +20,13 @@ SCHEME = HTTPBearer(auto_error=False)
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(SCHEME)]
 
 
-def _secret(bearer: HTTPAuthorizationCredentials | None) -> str:
+def secret_of(bearer: HTTPAuthorizationCredentials | None) -> str:
     return bearer.credentials if bearer else ""
 
 
 def _caller(request: Request, db: Db, bearer: Bearer) -> User | Terminal:
     with db.read() as tx:
-        caller, token = tokens.bearer(tx, _secret(bearer))
+        caller, token = tokens.bearer(tx, secret_of(bearer))
     note_caller(request, caller)
     tokens.note_use(db, token)
     return caller
@@ -44,7 +44,7 @@ def _visit(request: Request, secret: str, slug: str, right: Right) -> Visit:
 
 def _in_book(right: Right) -> Any:
     def admit(request: Request, bearer: Bearer, slug: str) -> Visit:
-        return _visit(request, _secret(bearer), slug, right)
+        return _visit(request, secret_of(bearer), slug, right)
 
     return Depends(admit)
 
@@ -52,7 +52,7 @@ def _in_book(right: Right) -> Any:
 async def admit_sender(request: Request) -> Sender:
     """Like `Entering`, but spares a terminal that was here lately the thread and the queries."""
     intake: Intake = request.app.state.intake
-    secret, slug = _secret(await SCHEME(request)), request.path_params["slug"]
+    secret, slug = secret_of(await SCHEME(request)), request.path_params["slug"]
     digest = tokens.digest(secret)
     sender = intake.admitted.get(digest)
     if sender is None or sender.visit.book.slug != slug:
