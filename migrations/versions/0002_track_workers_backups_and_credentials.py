@@ -36,7 +36,13 @@ def upgrade() -> None:
     op.add_column("sign_ins", sa.Column("address", sa.Text()))
     op.add_column("tokens", sa.Column("purpose", sa.Text()))
     op.add_column("tokens", sa.Column("used_at", TIME))
-    op.add_column("datasets", sa.Column("sample", sa.LargeBinary()))
+    op.create_table(
+        "dataset_samples",
+        sa.Column("run_id", SERIAL, nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["datasets.run_id"], name="fk_dataset_samples_run_id"),
+        sa.PrimaryKeyConstraint("run_id", name="pk_dataset_samples"),
+    )
     doubtful = sa.text("timed = false AND device_time IS NOT NULL")
     op.create_index(
         "ix_records_doubtful",

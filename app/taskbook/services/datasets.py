@@ -5,7 +5,7 @@ from itertools import groupby
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.errors import NotFound
@@ -14,7 +14,16 @@ from taskbook.model.dataset import Dataset, Example
 from taskbook.services import usable
 from taskbook.services.series import examples, readings
 from taskbook.sheets.writing import Row
-from taskbook.tables import Book, Record, Revision, Run, Source, StoredDataset, Verdict
+from taskbook.tables import (
+    Book,
+    DatasetSample,
+    Record,
+    Revision,
+    Run,
+    Source,
+    StoredDataset,
+    Verdict,
+)
 
 SAMPLED_VALUES = 200_000
 
@@ -64,14 +73,15 @@ def packed(run_id: int, data: Dataset) -> StoredDataset:
     most = SAMPLED_VALUES // data.x.shape[1]
     stored = StoredDataset(run_id=run_id, data=data.to_bytes(), sample=None)
     if len(data) > most:
-        stored.sample = data[np.random.default_rng(0).permutation(len(data))[:most]].to_bytes()
+        rows = np.random.default_rng(0).permutation(len(data))[:most]
+        stored.sample = DatasetSample(run_id=run_id, data=data[rows].to_bytes())
     return stored
 
 
 def sample(tx: Session, run_id: int) -> Dataset:
     """Return a finished run's dataset, or a random part of it if it is large."""
-    smaller = select(func.coalesce(StoredDataset.sample, StoredDataset.data))
-    return Dataset.from_bytes(tx.scalars(smaller.where(StoredDataset.run_id == run_id)).one())
+    stored = tx.get(DatasetSample, run_id)
+    return Dataset.from_bytes(stored.data) if stored else frozen(tx, run_id)
 
 
 def frozen(tx: Session, run_id: int) -> Dataset:

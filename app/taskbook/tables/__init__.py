@@ -24,7 +24,15 @@ from taskbook.tables.records import (
     SendBack,
     StoredPhoto,
 )
-from taskbook.tables.runs import Prediction, Promotion, Run, RunStatus, StoredBundle, StoredDataset
+from taskbook.tables.runs import (
+    DatasetSample,
+    Prediction,
+    Promotion,
+    Run,
+    RunStatus,
+    StoredBundle,
+    StoredDataset,
+)
 from taskbook.tables.upkeep import Backup, Worker
 
 __all__ = [
@@ -38,6 +46,7 @@ __all__ = [
     "Chore",
     "Claim",
     "Conflict",
+    "DatasetSample",
     "Dispute",
     "Import",
     "ImportStatus",

@@ -5,9 +5,10 @@ from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import (
+    ForeignKey,
     Index,
 )
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from taskbook.tables.base import (
     Base,
@@ -59,12 +60,24 @@ class Run(Base):
     ended_at: Mapped[datetime | None]
 
 
+class DatasetSample(Base):
+    """As much of a large dataset as a page can afford to search.
+
+    It has its own row, as SQLite reads through a blob to reach a column after it.
+    """
+
+    __tablename__ = "dataset_samples"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("datasets.run_id"), primary_key=True)
+    data: Mapped[bytes]
+
+
 class StoredDataset(Base):
     __tablename__ = "datasets"
 
     run_id: Mapped[RunId] = mapped_column(primary_key=True)
     data: Mapped[bytes]
-    sample: Mapped[bytes | None]  # Of a large one, as much as a page can afford to search.
+    sample: Mapped[DatasetSample | None] = relationship(cascade="all, delete-orphan")
 
 
 class StoredBundle(Base):
