@@ -39,7 +39,8 @@ def measure(source, seed, recipes, others):
 def coverage(bundle, test):
     """Return the share of the truths within the 90% interval, or among the plausible levels."""
     [target], [margin] = test.spec.targets, bundle.notes.margins
-    results = (answer.read(target, row, margin) for row in bundle.model.predict(test.x))
+    rows = zip(bundle.model.predict(test.x), bundle.costs(test.x)[:, 0], strict=True)
+    results = (answer.read(target, row, margin, cost) for row, cost in rows)
     if tables.is_regression(test):
         return np.mean(
             [one.low <= y <= one.high for one, y in zip(results, test.y[:, 0], strict=True)]

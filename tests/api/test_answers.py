@@ -35,6 +35,18 @@ def test_an_answer_has_an_interval_and_reasons_that_add_up(trained):
 
 
 @pytest.mark.sqlite_only
+def test_the_interval_widens_to_hold_the_truth_when_a_value_is_unknown(trained):
+    rows = soil_rows(60, seed=1)
+
+    for key in ("ph", "kind"):
+        given = [ask(trained.admin, **case | {key: None})["targets"]["yield"] for case, _ in rows]
+
+        truths = zip(given, (verdicts["yield"] for _, verdicts in rows), strict=True)
+        assert sum(one["low"] <= truth <= one["high"] for one, truth in truths) >= 48
+        assert all(one["high"] - one["low"] < 45 for one in given)
+
+
+@pytest.mark.sqlite_only
 def test_odd_cases_are_answered_with_a_warning_that_names_the_parameter(trained):
     odd = [
         ("ph", 13),

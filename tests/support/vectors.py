@@ -41,7 +41,10 @@ def bundle_and_answers(name):
     data = Dataset.of(SPEC, examples)
     with pipeline.on_one_thread():
         model = LEARNERS[name](data, lambda point: None).model
-    bundle = Bundle(
-        model, Notes(seen=list(map(Seen.of, SPEC.parameters, data.x.T)), margins=[2.5, 0.8, 0.6])
+    notes = Notes(
+        seen=list(map(Seen.of, SPEC.parameters, data.x.T)),
+        margins=[2.5, 0.8, 0.6],
+        gap_costs=[[30, 8, 1], [2, 3, 0], [4, 0, 0.5]],
     )
+    bundle = Bundle(model, notes)
     return bundle, list(answer(1, bundle, CASES, explain=False))

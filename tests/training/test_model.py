@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from taskbook.model.answer import answer
 from taskbook.model.bundle import Bundle
 from taskbook.model.dataset import Dataset, Example
 from taskbook.model.network import Layer
@@ -53,6 +54,16 @@ def test_the_same_dataset_gives_the_same_model_and_it_survives_storage():
     assert first.to_bytes() == second.to_bytes()
     stored = Bundle.from_bytes(first.to_bytes())
     assert np.array_equal(stored.model.predict(data.x), first.model.predict(data.x))
+
+
+def test_more_levels_are_plausible_when_the_deciding_value_is_unknown():
+    spec = Spec(parameters=[PH, KIND], targets=[{"key": "acid", "type": "boolean"}])
+    rows = [(case, {"acid": case["ph"] < 5.5}) for case, _ in soil_rows(200)]
+    cases = [{"ph": 8, "kind": "clay"}, {"ph": 8}, {"kind": "clay"}]
+
+    given = answer(1, trained(dataset(rows, spec)).bundle, cases, explain=False)
+
+    assert [len(one.targets["acid"].plausible) for one in given] == [1, 1, 2]
 
 
 def test_the_network_learns_what_the_linear_check_cannot():

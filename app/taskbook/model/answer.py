@@ -10,7 +10,7 @@ import numpy as np
 from taskbook.errors import InvalidValues, Problem, printable
 from taskbook.methods import shapley
 from taskbook.methods.arrays import Floats
-from taskbook.model import coding
+from taskbook.model import coding, scoring
 from taskbook.model.bundle import Bundle, Seen
 from taskbook.spec import BadValue, Choice, Number, Parameter, Spec, Values
 from taskbook.spec.bands import Band
@@ -89,13 +89,14 @@ def answer(run: int, bundle: Bundle, cases: Sequence[Values], explain: bool) -> 
     layout = list(
         zip(spec.targets, coding.output_columns(spec.targets), notes.margins, strict=True)
     )
-    for case, coded, predicted in zip(cases, x, bundle.model.predict(x), strict=True):
+    rows = zip(cases, x, bundle.model.predict(x), bundle.costs(x).tolist(), strict=True)
+    for case, coded, predicted, costs in rows:
         shares = _shares(bundle, coded) if explain else None
         targets = {}
-        for target, columns, margin in layout:
+        for (target, columns, margin), cost in zip(layout, costs, strict=True):
             if margin is None:
                 continue
-            targets[target.key] = one = read(target, predicted[columns], margin)
+            targets[target.key] = one = read(target, predicted[columns], margin, cost)
             if shares is not None:
                 column = columns.start + int(predicted[columns].argmax())
                 keys = (parameter.key for parameter in spec.parameters)
@@ -110,8 +111,11 @@ def answer(run: int, bundle: Bundle, cases: Sequence[Values], explain: bool) -> 
         yield Answer(run, notes.provisional, torn or bool(doubts), notes.warnings + doubts, targets)
 
 
-def read(target: Parameter, predicted: Floats, margin: float) -> NumberAnswer | ChoiceAnswer:
+def read(
+    target: Parameter, predicted: Floats, margin: float, cost: float
+) -> NumberAnswer | ChoiceAnswer:
     """Put one target's columns of a prediction in the target's own terms."""
+    margin = scoring.widened(target, margin, cost)
     if isinstance(target, Number):
         value = float(predicted[0])
         return NumberAnswer(value, max(value - margin, target.min), min(value + margin, target.max))

@@ -42,6 +42,8 @@ class Notes(BaseModel):
     # By target: half a number's 90% interval, or 1 − the least probability of a plausible level.
     # None for a target that had too few verdicts to learn.
     margins: list[float | None] = []
+    # By target, then parameter: the loss that a gap there adds to the margin's.
+    gap_costs: list[list[float]] = []
     provisional: bool = False
     warnings: list[str] = []
     split: str = ""
@@ -65,6 +67,11 @@ class Bundle:
     @property
     def spec(self) -> Spec:
         return self.model.heads.spec
+
+    def costs(self, x: Floats) -> Floats:
+        """Return what the gaps in coded cases cost, as (rows, targets)."""
+        each = self.notes.gap_costs or np.zeros((len(self.spec.targets), self.spec.n))
+        return np.asarray(np.isnan(x) @ np.transpose(each))
 
     def to_bytes(self) -> bytes:
         heads, network = self.model.heads, self.model.network

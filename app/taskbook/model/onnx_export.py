@@ -4,6 +4,7 @@ Each parameter is an input of shape (rows,): a double with NaN for a gap, or a s
 A number target gives `KEY`, `KEY.low` and `KEY.high`; a choice, `KEY` and `KEY.probabilities`.
 """
 
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -56,13 +57,16 @@ def export(bundle: Bundle) -> bytes:
     parts = [_encoded(graph, part, coded[part.source]) for part in model.encoder.parts]
     raw = _forward(graph, model.network, graph("Concat", *parts, zeros, axis=1))
 
+    gaps = graph("Concat", *map(partial(_is_gap, graph), spec.parameters, coded), axis=1)
+    costs = bundle.costs(np.where(np.eye(spec.n), np.nan, 0))
+
     outputs = []
     for at, own in enumerate(coding.output_columns(spec.targets)):
         if (margin := bundle.notes.margins[at]) is not None:
             scaled = graph("Mul", graph.columns(raw, own.start, own.stop), model.heads.spread[at])
-            outputs += _answer(
-                graph, spec.targets[at], graph("Add", scaled, model.heads.centre[at]), margin
-            )
+            members = graph("Add", scaled, model.heads.centre[at])
+            cost = graph("ReduceSum", graph("Mul", gaps, costs[:, at]), [1], keepdims=0)
+            outputs += _answer(graph, spec.targets[at], members, margin, cost)
     inputs = [_info(one.key, isinstance(one, Number)) for one in spec.parameters]
     whole = helper.make_graph(graph.nodes, "taskbook", inputs, outputs, graph.constants)
     made = helper.make_model(whole, opset_imports=OPSETS, ir_version=9, producer_name="taskbook")
@@ -90,6 +94,12 @@ def _coded(graph: _Graph, parameter: Parameter) -> str:
             )
         )
     return graph("Unsqueeze", x, [1])
+
+
+def _is_gap(graph: _Graph, parameter: Parameter, x: str) -> str:
+    return graph.double(
+        graph("IsNaN", x) if isinstance(parameter, Number) else graph("Less", x, 0.0)
+    )
 
 
 def _encoded(graph: _Graph, part: Part, x: str) -> str:
@@ -139,7 +149,7 @@ def _forward(graph: _Graph, network: Network, features: str) -> str:
     return graph.double(graph("Add", outputs, hidden) if network.layers else outputs)
 
 
-def _answer(graph: _Graph, target: Parameter, members: str, margin: float) -> list[Any]:
+def _answer(graph: _Graph, target: Parameter, members: str, margin: float, cost: str) -> list[Any]:
     key = target.key
     if isinstance(target, Number):
         value = graph(
@@ -149,8 +159,11 @@ def _answer(graph: _Graph, target: Parameter, members: str, margin: float) -> li
             target.max,
             name=key,
         )
-        for end, shift in (("low", -margin), ("high", margin)):
-            graph("Clip", graph("Add", value, shift), target.min, target.max, name=f"{key}.{end}")
+        reach = graph("Sqrt", graph("Add", cost, margin**2))
+        for end, operator in (("low", "Sub"), ("high", "Add")):
+            graph(
+                "Clip", graph(operator, value, reach), target.min, target.max, name=f"{key}.{end}"
+            )
         return [_info(name, True) for name in (key, f"{key}.low", f"{key}.high")]
     names = list(map(coding.level_name, target.options))
     chances = graph(

@@ -24,6 +24,13 @@ def losses(target: Parameter, predicted: Floats, y: Floats) -> Floats:
     return np.asarray(-np.log(np.maximum(1 - missed, LEAST_PROBABILITY)))
 
 
+def widened(target: Parameter, margin: float, cost: float) -> float:
+    """Return the miss whose loss is `cost` more than that of a miss by `margin`."""
+    if isinstance(target, Number):
+        return math.hypot(margin, math.sqrt(cost))
+    return margin - (1 - margin) * math.expm1(-cost)
+
+
 def error(target: Parameter, mean_loss: float) -> float:
     """Return a mean loss as users see it: RMSE in the target's units, or log loss."""
     mean_loss = max(float(mean_loss), 0.0)

@@ -34,6 +34,11 @@ class HeldOut:
         """The scoring model, where one served for all the rows."""
         return self.models[0][0] if len(self.models) == 1 else None
 
+    def first(self, count: int) -> Self:
+        rows = np.arange(len(self.data)) < count
+        models = [(model, own[rows]) for model, own in self.models]
+        return type(self)(self.data[rows], self.predicted[rows], models)
+
     def on(self, x: Floats) -> Self:
         """Return the same models' answers to other inputs for the same rows."""
         predicted = np.empty_like(self.predicted)

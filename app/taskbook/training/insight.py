@@ -49,10 +49,7 @@ def picture(held: HeldOut, at: int, margin: float | None) -> Picture:
 
 def significance(held: HeldOut) -> Significance:
     """Shuffle each parameter among the held-out rows, and see how far any target's error rises."""
-    rows = np.arange(len(held.data)) < SHUFFLED_ROWS
-    held = HeldOut(
-        held.data[rows], held.predicted[rows], [(model, own[rows]) for model, own in held.models]
-    )
+    held = held.first(SHUFFLED_ROWS)
     spec, x = held.data.spec, held.data.x
     random = np.random.default_rng(0)
     orders = [random.permutation(len(x)) for _ in range(3 if len(x) < 500 else 1)]

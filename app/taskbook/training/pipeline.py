@@ -10,14 +10,13 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from taskbook.errors import Invalid
-from taskbook.methods import conformal, convergence
-from taskbook.model import scoring
+from taskbook.methods import convergence
 from taskbook.model.bundle import Bundle, Notes, Seen
 from taskbook.model.dataset import Dataset
 from taskbook.model.outcome import Outcome
 from taskbook.model.recipe import Recipe
 from taskbook.model.report import HeadStart, Point, Progress, Report
-from taskbook.training import held_out, insight, learning, linear, review, timing
+from taskbook.training import calibration, held_out, insight, learning, linear, review, timing
 from taskbook.training.classic import Classic
 from taskbook.training.ensemble import Ensemble
 from taskbook.training.held_out import HeldOut
@@ -118,7 +117,10 @@ def train(data: Dataset, brief: Brief, report: Callable[[Progress], None]) -> Ou
     notes = Notes(
         seen=list(map(Seen.of, data.spec.parameters, data.x.T)),
         # Neighbouring windows are alike, so only later ones can tell how wrong a forecast is.
-        margins=_margins(served if data.terms.series else HeldOut(data, fit.out_of_fold)),
+        margins=calibration.margins(
+            served if data.terms.series else HeldOut(data, fit.out_of_fold)
+        ),
+        gap_costs=[] if data.terms.series else calibration.gap_costs(served),
         series=data.terms.series,
         provisional=brief.provisional,
         warnings=[*review.warnings(data, scores), *leaks],
@@ -164,17 +166,3 @@ def _head_start(learner: Learner, data: Dataset, taught: Fit, watch: Watcher) ->
     if not isinstance(learner, Classic) or not learner.fuzzy_start:
         return None
     return learner.head_start(data, taught, replace(learner, fuzzy_start=False)(data, watch))
-
-
-def _margins(unseen: HeldOut) -> list[float | None]:
-    data = unseen.data
-    # Where only rules have settled a target, their verdicts are all there is to go by.
-    rows = np.where(data.scorable.any(axis=0), data.scorable, data.weight > 0)
-    known = replace(unseen, data=replace(data, scorable=rows))
-    misses = (
-        scoring.misses(target, *known.scorable(at)) for at, target in enumerate(data.spec.targets)
-    )
-    return [
-        conformal.threshold(own) if review.is_learnable(data, at) and len(own) else None
-        for at, own in enumerate(misses)
-    ]

@@ -88,14 +88,16 @@ export function answer(model, values) {
     const within = (x) => clip(x, target.min, target.max);
     end += target.type === "number" ? 1 : optionsOf(target).length;
     if (margin === null) return null;
+    const cost = sum((notes.gap_costs?.[at] ?? []).filter((_, source) => codes[source] === null));
     if (target.type === "number") {
+      const reach = Math.sqrt(margin ** 2 + cost);
       const value = within(centre[at] + spread[at] * mean((outputs) => outputs[start]));
-      return { target, value, low: within(value - margin), high: within(value + margin) };
+      return { target, value, low: within(value - reach), high: within(value + reach) };
     }
     const levels = optionsOf(target);
     const chances = levels.map((_, level) => mean((outputs) => softmax(outputs.slice(start, end).map((x) => spread[at] * x))[level]));
     const chance = Math.max(...chances);
-    const plausible = levels.filter((_, level) => chances[level] >= Math.min(1 - margin, chance));
+    const plausible = levels.filter((_, level) => chances[level] >= Math.min((1 - margin) * Math.exp(-cost), chance));
     return { target, value: levels[chances.indexOf(chance)], chance, plausible };
   });
   const doubtful = spec.parameters.filter((field, at) => isDoubtful(field, notes.seen[at], codes[at], values));
