@@ -68,10 +68,14 @@ class Bundle:
     def spec(self) -> Spec:
         return self.model.heads.spec
 
+    @property
+    def gap_costs(self) -> Floats:
+        """As (targets, parameters), and zeros where the run measured none."""
+        return np.array(self.notes.gap_costs or np.zeros((len(self.spec.targets), self.spec.n)))
+
     def costs(self, x: Floats) -> Floats:
         """Return what the gaps in coded cases cost, as (rows, targets)."""
-        each = self.notes.gap_costs or np.zeros((len(self.spec.targets), self.spec.n))
-        return np.asarray(np.isnan(x) @ np.transpose(each))
+        return np.asarray(np.isnan(x) @ self.gap_costs.T)
 
     def to_bytes(self) -> bytes:
         heads, network = self.model.heads, self.model.network

@@ -58,14 +58,13 @@ def export(bundle: Bundle) -> bytes:
     raw = _forward(graph, model.network, graph("Concat", *parts, zeros, axis=1))
 
     gaps = graph("Concat", *map(partial(_is_gap, graph), spec.parameters, coded), axis=1)
-    costs = bundle.costs(np.where(np.eye(spec.n), np.nan, 0))
 
     outputs = []
     for at, own in enumerate(coding.output_columns(spec.targets)):
         if (margin := bundle.notes.margins[at]) is not None:
             scaled = graph("Mul", graph.columns(raw, own.start, own.stop), model.heads.spread[at])
             members = graph("Add", scaled, model.heads.centre[at])
-            cost = graph("ReduceSum", graph("Mul", gaps, costs[:, at]), [1], keepdims=0)
+            cost = graph("ReduceSum", graph("Mul", gaps, bundle.gap_costs[at]), [1], keepdims=0)
             outputs += _answer(graph, spec.targets[at], members, margin, cost)
     inputs = [_info(one.key, isinstance(one, Number)) for one in spec.parameters]
     whole = helper.make_graph(graph.nodes, "taskbook", inputs, outputs, graph.constants)
