@@ -9,7 +9,7 @@ from taskbook.model.network import Layer
 from taskbook.spec import Spec
 from taskbook.training import ensemble, held_out
 from taskbook.training.pipeline import Brief, train
-from tests.support.samples import soil_rows
+from tests.support.samples import demo_table, soil_rows
 from tests.support.site import GRADE, SOIL
 
 PH, KIND = SOIL["parameters"]
@@ -64,6 +64,23 @@ def test_more_levels_are_plausible_when_the_deciding_value_is_unknown():
     given = answer(1, trained(dataset(rows, spec)).bundle, cases, explain=False)
 
     assert [len(one.targets["acid"].plausible) for one in given] == [1, 1, 2]
+
+
+def test_two_unknowns_that_stand_in_for_each_other_widen_the_answer():
+    keys = ("bill_length_mm", "bill_depth_mm", "flipper_length_mm")
+    spec = Spec(
+        parameters=[{"key": key, "type": "number", "min": 0, "max": 300} for key in keys],
+        targets=[{"key": "species", "type": "choice", "levels": ["Adelie", "Chinstrap", "Gentoo"]}],
+    )
+    rows = [
+        ({key: float(row[key]) for key in keys}, {"species": row["species"]})
+        for row in demo_table("penguins")
+        if row[keys[0]]
+    ]
+
+    [given] = answer(1, trained(dataset(rows, spec)).bundle, [{keys[0]: 45}], explain=False)
+
+    assert {"Chinstrap", "Gentoo"} <= set(given.targets["species"].plausible)
 
 
 def test_the_network_learns_what_the_linear_check_cannot():
