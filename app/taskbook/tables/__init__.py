@@ -1,7 +1,7 @@
 """Every table. A change here needs a migration; a test holds the two together."""
 
 from taskbook.tables.admin import Backup, Erasure
-from taskbook.tables.answers import LoggedAnswer, Media, Question
+from taskbook.tables.answers import Bookmark, LoggedAnswer, Media, Question, Remark
 from taskbook.tables.base import Base
 from taskbook.tables.books import Book, Member, SpecVersion, Terminal
 from taskbook.tables.events import Alert, AuditEvent, BookChanges, Webhook
@@ -16,10 +16,12 @@ from taskbook.tables.imports import (
 from taskbook.tables.insights import PastForecast
 from taskbook.tables.jobs import Analysis, Job, Worker
 from taskbook.tables.labels import (
+    ChosenFilter,
     Claim,
     Dispute,
     ExpertWeights,
     Label,
+    QueuePart,
     Source,
     Verdict,
     WaitingFact,
@@ -52,7 +54,9 @@ __all__ = [
     "Base",
     "Book",
     "BookChanges",
+    "Bookmark",
     "CellConflict",
+    "ChosenFilter",
     "Claim",
     "Conflict",
     "Contents",
@@ -72,8 +76,10 @@ __all__ = [
     "Prediction",
     "Promotion",
     "Question",
+    "QueuePart",
     "Record",
     "RecordStatus",
+    "Remark",
     "Revision",
     "Role",
     "Run",

@@ -1,5 +1,8 @@
 """Answers given, questions put to experts, and what goes with an answer."""
 
+from datetime import datetime
+from uuid import UUID
+
 from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -31,7 +34,33 @@ class Question(Base):
 
     record_id: Mapped[RecordId] = mapped_column(primary_key=True)
     user_id: Mapped[UserId] = mapped_column(index=True)
-    seen: Mapped[bool] = mapped_column(default=False)
+    seen: Mapped[bool] = mapped_column(default=False)  # The asker has been shown it settled.
+    withdrawn_at: Mapped[datetime | None]
+
+
+class Remark(Base):
+    """What the asker or an expert wrote about a question, apart from a label's comment."""
+
+    __tablename__ = "question_remarks"
+
+    id: Mapped[Id]
+    record_id: Mapped[RecordId] = mapped_column(index=True)
+    user_id: Mapped[UserId]
+    comment: Mapped[str]
+    submission: Mapped[UUID | None]  # The sender's name for the save, by which a retry is known.
+    created_at: Mapped[Now]
+
+
+class Bookmark(Base):
+    """How much of a question's conversation one user has been shown."""
+
+    __tablename__ = "question_bookmarks"
+
+    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+    last_label: Mapped[int]  # The id of the newest shown, or 0.
+    last_remark: Mapped[int]
+    saw_withdrawal: Mapped[bool]
 
 
 class Media(Base):

@@ -110,6 +110,29 @@ class Claim(Base):
     expires_at: Mapped[datetime]
 
 
+class ChosenFilter(Base):
+    """The filter that an expert has set on their queue. It holds until they change it."""
+
+    __tablename__ = "queue_filters"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+    criteria: Mapped[Document]
+
+
+class QueuePart(Base):
+    """The records that meet some criteria, now or later, which an admin has given to one expert."""
+
+    __tablename__ = "queue_parts"
+
+    id: Mapped[Id]
+    book_id: Mapped[BookId] = mapped_column(index=True)
+    user_id: Mapped[UserId]
+    criteria: Mapped[Document]
+    created_at: Mapped[Now]
+    taken_back_at: Mapped[datetime | None]
+
+
 class WaitingFact(Base):
     """A result whose reference names no record yet, or more than one.
 
