@@ -7,18 +7,23 @@ from pydantic import StringConstraints
 
 from taskbook.spec.declaration import Declaration
 from taskbook.spec.numbers import Bound
-from taskbook.spec.text import Line, Name, Paragraph
+from taskbook.spec.text import Line, Lines, Name, Paragraph, Paragraphs
 
 MAX_BANDS = 50
 
 
 class Band(Declaration):
-    """A number's band reaches `up_to` a value, or else to the end. A choice's is one `level`."""
+    """A number's band reaches `up_to` a value, or else to the end. A choice's is one `level`.
+
+    `names` and `advices` translate its name and advice.
+    """
 
     name: Line = ""
+    names: Lines = {}
     up_to: Bound | None = None
     level: bool | Name | None = None
     advice: Paragraph = ""
+    advices: Paragraphs = {}
     media: Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")] | None = None
 
 

@@ -3,7 +3,7 @@
 import pydantic
 from pydantic import BaseModel, ConfigDict
 
-from taskbook.spec.text import Language, Line, Name
+from taskbook.spec.text import MAX_LANGUAGES, Language, Line, Name
 
 
 class Declaration(BaseModel):
@@ -17,7 +17,7 @@ class Titled(Declaration):
 
     key: Name
     title: Line = ""
-    titles: dict[Language, Line] = pydantic.Field(default={}, max_length=20)
+    titles: dict[Language, Line] = pydantic.Field(default={}, max_length=MAX_LANGUAGES)
 
     @property
     def name(self) -> str:

@@ -3,11 +3,13 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 # PostgreSQL refuses NUL, and half of a surrogate pair has no UTF-8 form.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 CONTROL = re.compile("[\x00-\x1f\x7f]")
+LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|[0-9]{3}))?")
+MAX_LANGUAGES = 20
 
 
 def _check_storable(text: str) -> str:
@@ -22,6 +24,23 @@ def _check_one_line(text: str) -> str:
     return text
 
 
+def _check_language(code: str) -> str:
+    """Return a language's code as browsers spell it.
+
+    >>> _check_language("es_mx")
+    'es-MX'
+    """
+    parts = LANGUAGE.fullmatch(code.lower())
+    if parts is None:
+        raise ValueError('This is not the code of a language, such as "es" or "fr-CA"')
+    language, script, region = parts.groups("")
+    return "-".join(filter(None, [language, script.title(), region.upper()]))
+
+
+def _without_blanks(texts: dict[str, str]) -> dict[str, str]:
+    return {language: text for language, text in texts.items() if text}
+
+
 Line = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_check_one_line)
 ]
@@ -33,7 +52,12 @@ Name = Annotated[
 Paragraph = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=5000), AfterValidator(_check_storable)
 ]
-Language = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}$")]
+Language = Annotated[str, AfterValidator(_check_language)]
+
+# A text's translations, by language. Where there are none, the attribute is not written.
+_TRANSLATIONS = Field(max_length=MAX_LANGUAGES, exclude_if=lambda texts: not texts)
+Lines = Annotated[dict[Language, Line], _TRANSLATIONS, AfterValidator(_without_blanks)]
+Paragraphs = Annotated[dict[Language, Paragraph], _TRANSLATIONS, AfterValidator(_without_blanks)]
 
 
 def single_spaced(text: str) -> str:

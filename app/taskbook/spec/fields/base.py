@@ -15,7 +15,7 @@ from taskbook.methods.arrays import Floats
 from taskbook.spec.cells import CellReader, CellValues
 from taskbook.spec.columns import CategoricalColumn, ModelColumn
 from taskbook.spec.declaration import Declaration, Titled
-from taskbook.spec.text import UNSTORABLE, Line, Name, Paragraph
+from taskbook.spec.text import UNSTORABLE, Line, Lines, Name, Paragraph, Paragraphs
 
 MAX_LEVELS = 500
 SHOWN_IN_TABLE = 60
@@ -53,8 +53,10 @@ class Field(Titled, ABC):
 
     type: str
     help: Paragraph = ""
+    helps: Paragraphs = {}
     required: bool = False
     section: Line = ""
+    sections: Lines = {}
     carry_over: bool = False
     shown_if: Condition | None = None
 

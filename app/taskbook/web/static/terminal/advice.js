@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { roundedInterval } from "./rounding.js";
-import { _, formatNumber, titleOf } from "./text.js";
+import { _, formatNumber, titleOf, translated } from "./text.js";
 
 /** Return a chance as a whole percentage, which is never rounded to a certainty. */
 function percent(chance) {
@@ -44,12 +44,18 @@ const WIDGETS = {
 
 const withoutAnswer = () => ({ headline: _("too little is known"), notes: [_("Fill in more, or ask an expert.")] });
 
+/** Return a band's { name, advice } in the chosen language. Each is "" if there is none, or no band. */
+export function bandWords(band) {
+  return { name: translated(band?.name ?? "", band?.names), advice: translated(band?.advice ?? "", band?.advices) };
+}
+
 /** Return the elements that show one of `answer`'s results. `bands` are its target's, in order. */
 export function resultLines(result, bands) {
   const { headline, notes, band } = result.tooLittleKnown ? withoutAnswer() : WIDGETS[result.widget](result, bands);
+  const { name, advice } = bandWords(band);
   return [
-    h("b", {}, `${titleOf(result.target)}: ${headline}`, band?.name && ` · ${band.name}`),
+    h("b", {}, `${titleOf(result.target)}: ${headline}`, name && ` · ${name}`),
     notes.map((note) => h("small", {}, note)),
-    band?.advice && h("p", { className: "guide" }, band.advice),
+    advice && h("p", { className: "guide" }, advice),
   ];
 }

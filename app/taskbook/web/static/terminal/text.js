@@ -1,15 +1,29 @@
-// The terminal's own words, from the gettext catalogues in its page, and a book's titles.
+// The terminal's own words, from the gettext catalogues in its page, and a book's translated texts.
 
 /** Each language's { name, messages }, by its code. Empty on a page other than the terminal. */
 export const catalogues = JSON.parse(document.getElementById("catalogues")?.textContent ?? "{}");
 
 let language = "en";
+let numberLocale = "en";
+
+/** Return a language's code without its region: "es" for "es-MX". */
+export const baseOf = (code) => code.split("-")[0];
+
+/** Return the one of `codes` that suits a language best: itself, else its base, else another region's. */
+export function closest(codes, wanted) {
+  const related = codes.filter((code) => baseOf(code) === baseOf(wanted));
+  return [wanted, baseOf(wanted)].find((code) => related.includes(code)) ?? related[0];
+}
 
 /** Choose the language of messages and titles. */
 export function setLanguage(code) {
   language = code;
   // Screen readers go by this, so it names the language that the terminal's own words are in.
-  document.documentElement.lang = code in catalogues ? code : "en";
+  const spoken = closest(Object.keys(catalogues), code) ?? "en";
+  document.documentElement.lang = spoken;
+  // The decimal mark goes by the region: Spain writes 4,5 and Mexico 4.5.
+  const regional = [code, ...navigator.languages].find((tag) => tag.startsWith(`${spoken}-`));
+  numberLocale = regional ?? spoken;
 }
 
 /** Return the code of the chosen language. */
@@ -19,17 +33,23 @@ export function currentLanguage() {
 
 /** Translate a message, and fill in its {names}. */
 export function _(message, values = {}) {
-  const text = catalogues[language]?.messages[message] ?? message;
+  const text = catalogues[document.documentElement.lang]?.messages[message] ?? message;
   return text.replace(/\{(\w+)\}/g, (placeholder, name) => values[name]);
+}
+
+/** Return a book's text in the chosen language if `translations` has that, and else as it was written. */
+export function translated(text, translations = {}) {
+  const codes = Object.keys(translations).filter((code) => translations[code]);
+  return translations[closest(codes, language)] ?? text;
 }
 
 /** Return what people call a field or level, in the chosen language if the book has that. */
 export function titleOf({ key, title, titles }) {
-  return titles?.[language] || title || key;
+  return translated(title || key, titles);
 }
 
 /** Write a number with the language's decimal mark, and no thousands marks. */
 export function formatNumber(number) {
   const style = { maximumSignificantDigits: 15, useGrouping: false };
-  return number.toLocaleString(document.documentElement.lang, style);
+  return number.toLocaleString(numberLocale, style);
 }
