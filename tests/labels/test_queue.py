@@ -7,8 +7,8 @@ from sqlalchemy import update
 from taskbook import clock
 from taskbook.services.insights import ordering
 from taskbook.services.jobs import analyses
-from taskbook.services.labels import queue
-from taskbook.services.labels.queue import EmptyQueue
+from taskbook.services.labels import queue, queue_views
+from taskbook.services.labels.queue_views import EmptyQueue
 from taskbook.services.records import send_backs
 from taskbook.tables import Claim, Dispute, Record
 from tests.labels.support import QUEUE, add_open_records, case_on, judge, next_case, visit_of
@@ -26,7 +26,7 @@ def records(terminal):
 def left_for(book, name):
     visit = visit_of(book, name)
     with book.site.db.read() as tx:
-        return queue.what_is_left(tx, visit.book, visit.user)
+        return queue_views.what_is_left(tx, visit.book, visit.user)
 
 
 def count_waiting(book, name):

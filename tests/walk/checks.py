@@ -3,7 +3,7 @@
 from tests.labels.support import QUEUE, case_on
 from tests.records.support import TABLE
 from tests.walk.desks import conflicts_on, queue_length
-from tests.walk.ledger import ANSWERS
+from tests.walk.ledger import ANSWERS, DAYS
 
 
 def nothing_is_lost(desks, ledger):
@@ -68,9 +68,14 @@ def nothing_is_out_of_sight(desks, ledger):
     unseen = for_queues
     for name in ledger.voters:
         owed = [place for place in for_queues if not ledger.has_answered(name, *place)]
+        owed = [place for place in owed if not ledger.is_kept_from(name, *place)]
         if any(place in unseen for place in owed):
-            expected = {case.id for case, _ in owed}
+            last_day = ledger.filters.get(name, DAYS[-1])
+            expected = {case.id for case, _ in owed if case.day <= last_day}
             page = desks.open(name, QUEUE)
+            if name in ledger.filters:
+                in_all = len({case.id for case, _ in owed})
+                assert f"Without the filter: {in_all} record" in page.text
             assert queue_length(page) == len(expected), f"{name}'s queue is not {expected}"
             assert case_on(page) in {*expected, None}
             unseen = [place for place in unseen if place not in owed]

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from uuid import UUID
 
 FIELDS = ("depth", "width")
 # So far apart that two numbers agree only if they are equal, as two levels do.
 ANSWERS = {"yield": (10, 90), "grade": ("poor", "good")}
 EXPERTS = ("ann", "bo", "cy")
+DAYS = ("2026-04-01", "2026-04-02", "2026-04-03")
 
 
 @dataclass
@@ -22,6 +24,11 @@ class Case:
     verdicts: dict = field(default_factory=dict)
     # By target: the votes that stood at that time, or None under a ruling.
     votes: dict = field(default_factory=dict)
+
+    @property
+    def day(self):
+        """The day of its entry, which no other record shares."""
+        return DAYS[UUID(self.id).int - 1]
 
     def note_correction(self, seen, typed):
         self.kept -= {seen[key] for key in typed}
@@ -50,6 +57,9 @@ class Ledger:
     experts: list[str] = field(default_factory=lambda: list(EXPERTS))  # Those in the book now.
     cases: dict[str, Case] = field(default_factory=dict)
     saves: dict[str, Save] = field(default_factory=dict)  # By comment, less those taken back.
+    # The last day that each filter or part asks for, by user.
+    filters: dict[str, str] = field(default_factory=dict)
+    parts: list[tuple[str, str]] = field(default_factory=list)
 
     @property
     def in_book(self):
@@ -57,8 +67,9 @@ class Ledger:
 
     @property
     def voters(self):
-        """Those who are expected to open the queue: the admin too, if the experts are too few."""
-        return self.experts if len(self.experts) >= self.quorum else [*self.experts, "admin"]
+        """Those who are expected to open the queue: the admin too, if needed or given a part."""
+        admin_votes = len(self.experts) < self.quorum or "admin" in dict(self.parts)
+        return [*self.experts, "admin"] if admin_votes else self.experts
 
     def standing(self, case, target):
         on_case = (save for save in self.saves.values() if save.case is case)
@@ -66,6 +77,14 @@ class Ledger:
 
     def has_answered(self, name, case, target):
         return any(save.author == name for save in self.standing(case, target))
+
+    def is_kept_from(self, name, case, target):
+        """Return True if the votes that the target still needs are all given to other people."""
+        given_to = {user for user, day in self.parts if case.day <= day}
+        present = given_to & {*self.experts, "admin"}
+        expected = [user for user in present if not self.has_answered(user, case, target)]
+        votes = self.votes(case, target).total()
+        return name not in given_to and len(expected) >= max(self.quorum - votes, 1)
 
     def last_save(self, name):
         """Return what the user's Undo should take back, or None."""

@@ -12,7 +12,7 @@ from uuid import UUID
 from tests.labels.support import QUEUE, case_on
 from tests.records.support import TABLE
 from tests.walk.desks import conflicts_on, forms_on
-from tests.walk.ledger import ANSWERS, EXPERTS, FIELDS, Case, Save
+from tests.walk.ledger import ANSWERS, DAYS, EXPERTS, FIELDS, Case, Save
 
 # Few, so that steps often meet on one record.
 MOST_RECORDS = 3
@@ -25,6 +25,7 @@ def enter(walk):
     values = {key: walk.new_number() for key in FIELDS}
     uuid = str(UUID(int=len(walk.ledger.cases) + 1))
     record = {"id": uuid, "version": 1, "values": values}
+    record["entered_at"] = f"{DAYS[len(walk.ledger.cases)]}T08:00:00Z"
     walk.tell(f"the phone enters {uuid} as {values}")
     walk.send(partial(_from_phone, walk, "/records", {"records": [record]}), late_too=True)
     walk.ledger.cases[uuid] = Case(uuid, set(values.values()))

@@ -8,7 +8,7 @@ from random import Random
 from sqlalchemy import delete
 
 from taskbook.tables import Claim
-from tests.walk import checks, steps
+from tests.walk import checks, queue_steps, steps
 from tests.walk.desks import Desks
 from tests.walk.ledger import ANSWERS, Ledger
 
@@ -31,6 +31,9 @@ WEIGHTS = {
     steps.change_quorum: 2,
     steps.withdraw_or_restore: 1.5,
     steps.leave_or_return: 1.5,
+    queue_steps.filter_queue: 1.5,
+    queue_steps.give_part: 2.5,
+    queue_steps.take_back_part: 1,
 }
 UNTAKEN_BOOST = 3
 LONGEST_STORY = 1000
@@ -83,6 +86,8 @@ class Walk:
                 self._start(steps.reconnect)
                 self._start(steps.confirm_sent_back)
             for name in self.ledger.voters:
+                if name in self.ledger.filters:
+                    self._start(queue_steps.clear_filter, name)
                 self._start(steps.label_next, name)
             self._start(steps.rule, "admin")
         raise AssertionError("doing all that the screens ask does not settle the book")

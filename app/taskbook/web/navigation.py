@@ -30,6 +30,7 @@ LABEL_SECTIONS = (
     MenuItem("My labels", "list_own_labels", Right.LABEL),
     MenuItem("Disputes", "list_disputes", Right.LABEL),
     MenuItem("Second look", "next_second_look", Right.LABEL),
+    MenuItem("Share out", "list_parts", Right.MANAGE),
     MenuItem("Agreement", "show_agreement", Right.LABEL),
     MenuItem("Rules", "edit_rules", Right.LABEL),
 )

@@ -17,8 +17,9 @@ from taskbook.services.books.access import Visit
 from taskbook.services.editing import history
 from taskbook.services.editing.history import History
 from taskbook.services.jobs import analyses
-from taskbook.services.labels import queue, relabelling, rules, standing
+from taskbook.services.labels import queue, queue_views, relabelling, rules, second_looks, standing
 from taskbook.services.labels.order import Order
+from taskbook.services.labels.queue_views import OwnQueue
 from taskbook.services.labels.standing import StandingLabel
 from taskbook.services.records import send_backs
 from taskbook.services.runs import serving
@@ -45,8 +46,8 @@ class CaseToJudge:
     model_answer: Answer | None  # None unless the book shows it.
     replaceable: set[str]  # The targets with a fact that this user's label would replace.
     second_look: bool
+    own_queue: OwnQueue | None  # None on a second look.
     waiting: int
-    more_are_waiting: bool  # True if counting stopped at `waiting`.
     rule_verdicts_to_review: int
     can_send_back: bool
     shown_at: float  # In Unix time. The form sends it back, to time the expert.
@@ -83,10 +84,12 @@ def _read_case(
     book = visit.book
     record_history = history.of_record(tx, visit, uuid)
     if second_look:
-        waiting = queue.count_second_looks(tx, book)
+        own_queue = None
+        waiting = second_looks.count(tx, book)
         model_answer = None
     else:
-        waiting = queue.count_waiting(tx, book, visit.user, queue.MOST_COUNTED + 1)
+        own_queue = queue_views.own_queue(tx, visit)
+        waiting = own_queue.in_all.number
         model_answer = _model_answer(tx, book, record_history.current.values)
     judged = queue.judged_targets(book) or list(book.spec.targets)
     chosen = [target for target in book.spec.targets if target.key in only]
@@ -111,8 +114,8 @@ def _read_case(
             if standing.fact_in(labels) and relabelling.may_replace(visit, labels, on_page=True)
         },
         second_look=second_look,
-        waiting=min(waiting, queue.MOST_COUNTED),
-        more_are_waiting=waiting > queue.MOST_COUNTED,
+        own_queue=own_queue,
+        waiting=waiting,
         rule_verdicts_to_review=rules.share_of_verdicts(tx, book).excess,
         can_send_back=send_backs.is_possible(tx, record_history.record),
         shown_at=clock.now().timestamp(),

@@ -10,7 +10,7 @@ from taskbook.services.books import usable
 from taskbook.services.events import changes
 from taskbook.services.jobs import analyses
 from taskbook.services.jobs.analyses import Result
-from taskbook.services.labels import late_results, queue, rules
+from taskbook.services.labels import late_results, rules, second_looks
 from taskbook.tables import Analysis, Book, Record
 
 LARGE_BOOK = 20_000
@@ -38,7 +38,7 @@ def count(tx: Session, book: Book) -> Tally:
         records=usable.count_records(tx, book),
         usable=usable.count_usable(tx, book),
         rule_excess=rules.share_of_verdicts(tx, book).excess,
-        second_looks=queue.count_second_looks(tx, book),
+        second_looks=second_looks.count(tx, book),
         overdue_results=late_results.count_overdue(tx, book) if book.policy.fact_targets else 0,
     )
 

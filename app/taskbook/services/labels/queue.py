@@ -1,7 +1,6 @@
-"""Which record an expert judges next: an open one, or a settled one for a second look."""
+"""Which open record an expert judges next."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 from sqlalchemy import (
@@ -14,33 +13,38 @@ from sqlalchemy import (
     exists,
     false,
     func,
+    literal,
     or_,
     select,
+    true,
 )
 from sqlalchemy.orm import Session
 
 from taskbook import clock, db
 from taskbook.services.books import usable
 from taskbook.services.jobs import analyses
-from taskbook.services.labels import deciding, rules
+from taskbook.services.labels import deciding, filters, parts, rules
+from taskbook.services.labels.filters import Criteria
 from taskbook.services.labels.order import Order
+from taskbook.services.labels.parts import Given
 from taskbook.services.labels.verdicts import STANDING, VOTE
 from taskbook.services.records.send_backs import SENT_BACK
-from taskbook.services.records.table import VERY_LARGE_MISS
 from taskbook.spec import Target
-from taskbook.tables import Book, Claim, Dispute, Label, Prediction, Record, Source, User, Verdict
+from taskbook.tables import (
+    Book,
+    Claim,
+    Dispute,
+    Label,
+    Question,
+    Record,
+    Source,
+    User,
+    Verdict,
+)
 
 CLAIM_LASTS = timedelta(minutes=10)
 # Counting a longer queue would slow every page, and tell nobody more.
 MOST_COUNTED = 1000
-
-
-@dataclass(frozen=True)
-class EmptyQueue:
-    """What is left when no record is free for an expert."""
-
-    held_by_others: int
-    second_looks: int
 
 
 def judged_targets(book: Book) -> list[Target]:
@@ -48,10 +52,29 @@ def judged_targets(book: Book) -> list[Target]:
     return [target for target in book.spec.targets if target.key not in book.policy.fact_targets]
 
 
-def count_waiting(tx: Session, book: Book, user: User, most: int | None = None) -> int:
-    """Return how many records wait for this expert, counting no further than `most`."""
-    waiting = select(Record.id).where(_awaits(book, user)).limit(most).subquery()
-    return tx.execute(select(func.count()).select_from(waiting)).scalar_one()
+def count_waiting(
+    tx: Session,
+    book: Book,
+    user: User,
+    most: int | None = None,
+    criteria: Criteria = filters.EVERYTHING,
+) -> int:
+    """Return how many matching records wait for this expert, counting no further than `most`."""
+    awaits = _awaits(book, user, parts.given(tx, book))
+    return _count(tx, filters.matching(tx, book, criteria) & awaits, most)
+
+
+def count_kept_for_others(tx: Session, book: Book, user: User, most: int) -> int:
+    """Return how many records only others' parts keep from this expert, up to `most`."""
+    given = parts.given(tx, book)
+    if not given.keys() - {user.id}:
+        return 0
+    return _count(tx, _awaits(book, user, {}) & ~_needs_any_vote(book, user, given), most)
+
+
+def _count(tx: Session, condition: ColumnElement[bool], most: int | None) -> int:
+    records = select(Record.id).where(condition).limit(most).subquery()
+    return tx.execute(select(func.count()).select_from(records)).scalar_one()
 
 
 def lock(tx: Session, book: Book) -> None:
@@ -60,17 +83,27 @@ def lock(tx: Session, book: Book) -> None:
 
 
 def claim_next(tx: Session, book: Book, user: User) -> Record | None:
-    """Return the record that the expert holds, or claim another. None if no record is free."""
+    """Return the record that the expert holds, or claim another. None if no record is free.
+
+    Only those that pass the expert's filter are offered.
+    """
     lock(tx, book)
     tx.execute(delete(Claim).where(Claim.expires_at <= clock.now()))
-    waiting = select(Record).where(_awaits(book, user)).limit(1)
-    if held := tx.scalar(waiting.join(Claim).where(Claim.user_id == user.id)):
+    given = parts.given(tx, book)
+    chosen = filters.matching(tx, book, filters.chosen_by(tx, book, user))
+    waiting = chosen & _awaits(book, user, given)
+    claimed = select(Claim.record_id).where(Claim.user_id == user.id)
+    if held := _first_among(tx, claimed, waiting):
         return held
-    for query in _by_priority(tx, book, waiting.where(_has_room(book))):
-        if record := tx.scalar(query):
-            claim(tx, user, record)
-            return record
-    return None
+    free = waiting & _has_room(book, user, given)
+    # Someone is waiting for the answer to a question.
+    record = _first_among(tx, select(Question.record_id).filter_by(withdrawn_at=None), free)
+    if record is None and user.id in given:
+        record = _most_urgent(tx, book, given[user.id] & free)
+    record = record or _most_urgent(tx, book, free)
+    if record:
+        claim(tx, user, record)
+    return record
 
 
 def claim(tx: Session, user: User, record: Record) -> None:
@@ -79,30 +112,34 @@ def claim(tx: Session, user: User, record: Record) -> None:
     tx.add(Claim(record_id=record.id, user_id=user.id, expires_at=clock.now() + CLAIM_LASTS))
 
 
-def what_is_left(tx: Session, book: Book, user: User) -> EmptyQueue:
-    """Return what remains for an expert for whom `claim_next` found nothing."""
-    return EmptyQueue(count_waiting(tx, book, user), count_second_looks(tx, book))
+def set_filter(tx: Session, book: Book, user: User, criteria: Criteria) -> None:
+    """Filter the expert's queue, and leave the record that they hold to others if it is outside."""
+    filters.choose(tx, book, user, criteria)
+    is_inside = usable.where_record(Claim.record_id, filters.matching(tx, book, criteria))
+    tx.execute(delete(Claim).where(Claim.user_id == user.id, ~is_inside))
 
 
-def claim_second_look(tx: Session, book: Book, user: User) -> Record | None:
-    """Claim the settled record with which the model most strongly disagrees, if there is one."""
-    lock(tx, book)
-    record = tx.scalar(_second_looks(book).order_by(Prediction.miss.desc()).limit(1))
-    if record:
-        claim(tx, user, record)
-    return record
+def _first_among(
+    tx: Session, few_ids: Select[int], condition: ColumnElement[bool]
+) -> Record | None:
+    """Return the oldest of a few records that meets a condition, without walking the queue."""
+    listed = Record.id.in_(few_ids)
+    # As a CASE, the condition cannot lead the database to the index of all open records.
+    meeting = select(Record).where(listed, case((condition, true()), else_=false()))
+    return tx.scalar(meeting.order_by(Record.entered_at).limit(1))
 
 
-def count_second_looks(tx: Session, book: Book) -> int:
-    """Return how many records wait for a second look."""
-    counting = _second_looks(book).with_only_columns(func.count(Record.id.distinct()))
-    return tx.execute(counting).scalar_one()
+def _most_urgent(tx: Session, book: Book, free: ColumnElement[bool]) -> Record | None:
+    """Return the first of the `free` records in the queue's order."""
+    first = select(Record).where(free).limit(1)
+    oldest = tx.scalar(first.order_by(Record.entered_at))
+    if oldest is None:
+        return None
+    return next(filter(None, map(tx.scalar, _by_priority(tx, book, first))), oldest)
 
 
 def _by_priority(tx: Session, book: Book, free: Select[Record]) -> Iterator[Select[Record]]:
-    """Yield the parts of the `free` records, each in order, from the most urgent part down."""
-    # Someone is waiting for the answer to a question.
-    yield free.where(usable.IS_QUESTION).order_by(Record.entered_at)
+    """Yield the groups of `free` records that go before the oldest, the most urgent first."""
     # A panel's votes are worth nothing until it is complete.
     yield free.where(exists().where(VOTE)).order_by(Record.entered_at)
     if rules.share_of_verdicts(tx, book).excess:
@@ -112,18 +149,48 @@ def _by_priority(tx: Session, book: Book, free: Select[Record]) -> Iterator[Sele
     if order and order.record_ids:
         ranks = {record_id: rank for rank, record_id in enumerate(order.record_ids)}
         yield free.where(Record.id.in_(order.record_ids)).order_by(case(ranks, value=Record.id))
-    yield free.order_by(Record.entered_at)
 
 
-def _awaits(book: Book, user: User) -> ColumnElement[bool]:
+def _awaits(book: Book, user: User, given: Given) -> ColumnElement[bool]:
     """Match the records in this expert's queue."""
-    return and_(wants_vote(book, user), ~SENT_BACK)
+    return and_(usable.to_judge(book), _needs_any_vote(book, user, given), ~SENT_BACK)
 
 
 def wants_vote(book: Book, user: User) -> ColumnElement[bool]:
-    """Match the records that are worth judging, and need this expert's vote on some target."""
-    needs_vote = (_needs_vote(target, user) for target in judged_targets(book))
-    return and_(usable.to_judge(book), or_(false(), *needs_vote))
+    """Match the records that are worth judging, and could use this expert's vote on some target.
+
+    Those in others' parts are among them, as they may yet come to this expert.
+    """
+    return usable.to_judge(book) & _needs_any_vote(book, user, {})
+
+
+def _needs_any_vote(book: Book, user: User, given: Given) -> ColumnElement[bool]:
+    needs_vote = (
+        _has_a_seat(book, target, user, given) & _needs_vote(target, user)
+        for target in judged_targets(book)
+    )
+    return or_(false(), *needs_vote)
+
+
+def _has_a_seat(book: Book, target: Target, user: User, given: Given) -> ColumnElement[bool]:
+    """Match the records on which others' parts leave this expert a vote.
+
+    A seat is kept only for an expert who has yet to answer, and so has the record in their queue.
+    """
+    others = given.keys() - {user.id}
+    if not others:
+        return true()
+    kept = _how_many(given[other] & ~has_answered(target.key, other) for other in sorted(others))
+    needed = deciding.fewest_votes(book.policy)
+    votes = select(func.count()).where(VOTE, Label.target == target.key).scalar_subquery()
+    still_needed = case((votes >= needed, 1), else_=needed - votes) if needed > 1 else literal(1)
+    is_own = _how_many([given.get(user.id, false())]) == 1
+    return or_(is_own, kept < still_needed)
+
+
+def _how_many(conditions: Iterable[ColumnElement[bool]]) -> ColumnElement[int]:
+    """Select how many of the conditions hold. One that is NULL does not."""
+    return sum((case((condition, 1), else_=0) for condition in conditions), start=literal(0))
 
 
 def targets_for(tx: Session, book: Book, user: User, record: Record) -> list[Target]:
@@ -155,21 +222,21 @@ def has_answered(key: str | SQLColumnExpression[str], user_id: int) -> ColumnEle
     return exists().where(STANDING, Label.target == key, is_theirs, Label.source != Source.FACT)
 
 
-def _has_room(book: Book) -> ColumnElement[bool]:
-    """Match the records that nobody holds, or that need more votes than their holders give."""
-    holders = select(func.count()).where(Claim.record_id == Record.id).scalar_subquery()
+def _has_room(book: Book, user: User, given: Given) -> ColumnElement[bool]:
+    """Match the records that nobody holds, or that need more votes than their holders give.
+
+    The seat of an expert who was given the record counts as held.
+    """
+    its_claim = Claim.record_id == Record.id
+    holders = select(func.count()).where(its_claim).scalar_subquery()
     voters = select(func.count(Label.user_id.distinct())).where(VOTE).scalar_subquery()
-    return or_(holders == 0, holders + voters < deciding.fewest_votes(book.policy))
-
-
-def _second_looks(book: Book) -> Select[Record]:
-    """Select a record once for each target on which the model strongly disagrees with people."""
-    its_verdict = (Verdict.record_id == Record.id) & (Verdict.target == Prediction.target)
-    has_had_one = exists().where(STANDING, Label.second_look, Label.target == Prediction.target)
-    return (
-        select(Record)
-        .join(Prediction, Prediction.record_id == Record.id)
-        .join(Verdict, its_verdict)
-        .where(Prediction.book_id == book.id, Prediction.miss > VERY_LARGE_MISS, ~has_had_one)
-        .where(usable.in_sample(book), Verdict.source.in_([Source.EXPERT, Source.PANEL]))
+    kept = _how_many(
+        and_(
+            is_given,
+            ~exists().where(its_claim, Claim.user_id == other),
+            ~exists().where(STANDING, Label.user_id == other),
+        )
+        for other, is_given in given.items()
+        if other != user.id
     )
+    return or_(holders == 0, holders + voters + kept < deciding.fewest_votes(book.policy))

@@ -1,7 +1,7 @@
 """A subject's name as a level in the book's design, as when a column of names became a choice."""
 
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, product
 from typing import Any
 
 from sqlalchemy import delete, select
@@ -13,7 +13,15 @@ from taskbook.services.admin.erasure.traces import Traces, revisions_of
 from taskbook.services.books import books
 from taskbook.spec import Spec
 from taskbook.spec.policy import Policy
-from taskbook.tables import AuditEvent, Book, LoggedAnswer, Revision, SpecVersion
+from taskbook.tables import (
+    AuditEvent,
+    Book,
+    ChosenFilter,
+    LoggedAnswer,
+    QueuePart,
+    Revision,
+    SpecVersion,
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,18 @@ def rename(tx: Session, book: Book, levels: list[NamingLevel]) -> None:
         as_logged = db.dump_json({level.field_key: level.key}).strip("{}")
         has_it = LoggedAnswer.inputs.contains(as_logged, autoescape=True)
         tx.execute(delete(LoggedAnswer).where(LoggedAnswer.book_id == book.id, has_it))
+    _rename_in_queue(tx, book, levels)
+
+
+def _rename_in_queue(tx: Session, book: Book, levels: list[NamingLevel]) -> None:
+    """Rename the levels in the queue's filters and parts."""
+    rows: list[ChosenFilter | QueuePart] = [
+        *tx.scalars(select(ChosenFilter).filter_by(book_id=book.id)),
+        *tx.scalars(select(QueuePart).filter_by(book_id=book.id)),
+    ]
+    for row, level in product(rows, levels):
+        if row.criteria["level"] == [level.field_key, level.key]:
+            row.criteria = row.criteria | {"level": [level.field_key, level.new_key]}
 
 
 def renamed(spec: Spec, levels: list[NamingLevel]) -> Spec:

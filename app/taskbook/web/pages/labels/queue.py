@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from taskbook.services.insights import labelling
-from taskbook.services.labels import judgements, own_labels, queue
+from taskbook.services.labels import judgements, own_labels, queue, queue_views, second_looks
 from taskbook.services.labels.judgements import Judgement
 from taskbook.services.labels.relabelling import WHY_NOT_COUNTED, Effect
 from taskbook.web.context import Db
@@ -43,15 +43,21 @@ def next_record(page: Labelling, db: Db) -> Response:
     if record:
         return label_form(record.uuid, page, db)
     with db.read() as tx:
-        left = queue.what_is_left(tx, page.book, page.user)
+        left = queue_views.what_is_left(tx, page.book, page.user)
         last_save = own_labels.last_save(tx, page.visit)
-    return page.render("labels/queue/empty.html", left=left, last_save=last_save)
+        return page.render(
+            "labels/queue/empty.html",
+            left=left,
+            last_save=last_save,
+            own_queue=queue_views.own_queue(tx, page.visit),
+            kept_for_others=queue_views.count_kept_for_others(tx, page.visit),
+        )
 
 
 @router.get("/second-look")
 def next_second_look(page: Labelling, db: Db) -> Response:
     with db.write() as tx:
-        record = queue.claim_second_look(tx, page.book, page.user)
+        record = second_looks.claim_next(tx, page.book, page.user)
     if record:
         return label_form(record.uuid, page, db, second_look=True)
     with db.read() as tx:
