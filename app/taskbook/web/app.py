@@ -25,14 +25,19 @@ def create_app(db: Database, authority: bytes | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
+    built_in_routes = list(app.routes)
     app.state.db = db
     app.state.authority = authority
     app.state.metrics = monitoring.registry(db)
     api.mount(app, db)
     app.include_router(monitoring.router)
-    app.include_router(pages.build_router(), include_in_schema=False)
+    page_router = pages.build_router()
+    app.include_router(page_router, include_in_schema=False)
     assets.mount(app)
-    app.state.links = Links(app.routes)
+    # Walking `app.routes` would build every route's validators now, instead of at its first use.
+    routers = [*api.ROUTERS, monitoring.router, page_router]
+    our_routes = [route for router in routers for route in router.routes]
+    app.state.links = Links(built_in_routes + our_routes)
     refusals.add_handlers(app)
     _add_middleware(app, db.settings, has_own_authority=bool(authority))
     return app

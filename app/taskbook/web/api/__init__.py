@@ -6,12 +6,14 @@ from fastapi import FastAPI
 from taskbook.db import Database
 from taskbook.web.api import bodies, books, callers, entry, intake, labels, models, records, series
 
+# Routes are tried in order, so the busiest comes first.
+ROUTERS = [module.router for module in (entry, books, records, labels, models, series)]
+
 
 def mount(app: FastAPI, db: Database) -> None:
     """Add the API's routes to the application, with the state that they share."""
     app.state.intake = intake.shared_commits(db)
     app.state.lookups = callers.shared_lookups(db)
     app.state.large_bodies = anyio.Semaphore(bodies.LARGE_AT_ONCE)
-    # Routes are tried in order, so the busiest comes first.
-    for module in (entry, books, records, labels, models, series):
-        app.include_router(module.router)
+    for router in ROUTERS:
+        app.include_router(router)
