@@ -5,8 +5,10 @@ from contextlib import closing
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from taskbook import memory
 from taskbook.db import Database
 from taskbook.settings import Settings
+from tests.support import statements
 from tests.support.commands import Command
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.site import Site
@@ -18,6 +20,13 @@ hypothesis_settings.load_profile("seeded")
 def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite_only: the database makes no difference to this test")
     config.addinivalue_line("markers", "postgresql_only: this test needs several writers at once")
+    statements.share_between_engines()
+    memory.collect_seldom()
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector off all that the tests have imported, too."""
+    memory.collect_seldom()
 
 
 def pytest_generate_tests(metafunc):
@@ -63,10 +72,13 @@ def settings(engine, request, tmp_path):
     template = "db" in request.fixturenames and request.getfixturevalue(f"migrated_{engine}")
     url = None
     if engine == "postgresql":
-        url = request.getfixturevalue("postgres").new_database(template)
+        postgres = request.getfixturevalue("postgres")
+        url = postgres.new_database(template)
     elif template:
         shutil.copytree(template, tmp_path / "data")
-    return Settings(data=tmp_path / "data", database_url=url, public_url=None)
+    yield Settings(data=tmp_path / "data", database_url=url, public_url=None)
+    if url:
+        postgres.drop_database(url)
 
 
 @pytest.fixture

@@ -11,6 +11,10 @@ import psycopg
 
 from tests.support.site import free_port
 
+WITHOUT_DURABILITY = (
+    "-c fsync=off -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0"
+)
+
 
 def find_binaries():
     on_path = [Path(found)] if (found := shutil.which("initdb")) else []
@@ -38,7 +42,9 @@ class Postgres:
         self.start()
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync={self.durable}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        if not self.durable:
+            options += f" {WITHOUT_DURABILITY}"
         self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "-o", options)
 
     def stop(self):
@@ -50,9 +56,16 @@ class Postgres:
 
     def new_database(self, template=None):
         name = f"test{next(self.numbers)}"
-        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template or 'template0'}")
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {template or 'template0'}")
         return self._url(name)
+
+    def drop_database(self, url):
+        """Drop it before it reaches the disk, and before autovacuum has to visit it."""
+        self._execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _execute(self, statement):
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
 
     def _url(self, name):
         return f"postgresql://test@127.0.0.1:{self.port}/{name}"

@@ -30,6 +30,7 @@ SOIL = {
     "targets": [{"key": "yield", "type": "number", "min": 0, "max": 100}],
 }
 GRADE = {"key": "grade", "type": "choice", "levels": ["poor", "fair", "good"]}
+LONGEST_PAUSE = 0.5
 
 # Loading the system's certificates anew would be the slowest part of making a client.
 TLS = ssl.create_default_context()
@@ -41,11 +42,14 @@ def free_port():
 
 
 def eventually(condition, seconds=90):
+    """Return the condition's first true value. One that is slow to check is checked less often."""
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
+    while True:
+        asked_at = time.monotonic()
+        if result := condition():
+            return result
         assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.05)
-    return result
+        time.sleep(min(0.05 + 4 * (time.monotonic() - asked_at), LONGEST_PAUSE))
 
 
 def new_record(values=None, **more):
@@ -210,10 +214,15 @@ class Remote:
 class Site(Remote):
     """A server on a thread of this process."""
 
+    # FastAPI builds a route's validators at its first use. Routes hold no state, so all share them.
+    shared_routes = None
+
     def __init__(self, db, certificate=None):
         super().__init__(db, "")
         self.certificate, self.port = certificate, 0
         self.app = create_app(db, certificate and certificate.authority)
+        Site.shared_routes = Site.shared_routes or self.app.router.routes
+        self.app.router.routes = Site.shared_routes
         self.start()
 
     def start(self):
