@@ -13,6 +13,8 @@ TIME = sa.DateTime(timezone=True)
 
 
 def upgrade() -> None:
+    _reply_to_terminals()
+    _remember_displaced_devices()
     _divide_the_queue()
     _keep_conversations()
 
@@ -81,3 +83,40 @@ def _keep_conversations() -> None:
         WHERE questions.seen GROUP BY questions.record_id, questions.user_id
         """
     )
+
+
+def _reply_to_terminals() -> None:
+    op.add_column("labels", sa.Column("to_operator", sa.Boolean()))
+    op.add_column("records", sa.Column("changed_in", SERIAL))
+    has_changed = sa.text("changed_in IS NOT NULL")
+    op.create_index(
+        "ix_records_changed",
+        "records",
+        ["terminal_id", "changed_in"],
+        sqlite_where=has_changed,
+        postgresql_where=has_changed,
+    )
+    op.create_table(
+        "shown_answers",
+        sa.Column("record_id", SERIAL, nullable=False),
+        sa.Column("targets", JSON, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["record_id"], ["records.id"], "fk_shown_answers_record_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("record_id", name="pk_shown_answers"),
+    )
+
+
+def _remember_displaced_devices() -> None:
+    op.create_table(
+        "displaced_devices",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("terminal_id", SERIAL, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["terminal_id"], ["terminals.id"], "fk_displaced_devices_terminal_id"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_displaced_devices"),
+    )
+    op.create_index("ix_displaced_devices_digest", "displaced_devices", ["digest"])

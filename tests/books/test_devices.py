@@ -14,6 +14,7 @@ from taskbook.web.session import OPERATOR_COOKIE
 from tests.books.test_terminals import code_on
 from tests.labels.support import next_case
 from tests.records.support import path_of
+from tests.support.contacts import enrol
 from tests.support.site import new_record
 from tests.transfer.test_rescue import load, rescue_file
 
@@ -169,3 +170,18 @@ def test_reloading_an_invitation_shows_the_same_code_and_adds_no_terminal(site, 
     assert shown.request.method == "GET"
     assert code_on(reloaded) == code_on(shown)
     assert site.rows(Terminal.name) == ["Shed"]
+
+
+def test_a_displaced_phone_still_corrects_what_it_entered_and_nothing_later(book):
+    old_phone = enrol(book)
+    old_phone.submit(own := new_record())
+    new_phone = enrol(book, old_phone.id)
+    new_phone.submit(later := new_record())
+
+    old_phone = enrol(book, former=enrol(book, former=old_phone))
+
+    assert old_phone.correct(own, {"ph": 7})["status"] == "stored"
+    assert new_phone.correct(own, {"ph": 8}, replaces=2)["status"] == "stored"
+    correction = {"replaces": 1, "version": 1, "values": {"ph": 7}}
+    assert old_phone.post(f"/records/{later['id']}/revisions", json=correction).status_code == 403
+    assert enrol(book).post(f"/records/{own['id']}/revisions", json=correction).status_code == 403

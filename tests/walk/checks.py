@@ -80,3 +80,15 @@ def nothing_is_out_of_sight(desks, ledger):
             assert case_on(page) in {*expected, None}
             unseen = [place for place in unseen if place not in owed]
     assert not unseen, f"nobody is shown {[(case.id, target) for case, target in unseen]}"
+
+
+def the_phone_hears_every_verdict(phone, ledger):
+    """What its contacts have added up to is just what the book holds now."""
+    if phone.is_revoked:
+        return
+    phone.contact()
+    heard = {
+        uuid: {target: verdict["value"] for target, verdict in past["reply"]["verdicts"].items()}
+        for uuid, past in phone.listener.records.items()
+    }
+    assert heard == {case.id: case.verdicts for case in ledger.in_book}

@@ -4,8 +4,8 @@ import html
 import re
 from collections import deque
 
-from taskbook import clock
 from tests.labels.support import QUEUE
+from tests.support.contacts import Listener
 from tests.support.site import GRADE, SOIL
 from tests.walk.ledger import EXPERTS, FIELDS
 
@@ -49,18 +49,26 @@ class Phone:
         self.outbox = deque()
         # By id: the values that it shows, and how a correction would name them.
         self.records = {}
+        self.listener = Listener(self.api)
 
     def contact(self):
         """Return the records that the server lists for it, by id."""
         if self.is_revoked:
             return {}
-        call = {"sent_at": clock.now().isoformat(), "waiting": len(self.outbox)}
-        news = self.api.call("POST", "/contact", call | {"known_versions": [1]})
+        self.listener.api = self.api
+        news = self.listener.contact(waiting=len(self.outbox), known_versions=[1])
         return {record["id"]: record for record in news["records"]}
 
     def refresh(self):
         self.records = {
-            uuid: (record["values"], {"replaces": record["revision"], "follows_own": False})
+            uuid: (
+                record["values"],
+                {
+                    "replaces": record["revision"],
+                    "follows_own": False,
+                    "answers": record["request"] or "",
+                },
+            )
             for uuid, record in self.contact().items()
         }
 
@@ -79,6 +87,7 @@ class Desks:
             parameters=[{"key": key, "type": "number", "min": 0, "max": 999} for key in FIELDS],
             targets=[*SOIL["targets"], GRADE],
             quorum=quorum,
+            replies=True,
         )
         self.apis = {name: self.book.member(name) for name in EXPERTS} | {"admin": self.book.admin}
         self.browsers = {name: site.visitor(name) for name in self.apis}

@@ -53,7 +53,7 @@ def _save_on_phone(walk, uuid, typed):
     walk.phone.outbox.append((uuid, body, seen, typed))
     walk.phone.records[uuid] = (
         seen | typed,
-        {"replaces": base["replaces"] + 1, "follows_own": True},
+        base | {"replaces": base["replaces"] + 1, "follows_own": True},
     )
 
 

@@ -171,6 +171,7 @@ class Walk:
     def _check(self):
         checks.nothing_is_lost(self.desks, self.ledger)
         checks.nothing_is_out_of_sight(self.desks, self.ledger)
+        checks.the_phone_hears_every_verdict(self.phone, self.ledger)
 
     def _take_one(self, waiting):
         return waiting.pop(self.random.randrange(len(waiting)))

@@ -59,6 +59,7 @@ class Policy(Declaration):
     bands: dict[Name, Annotated[list[Band], Field(max_length=MAX_BANDS)]] = {}
     costs: dict[Name, dict[Name, Cost]] = {}  # Of missing a level: by target, then level's name.
     offline_answers: bool = False  # Terminals keep the model, and answer each record saved.
+    replies: bool = False  # Terminals are told their records' verdicts, with the advice.
 
     # Ranking and series
     index: Index | None = None

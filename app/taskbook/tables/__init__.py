@@ -3,7 +3,7 @@
 from taskbook.tables.admin import Backup, Erasure
 from taskbook.tables.answers import Bookmark, LoggedAnswer, Media, Question, Remark
 from taskbook.tables.base import Base
-from taskbook.tables.books import Book, Member, SpecVersion, Terminal
+from taskbook.tables.books import Book, DisplacedDevice, Member, SpecVersion, Terminal
 from taskbook.tables.events import Alert, AuditEvent, BookChanges, Webhook
 from taskbook.tables.imports import (
     CellConflict,
@@ -33,6 +33,7 @@ from taskbook.tables.records import (
     RecordStatus,
     Revision,
     SendBack,
+    ShownAnswer,
     StoredPhoto,
     TakenCorrection,
 )
@@ -61,6 +62,7 @@ __all__ = [
     "Conflict",
     "Contents",
     "DatasetSample",
+    "DisplacedDevice",
     "Dispute",
     "ErasedRow",
     "Erasure",
@@ -85,6 +87,7 @@ __all__ = [
     "Run",
     "RunStatus",
     "SendBack",
+    "ShownAnswer",
     "SignIn",
     "SignInAttempt",
     "Source",

@@ -11,7 +11,7 @@ from taskbook.clock import Calendar
 from taskbook.spec import Spec
 from taskbook.spec.policy import Policy
 from taskbook.spec.series import Series
-from taskbook.tables.base import Base, BookId, Document, Id, Now, UserId
+from taskbook.tables.base import Base, BookId, Document, Id, Now, TerminalId, UserId
 from taskbook.tables.people import Role
 
 
@@ -95,3 +95,14 @@ class Terminal(Base):
     waiting: Mapped[int | None]
     skew_seconds: Mapped[float | None]
     sign_in_id: Mapped[int | None] = mapped_column(ForeignKey("sign_ins.id"))
+
+
+class DisplacedDevice(Base):
+    """A device that was a terminal until another enrolled in its place."""
+
+    __tablename__ = "displaced_devices"
+
+    id: Mapped[Id]
+    terminal_id: Mapped[TerminalId]
+    digest: Mapped[str] = mapped_column(index=True)  # Of the newest token that it was given.
+    created_at: Mapped[Now]

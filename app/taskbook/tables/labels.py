@@ -55,6 +55,7 @@ class Label(Base):
     low: Mapped[float | None]  # With `high`, makes a number fuzzy: "about 7, between 5 and 8".
     high: Mapped[float | None]
     comment: Mapped[str | None]
+    to_operator: Mapped[bool | None]  # True if the record's terminal is shown the comment.
     seconds: Mapped[float | None]
     second_look: Mapped[bool] = mapped_column(default=False)
     quorum: Mapped[int | None]  # How many votes are enough, even if the quorum is raised later.

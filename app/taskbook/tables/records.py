@@ -53,6 +53,10 @@ class Record(Base):
             "id",
             where="terminal_id IS NOT NULL",
         ),
+        # What is new for a terminal.
+        partial_index(
+            "ix_records_changed", "terminal_id", "changed_in", where="changed_in IS NOT NULL"
+        ),
         # Counts those whose time of entry could not be believed.
         partial_index("ix_records_doubtful", "book_id", "terminal_id", where=DOUBTFUL_TIME),
         # Matches late facts.
@@ -83,6 +87,8 @@ class Record(Base):
     timed: Mapped[bool]  # False if `entered_at` says nothing of a terminal's pace.
     entry_seconds: Mapped[float | None]
     shown_run: Mapped[int | None]  # The model whose answer its terminal showed.
+    # The book's count of changes when there was last something to tell its terminal of it.
+    changed_in: Mapped[int | None]
 
 
 class Revision(Base):
@@ -149,7 +155,10 @@ class TakenCorrection(Base):
 
 
 class SendBack(Base):
-    """A request to the record's terminal for a correction. The next revision answers it."""
+    """A request to the record's terminal for a correction.
+
+    A revision made in view of it answers it. It moves on to any other.
+    """
 
     __tablename__ = "send_backs"
 
@@ -159,6 +168,15 @@ class SendBack(Base):
     comment: Mapped[str]
     created_at: Mapped[Now]
     confirmed_at: Mapped[datetime | None]  # When the record was saved again with nothing changed.
+
+
+class ShownAnswer(Base):
+    """The model's answer as a terminal last showed it for a record, by target."""
+
+    __tablename__ = "shown_answers"
+
+    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    targets: Mapped[Document]
 
 
 class StoredPhoto(Base):

@@ -40,6 +40,7 @@ class NewBook(Spec, About):
     slug: Annotated[str, StringConstraints(pattern=SLUG)]
     quorum: Quorum = 1
     train_from: TrainFrom = TrainFrom.PROVISIONAL
+    replies: bool = False
 
     @property
     def spec(self) -> Spec:
@@ -49,7 +50,7 @@ class NewBook(Spec, About):
 def create(tx: Session, actor: Actor, new: NewBook) -> Book:
     """Create a book with version 1 published."""
     about = new.model_dump(include=set(About.model_fields))
-    policy = Policy(quorum=new.quorum, train_from=new.train_from)
+    policy = Policy(quorum=new.quorum, train_from=new.train_from, replies=new.replies)
     row = db.upsert(tx, Book).values(
         slug=new.slug, version=1, spec=new.spec, policy=policy, **about
     )

@@ -11,6 +11,7 @@ from taskbook import clock
 from taskbook.errors import NotFound, WrongState
 from taskbook.messages.audit import Action
 from taskbook.services.accounts import sign_ins, tokens
+from taskbook.services.books import displaced
 from taskbook.services.events import audit, changes
 from taskbook.services.events.audit import Actor
 from taskbook.tables import Book, Record, SignIn, Terminal, Token, TokenKind
@@ -123,11 +124,16 @@ def enrol(
         raise NotFound(SPENT_CODE)
     terminal = tx.get_one(Terminal, token.terminal_id)
     terminal.device = device
-    if former_token:
-        _succeed(tx, terminal, tokens.digest(former_token))
+    former_digest = tokens.digest(former_token) if former_token else None
+    if former_digest:
+        _succeed(tx, terminal, former_digest)
+    displaced.note(tx, terminal, former_digest)
     tokens.revoke(tx, terminal)
     audit.log(tx, terminal, Action.TERMINAL_ENROLLED, terminal.book_id)
-    return terminal, tokens.issue(tx, TokenKind.TERMINAL, terminal)
+    new_token = tokens.issue(tx, TokenKind.TERMINAL, terminal)
+    if former_digest:
+        displaced.follow(tx, former_digest, tokens.digest(new_token))
+    return terminal, new_token
 
 
 def _succeed(tx: Session, terminal: Terminal, former_digest: str) -> None:

@@ -11,16 +11,24 @@ from taskbook import clock
 from taskbook.errors import Forbidden, InvalidValues
 from taskbook.messages.audit import Action
 from taskbook.services.accounts import sign_ins
-from taskbook.services.books import books
+from taskbook.services.books import books, displaced
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.editing import bases, merging, revising
 from taskbook.services.editing.bases import Base
 from taskbook.services.editing.merging import Merged, Names
 from taskbook.services.editing.revising import Update
-from taskbook.services.events import audit
+from taskbook.services.events import audit, changes
 from taskbook.services.labels import waiting
-from taskbook.services.records import conflicts, device_time, intake, lookup, send_backs
+from taskbook.services.records import (
+    conflicts,
+    device_time,
+    intake,
+    lookup,
+    send_backs,
+    shown_answers,
+)
 from taskbook.services.records.receipts import Checked, Checker, Correction, Receipt, Status
+from taskbook.services.records.shown_answers import ShownByTarget
 from taskbook.spec import Spec
 from taskbook.spec.book import value_of
 from taskbook.tables import Book, Record, Revision, TakenCorrection, Terminal
@@ -37,6 +45,8 @@ class Change:
     user_id: int | None
     saved_at: datetime | None = None  # By its device's clock.
     needs_review: bool = False  # True if its sender may only propose it.
+    missed_request: bool = False  # True if the record was sent back, and its sender did not know.
+    shown: ShownByTarget | None = None
 
 
 def correct(
@@ -62,14 +72,17 @@ def correct(
     if isinstance(sender, Terminal) and correction.follows_own is None:
         base = bases.in_doubt(tx, sender, record, correction.replaces, base, checked.values)
 
+    saved_at = _saved_at(visit, correction)
     change = Change(
         replaces=correction.replaces,
         base=base,
         checked=checked,
         names=Names(correction.subject or None, correction.reference or None),
-        user_id=_author(tx, visit, correction),
+        user_id=_author(tx, visit, correction.proof, saved_at),
         saved_at=correction.entered_at,
         needs_review=needs_review,
+        missed_request=send_backs.is_unseen(tx, record, correction.answers, saved_at),
+        shown=correction.shown,
     )
     return Receipt(id=str(uuid), status=store(tx, visit, record, change))
 
@@ -96,7 +109,7 @@ def store(tx: Session, visit: Visit, record: Record, change: Change) -> Status:
     if taken.conflicted:
         return "conflict"
     # With no time to tell it by, this may be the answer to a new request to check the record.
-    if change.saved_at is None and change.replaces == record.revision:
+    if not (change.saved_at or change.missed_request) and change.replaces == record.revision:
         send_backs.confirm(tx, record)
     return "repeated"
 
@@ -114,13 +127,17 @@ def _take(tx: Session, visit: Visit, record: Record, change: Change, digest: str
     update = Update(
         record.id, merged.values, version, photos=checked.photos, **merged.names._asdict()
     )
-    is_revised = bool(revising.revise(tx, book, [update], change.user_id))
+    answers = not change.missed_request
+    is_revised = bool(revising.revise(tx, book, [update], change.user_id, answers_requests=answers))
     if is_revised:
         audit.log(tx, visit.actor, Action.RECORD_CORRECTED, record.book_id, record)
+    if change.shown and not change.needs_review:
+        shown_answers.keep(tx, {record.id: change.shown})
+        changes.note_records(tx, book.id, [record.id])
     if merged.has_conflict:
         other = _other_side(spec, merged, replace(checked, version=version))
         conflicts.keep_fields(tx, record.id, other, merged.contested_keys, change.user_id, digest)
-    elif not is_revised and change.replaces >= current.number:
+    elif answers and not is_revised and change.replaces >= current.number:
         send_backs.confirm(tx, record)
 
     doubts = dict.fromkeys(merged.contested_keys, bases.IN_DOUBT)
@@ -163,20 +180,26 @@ def _other_side(spec: Spec, merged: Merged, sent: Checked) -> Checked:
     )
 
 
-def _author(tx: Session, visit: Visit, correction: Correction) -> int | None:
-    now = clock.now()
-    saved_at = None
-    if correction.entered_at:
-        skew = device_time.known_skew(visit.actor)
-        saved_at = device_time.on_server_clock(correction.entered_at, skew, now)
-    proven = sign_ins.by_proof(tx, [correction.proof])
-    return intake.author(visit.actor, correction.proof, proven, saved_at or now)
+def _saved_at(visit: Visit, correction: Correction) -> datetime | None:
+    """Return when a correction was saved, by the server's clock, if that can be known."""
+    if correction.entered_at is None:
+        return None
+    skew = device_time.known_skew(visit.actor)
+    return device_time.on_server_clock(correction.entered_at, skew, clock.now())
+
+
+def _author(tx: Session, visit: Visit, proof: str | None, saved_at: datetime | None) -> int | None:
+    proven = sign_ins.by_proof(tx, [proof])
+    return intake.author(visit.actor, proof, proven, saved_at or clock.now())
 
 
 def _may_correct(tx: Session, visit: Visit, record: Record) -> bool:
     if isinstance(visit.actor, Terminal):
         origin = tx.get(Terminal, record.terminal_id) if record.terminal_id else None
-        return origin is not None and visit.actor.id in (origin.id, origin.successor_id)
+        if origin is None:
+            return False
+        is_its_own = visit.actor.id in (origin.id, origin.successor_id)
+        return is_its_own or displaced.once_held(tx, visit.actor, origin, record)
     first = tx.get(Revision, (record.id, 1))
     return visit.may(Right.MANAGE) or (first is not None and first.user_id == visit.actor.id)
 

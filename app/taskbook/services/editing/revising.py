@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from taskbook import db
 from taskbook.services.books import books
 from taskbook.services.labels import verdicts, waiting
-from taskbook.services.records import writer
+from taskbook.services.records import send_backs, writer
 from taskbook.services.records.writer import NextRevision
 from taskbook.spec import Field, Values
 from taskbook.spec.book import value_of
@@ -53,11 +53,13 @@ def revise(
     user_id: int | None,
     import_id: int | None = None,
     is_undo: bool = False,
+    answers_requests: bool = False,
 ) -> list[int]:
     """Store a revision for each update that changes its record, and return those records' ids.
 
     Votes stand for as long as the values that they judged do, whatever the record is called. Late
-    results follow the reference by which they came. An erased record is passed over.
+    results follow the reference by which they came. An erased record is passed over. A record that
+    was sent back stays so, unless the revision `answers_requests`.
     """
     if not updates:
         return []
@@ -76,6 +78,8 @@ def revise(
             and (row := reviser.next_revision(record, past[record.id], by_record[record.id]))
         ]
         writer.revise(tx, book, rows, user_id, import_id, is_undo)
+        if not answers_requests:
+            send_backs.keep_open(tx, [row.record_id for row in rows])
         to_judge = [
             row.record_id for row in rows if row.same_as != _first_like(past[row.record_id][-1])
         ]

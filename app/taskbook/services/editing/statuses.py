@@ -37,5 +37,5 @@ def set_status(
         record.status = status
         record.status_before_undo = None
         audit.log(tx, user, ACTIONS[status], book.id, record, status=status)
-    changes.note(tx, book.id)
+    changes.note_records(tx, book.id, (record.id for record in changed))
     return len(changed)

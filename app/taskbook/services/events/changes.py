@@ -3,13 +3,16 @@
 Whatever changes a book's records, verdicts, design, terminals or model calls `note`.
 """
 
-from sqlalchemy import event, select, text
+from collections.abc import Iterable
+
+from sqlalchemy import event, select, text, update
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.tables import BookChanges
+from taskbook.tables import BookChanges, Record
 
 _NOTED = "changed books"
+_NOTED_RECORDS = "changed records"
 
 # Both databases take this as it is. It runs in every commit of records, so it is not built anew.
 _COUNT = text(
@@ -28,6 +31,12 @@ def note(tx: Session, book_id: int) -> None:
     tx.info.setdefault(_NOTED, {}).setdefault(book_id, 0)
 
 
+def note_records(tx: Session, book_id: int, record_ids: Iterable[int]) -> None:
+    """Like `note`, for locked records of which their terminals are to hear."""
+    note(tx, book_id)
+    tx.info.setdefault(_NOTED_RECORDS, {}).setdefault(book_id, set()).update(record_ids)
+
+
 def begin_erasure(tx: Session, book_id: int) -> None:
     """Like `note`, before a change after which nothing worked out earlier may be stored."""
     _lock_erasures(tx, book_id)
@@ -37,6 +46,13 @@ def begin_erasure(tx: Session, book_id: int) -> None:
 def count(tx: Session, book_id: int) -> int:
     """Return a number that grows with every commit that changes the book."""
     return tx.scalar(select(BookChanges.count).filter_by(book_id=book_id)) or 0
+
+
+def counts(tx: Session, book_id: int) -> tuple[int, int]:
+    """Return the book's `count`, and what that was at its last erasure."""
+    both = select(BookChanges.count, BookChanges.last_erasure).filter_by(book_id=book_id)
+    now, at_erasure = tx.execute(both).first() or (0, 0)
+    return now, at_erasure
 
 
 def erased_since(tx: Session, book_id: int, earlier_count: int) -> bool:
@@ -60,3 +76,13 @@ def _count_noted(tx: Session) -> None:
         tx.flush()
         rows = [{"book_id": book_id, "erasures": noted[book_id]} for book_id in sorted(noted)]
         tx.connection().execute(_COUNT, rows)
+    for book_id, record_ids in tx.info.pop(_NOTED_RECORDS, {}).items():
+        _stamp(tx, book_id, sorted(record_ids))
+
+
+def _stamp(tx: Session, book_id: int, record_ids: list[int]) -> None:
+    """Give terminals' records the book's new count, which is locked until the commit."""
+    new_count = select(BookChanges.count).filter_by(book_id=book_id).scalar_subquery()
+    stamping = update(Record).where(Record.terminal_id.is_not(None)).values(changed_in=new_count)
+    for part in db.slices(record_ids):
+        tx.connection().execute(stamping.where(db.one_of(tx, Record.id, part)))

@@ -18,15 +18,19 @@ def hidden_verdicts(visit: Visit, judging: bool = False) -> dict[str, ColumnElem
     """
     if visit.may(Right.MANAGE) and not judging:
         return {}
+    to_come = votes_to_come(visit, judging)
+    return {key: and_(_is_judged(key), is_to_come) for key, is_to_come in to_come.items()}
+
+
+def votes_to_come(visit: Visit, judging: bool = False) -> dict[str, ColumnElement[bool]]:
+    """Match, by target, the records on which this visitor is still to vote."""
     user = visit.user
     has_it_open = exists().where(
         Claim.record_id == Record.id, Claim.user_id == user.id, Claim.expires_at > clock.now()
     )
     will_vote = true() if judging else or_(queue.wants_vote(visit.book, user), has_it_open)
     return {
-        target.key: and_(
-            _is_judged(target.key), will_vote, ~queue.has_answered(target.key, user.id)
-        )
+        target.key: and_(will_vote, ~queue.has_answered(target.key, user.id))
         for target in visit.book.spec.targets
     }
 

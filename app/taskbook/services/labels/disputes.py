@@ -33,6 +33,7 @@ class NewRuling(pydantic.BaseModel):
     record: UUID
     typed: Mapping[str, str]  # The text in the ruling's box, by the target's key.
     comment: Paragraph = ""
+    to_operator: bool = False
     replaces: Annotated[int, pydantic.Field(ge=0)] = 0  # The id of the ruling shown, if any.
     revision: int | None = None
     submission: UUID | None = None
@@ -119,6 +120,7 @@ def rule_on(tx: Session, visit: Visit, target: Target, new: NewRuling) -> None:
         user_id=visit.user.id,
         revision=new.revision or record.revision,
         comment=new.comment or None,
+        to_operator=True if new.comment and new.to_operator else None,
         submission=new.submission,
     )
     labels = verdicts.standing_labels(tx, [record.id])[record.id, target.key]

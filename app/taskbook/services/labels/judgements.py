@@ -33,6 +33,7 @@ class Judgement(BaseModel):
     second_look: bool = False
     submission: UUID | None = None  # Made anew each time that the form is shown.
     comment: Paragraph = ""
+    to_operator: bool = False
     targets: list[str]
     # The text typed for each target, and for the ends of its range.
     values: dict[str, str]
@@ -76,6 +77,7 @@ def _to_labels(spec: Spec, uuid: UUID, judgement: Judgement) -> list[NewLabel]:
                 low=lows[key],
                 high=highs[key],
                 comment=judgement.comment,
+                to_operator=judgement.to_operator,
                 seconds=seconds,
                 second_look=judgement.second_look,
                 submission=judgement.submission,

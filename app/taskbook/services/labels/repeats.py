@@ -16,7 +16,7 @@ AnyLabel = Label | LabelRow | StandingLabel
 
 def say_the_same(first: AnyLabel, second: AnyLabel) -> bool:
     """Return True if two labels on one target differ at most in when and how they were sent."""
-    compared = ("source", "user_id", "value", "low", "high", "comment")
+    compared = ("source", "user_id", "value", "low", "high", "comment", "to_operator")
     return all(getattr(first, name) == getattr(second, name) for name in compared)
 
 

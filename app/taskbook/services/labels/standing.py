@@ -18,6 +18,7 @@ class StandingLabel(NamedTuple):
     low: float | None
     high: float | None
     comment: str | None
+    to_operator: bool | None
     quorum: int | None
     user_id: int | None
     import_id: int | None

@@ -121,6 +121,7 @@ def settle(
     if not keep_settled:
         _forget_predictions(tx, record_ids)
     mark_settled(tx, book, db.one_of(tx, Record.id, record_ids))
+    changes.note_records(tx, book.id, record_ids)
 
 
 def adopt_first(tx: Session, labels: db.Columns) -> None:
@@ -140,6 +141,7 @@ def adopt_facts(tx: Session, book: Book, facts: Sequence[Any]) -> None:
     adopt_first(tx, db.columns_of(list(newest.values())))
     _forget_predictions(tx, record_ids)
     mark_settled(tx, book, db.one_of(tx, Record.id, record_ids))
+    changes.note_records(tx, book.id, record_ids)
 
 
 def settle_corrected(tx: Session, book: Book, record_ids: Collection[int]) -> None:

@@ -40,7 +40,8 @@ class NewLabel(BaseModel):
     """A null `value` says "cannot tell". `revision` is the one judged: by default, the current.
 
     `submission` is any UUID that you make for this save. With it, a retry changes nothing even if
-    the label has been changed or taken back meanwhile.
+    the label has been changed or taken back meanwhile. `to_operator` shows the comment on the
+    record's terminal, in a book that sends verdicts back.
     """
 
     record: UUID
@@ -52,6 +53,7 @@ class NewLabel(BaseModel):
     low: Bound | None = None
     high: Bound | None = None
     comment: Paragraph = ""
+    to_operator: bool = False
     seconds: Amount | None = None
     second_look: bool = False
     submission: UUID | None = None
@@ -194,6 +196,7 @@ def _checked_row(visit: Visit, label: NewLabel, record: Record | None, now: date
         low=None if label.low is None else target.check(label.low),
         high=None if label.high is None else target.check(label.high),
         comment=label.comment or None,
+        to_operator=True if label.comment and label.to_operator else None,
         seconds=label.seconds,
         second_look=label.second_look,
         submission=label.submission,

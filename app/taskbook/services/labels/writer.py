@@ -37,6 +37,7 @@ class LabelRow(NamedTuple):
     reference: str | None = None
     quorum: int | None = None
     submission: UUID | None = None
+    to_operator: bool | None = None
 
 
 def add(tx: Session, book: Book, labels: Sequence[LabelRow]) -> None:

@@ -11,10 +11,11 @@ from taskbook import clock
 from taskbook.errors import InvalidValues
 from taskbook.messages.audit import Action
 from taskbook.services.accounts import sign_ins
-from taskbook.services.events import audit
+from taskbook.services.events import audit, changes
 from taskbook.services.events.audit import Actor
-from taskbook.services.records import conflicts, device_time, writer
+from taskbook.services.records import conflicts, device_time, shown_answers, writer
 from taskbook.services.records.receipts import Batch, Checked, Checker, NewRecord, Receipt
+from taskbook.services.records.shown_answers import ShownByTarget
 from taskbook.services.records.writer import RecordRow
 from taskbook.tables import Book, Record, Revision
 
@@ -39,6 +40,7 @@ class _Accepted:
     checked: Checked
     row: RecordRow
     receipt: Receipt
+    shown: ShownByTarget | None
 
 
 def submit(tx: Session, deliveries: Sequence[Delivery]) -> list[list[Receipt]]:
@@ -54,6 +56,7 @@ def submit(tx: Session, deliveries: Sequence[Delivery]) -> list[list[Receipt]]:
     not_new = [record for record, id_ in zip(accepted, ids, strict=True) if id_ is None]
     if not_new:
         _compare_with_stored(tx, not_new)
+    _start_histories(tx, deliveries, accepted, ids)
 
     stored = [
         (delivery.sender, delivery.book.id, {"count": count})
@@ -97,7 +100,7 @@ def _check(
         row = _row(delivery, new, checked, proven, received_at, skew)
         receipt = Receipt(id=str(new.id), status="stored")
         receipts.append(receipt)
-        accepted.append(_Accepted((row.book_id, new.id.int), checked, row, receipt))
+        accepted.append(_Accepted((row.book_id, new.id.int), checked, row, receipt, new.shown))
     return receipts
 
 
@@ -131,6 +134,21 @@ def _row(
         shown_run=new.shown_run,
         photos=checked.photos,
     )
+
+
+def _start_histories(
+    tx: Session,
+    deliveries: Sequence[Delivery],
+    records: Sequence[_Accepted],
+    ids: Sequence[int | None],
+) -> None:
+    """Keep the answers shown for the records just created, and list those for their terminals."""
+    created = {id_: record for id_, record in zip(ids, records, strict=True) if id_}
+    shown_answers.keep(tx, {id_: record.shown for id_, record in created.items() if record.shown})
+    replying = {delivery.book.id for delivery in deliveries if delivery.book.policy.replies}
+    for record_id, record in created.items():
+        if record.row.book_id in replying:
+            changes.note_records(tx, record.row.book_id, [record_id])
 
 
 def _compare_with_stored(tx: Session, records: Sequence[_Accepted]) -> None:

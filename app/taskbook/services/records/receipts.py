@@ -13,6 +13,7 @@ from taskbook.services.books import books
 from taskbook.services.records import photos
 from taskbook.services.records.device_time import DeviceTime
 from taskbook.services.records.photos import Photos
+from taskbook.services.records.shown_answers import ShownByTarget
 from taskbook.spec import Field as BookField
 from taskbook.spec import Spec, Values
 from taskbook.spec.book import value_of
@@ -53,6 +54,7 @@ class Entry(BaseModel):
     subject: Line | None = None
     reference: Line | None = None
     proof: Line | None = None
+    shown: ShownByTarget | None = None  # The model's answer to them, if the terminal gave one.
 
 
 class NewRecord(Entry):
@@ -68,6 +70,8 @@ class Correction(Entry):
     # again, so that `replaces` is only a count. If it is not given, the server works it out.
     follows_own: bool | None = None
     entered_at: DeviceTime | None = None  # When it was saved, which tells it from a retry.
+    # The `request` of the send-back that its sender saw, or "" for none. Any other stays open.
+    answers: Line | None = None
 
 
 def _refuse_alone(sent: Any, validate: ValidatorFunctionWrapHandler) -> Any:

@@ -1,13 +1,16 @@
 """Sending a record back to its terminal for a correction."""
 
+from collections.abc import Collection
+from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import and_, exists, func, or_, select
+from sqlalchemy import and_, exists, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from taskbook import clock, db
 from taskbook.errors import Invalid, WrongState
 from taskbook.messages.audit import Action
+from taskbook.services.accounts import tokens
 from taskbook.services.books import usable
 from taskbook.services.events import audit, changes
 from taskbook.services.records import lookup
@@ -61,6 +64,35 @@ def counts_by_terminal(tx: Session, book: Book) -> dict[int, int]:
     return dict(tx.execute(counts).all())
 
 
+def request_name(comment: str, created_at: datetime) -> str:
+    """Return the name by which a terminal says which request it has seen."""
+    return tokens.digest(f"{created_at.timestamp()} {comment}")[:16]
+
+
+def is_unseen(tx: Session, record: Record, answers: str | None, saved_at: datetime | None) -> bool:
+    """Return True if the record has an open request that a correction's sender had not seen.
+
+    `answers` is the name of the one that they saw. If they do not say, the time of saving tells.
+    """
+    request = tx.get(SendBack, (record.id, record.revision))
+    if request is None or request.confirmed_at:
+        return False
+    if answers is not None:
+        return answers != request_name(request.comment, request.created_at)
+    return saved_at is not None and saved_at < request.created_at
+
+
+def keep_open(tx: Session, record_ids: Collection[int]) -> None:
+    """Move open requests on to the revisions just made of their records, which did not answer."""
+    current = select(Record.revision).where(Record.id == SendBack.record_id).scalar_subquery()
+    moving = update(SendBack).where(
+        db.one_of(tx, SendBack.record_id, record_ids),
+        SendBack.revision == current - 1,
+        SendBack.confirmed_at.is_(None),
+    )
+    tx.execute(moving.values(revision=current), execution_options=db.UNSYNCHRONISED)
+
+
 def confirm(tx: Session, record: Record) -> None:
     """Answer any request to check the record: it was saved again just as it is."""
     request = tx.get(SendBack, (record.id, record.revision))
@@ -76,8 +108,13 @@ def is_possible(tx: Session, record: Record) -> bool:
     return tx.scalar(select(Record.id).where(Record.id == record.id, _HAS_DEVICE)) is not None
 
 
-def add(tx: Session, user: User, book: Book, uuid: UUID, comment: str) -> None:
-    """Ask the record's terminal for a correction. Until then the queue passes the record over."""
+def add(
+    tx: Session, user: User, book: Book, uuid: UUID, comment: str, revision: int | None = None
+) -> None:
+    """Ask the record's terminal for a correction. Until then the queue passes the record over.
+
+    `revision` is the one that the user was looking at.
+    """
     record = lookup.get(tx, book, uuid, for_update=True)
     if not comment:
         raise Invalid("Say what the operator should check.")
@@ -85,7 +122,19 @@ def add(tx: Session, user: User, book: Book, uuid: UUID, comment: str) -> None:
         raise WrongState("This record has been withdrawn, so it was not sent back.")
     if not is_possible(tx, record):
         raise WrongState("This record has no terminal to go back to. An admin can correct it.")
-    request = {"user_id": user.id, "comment": comment, "confirmed_at": None}
+    if revision not in (None, record.revision):
+        raise WrongState(
+            "The record was corrected meanwhile, so it was not sent back. Look at it again."
+        )
+    earlier = tx.get(SendBack, (record.id, record.revision))
+    if earlier and not earlier.confirmed_at and earlier.comment == comment:
+        return
+    request = {
+        "user_id": user.id,
+        "comment": comment,
+        "created_at": clock.now(),
+        "confirmed_at": None,
+    }
     new = db.upsert(tx, SendBack).values(record_id=record.id, revision=record.revision, **request)
     tx.execute(new.on_conflict_do_update(index_elements=["record_id", "revision"], set_=request))
     audit.log(tx, user, Action.RECORD_SENT_BACK, book.id, record)

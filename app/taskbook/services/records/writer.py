@@ -126,7 +126,7 @@ def revise(
     for row in rows:
         if row.photos:
             photos.store(tx, row.record_id, row.photos)
-    changes.note(tx, book.id)
+    changes.note_records(tx, book.id, columns["record_id"])
 
 
 def _insert_records(tx: Session, columns: db.Columns) -> Sequence[int | None]:

@@ -15,6 +15,8 @@ from taskbook.services.records import device_time, send_backs
 from taskbook.services.records.device_time import DeviceTime
 from taskbook.services.runs import serving
 from taskbook.services.runs.serving import Served
+from taskbook.services.transfer import terminal_history
+from taskbook.services.transfer.terminal_history import Cursor, HistoryNews
 from taskbook.spec import Spec, Values
 from taskbook.spec.bands import Band, in_order
 from taskbook.spec.text import Line
@@ -32,6 +34,7 @@ _OWN_RECORDS = (
         Revision.version,
         Revision.values.label("values"),
         SendBack.comment,
+        SendBack.created_at.label("sent_back_at"),
     )
     .join(Revision, usable.CURRENT_REVISION)
     .outerjoin(SendBack, send_backs.UNANSWERED)
@@ -49,6 +52,7 @@ class Call(BaseModel):
     proof: Line | None = None  # Of the sign-in of its operator.
     # The proofs of operators who signed out while there was no network.
     signed_out: list[Line] = Field(default=[], max_length=100)
+    cursor: Cursor | None = None  # Of its copy of past records.
 
 
 class OwnRecord(BaseModel):
@@ -58,6 +62,7 @@ class OwnRecord(BaseModel):
     values: Values
     entered_at: datetime
     comment: str | None  # Why it was sent back, if it was.
+    request: str | None  # Names that request, for the correction that answers it.
 
 
 class News(BaseModel):
@@ -66,10 +71,11 @@ class News(BaseModel):
     version: int
     specs: dict[int, Spec]  # The versions that it needs and lacks.
     records: list[OwnRecord]
+    history: HistoryNews | None  # None unless the book sends verdicts back.
+    bands: dict[str, list[Band]]  # Empty unless there are verdicts or answers to advise on.
     # The rest is empty unless the book lets terminals answer.
     model: int | None  # The run to keep.
     decayed: bool  # Whether that run does worse than it promised.
-    bands: dict[str, list[Band]]
     costs: dict[str, dict[str, float]]
 
 
@@ -98,20 +104,27 @@ def note_contact(tx: Session, terminal: Terminal, call: Call, device: str) -> bo
 
 def news_for(tx: Session, terminal: Terminal, book: Book, call: Call) -> News:
     """Return what a terminal needs to go on working with no network."""
-    records = _own_records(tx, terminal)
-    versions = {book.version, *(record.version for record in records)} - set(call.known_versions)
+    terminal_ids = terminals.with_predecessors(tx, terminal)
+    records = _own_records(tx, terminal_ids)
+    versions = {book.version, *(record.version for record in records)}
+    history = None
+    if book.policy.replies:
+        history = terminal_history.news_for(tx, book, terminal_ids, call.cursor, call.proof)
+        versions.update(record.version for record in history.records)
+    versions -= set(call.known_versions)
     if not call.known_versions:
         # It has just enrolled, and may hold a draft or waiting records of any version.
         versions.update(range(1, book.version))
     specs = {version: spec for version in versions if (spec := books.spec_at(tx, book, version))}
     served = _model_to_keep(tx, book)
-    bands = book.policy.bands if served else {}
+    bands = book.policy.bands if served or history else {}
     return News(
         terminal=terminal.name,
         title=book.title,
         version=book.version,
         specs=specs,
         records=records,
+        history=history,
         model=served.run_id if served else None,
         decayed=bool(served and served.decay),
         bands={key: in_order(target_bands) for key, target_bands in bands.items()},
@@ -124,13 +137,18 @@ def _model_to_keep(tx: Session, book: Book) -> Served | None:
     return served if served and served.bundle.answers_cases else None
 
 
-def _own_records(tx: Session, terminal: Terminal) -> list[OwnRecord]:
+def _own_records(tx: Session, terminal_ids: list[int]) -> list[OwnRecord]:
     """Return the terminal's records that were sent back, and then its other recent ones."""
-    terminal_ids = terminals.with_predecessors(tx, terminal)
     by_uuid = {
         row.id: row
         for query in (_SENT_BACK, _RECENT)
         for terminal_id in terminal_ids
         for row in tx.connection().execute(query, {"terminal": terminal_id})
     }
-    return [OwnRecord(**row._asdict()) for row in by_uuid.values()]
+    return [
+        OwnRecord(
+            **row._asdict(),
+            request=row.comment and send_backs.request_name(row.comment, row.sent_back_at),
+        )
+        for row in by_uuid.values()
+    ]

@@ -70,7 +70,7 @@ def enrol(
 
 @router.post("/contact")
 def make_contact(call: Call, visit: Entering, db: Db, request: Request, response: Response) -> News:
-    """Report a terminal's state, and get its specs, recent records and those sent back."""
+    """Report a terminal's state, and get its specs, recent records, send-backs and replies."""
     terminal = visit.actor
     if not isinstance(terminal, Terminal):
         raise Forbidden("Only a terminal makes contact.")

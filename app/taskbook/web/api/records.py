@@ -34,6 +34,7 @@ class Said(Settled):
     low: float | None
     high: float | None
     comment: str | None
+    to_operator: bool
     by: str
     at: datetime
 
@@ -47,6 +48,7 @@ class Said(Settled):
             low=label.low,
             high=label.high,
             comment=label.comment,
+            to_operator=bool(label.to_operator),
             by=author,
             at=label.created_at,
         )

@@ -23,6 +23,7 @@ class Choices(ColumnChoices):
 
     slug: Line
     title: Line = ""
+    replies: bool | None = None  # For a new book's policy. None if nobody has been asked.
     targets: list[str] = []
     series: str = ""  # The column to forecast over time, in place of targets.
     hints: Hints = Hints()

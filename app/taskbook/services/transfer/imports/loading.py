@@ -134,7 +134,8 @@ def _take_book(tx: Session, import_id: int, plan: Plan) -> Book:
 def _create_book(tx: Session, import_: Import, plan: Plan) -> Book:
     slug = plan.choices.slug
     title = plan.choices.title or slug.capitalize()
-    declaration = books.NewBook(slug=slug, title=title, **plan.spec.declared)
+    replies = bool(plan.choices.replies)
+    declaration = books.NewBook(slug=slug, title=title, replies=replies, **plan.spec.declared)
     book = books.create(tx, _user_of(tx, import_), declaration)
     book.inferred = True
     # So that the file is read the same way if this try at loading it dies.

@@ -44,6 +44,7 @@ class PolicyForm(BaseModel):
     rule_percent: Box[int] = None
     fact_targets: Ticks[str] = []
     fact_days: Box[int] = None
+    replies: Box[bool] = None
 
     train_from: Box[TrainFrom] = None
     forward_split: Box[bool] = None

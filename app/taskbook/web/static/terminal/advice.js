@@ -10,19 +10,26 @@ function percent(chance) {
   return chance <= 0.005 ? "<1%" : `${Math.round(100 * chance)}%`;
 }
 
-/** By an answer's widget: its `headline`, the `notes` under it, and its `band`, if any. */
+/** Return the sentence that gives an answer's range. */
+export function rangeNote({ low, high }) {
+  return _("Nine times in ten, from {low} to {high}.", { low: formatNumber(low), high: formatNumber(high) });
+}
+
+/** Return the band that a number or a level falls in, if any. `bands` are in order. */
+export function bandOf(bands, value) {
+  if (typeof value !== "number") return bands.find(({ level }) => level === value);
+  return bands.find(({ up_to }) => up_to === null || value <= up_to);
+}
+
+/** By an answer's widget: its `headline`, the `notes` under it, and the { value, low, high } `shown`, if any. */
 const WIDGETS = {
   interval(result, bands) {
     const edges = bands.map(({ up_to }) => up_to).filter((edge) => edge !== null);
-    const { value, low, high } = roundedInterval(result, edges);
-    return {
-      headline: result.target.show(value),
-      notes: [_("Nine times in ten, from {low} to {high}.", { low: formatNumber(low), high: formatNumber(high) })],
-      band: bands.find(({ up_to }) => up_to === null || result.value <= up_to),
-    };
+    const shown = roundedInterval(result, edges);
+    return { headline: result.target.show(shown.value), notes: [rangeNote(shown)], shown };
   },
 
-  chances({ target, value, chances, plausible, decision, tooRare }, bands) {
+  chances({ target, value, chances, plausible, decision, tooRare }) {
     const codes = new Map([...target.options.keys()].map((level, code) => [level, code]));
     const withChance = (level) => `${target.show(level)} (${percent(chances[codes.get(level)])})`;
     const levels = plausible.map(withChance).join(", ");
@@ -38,7 +45,7 @@ const WIDGETS = {
       notes.push(_("Too few records to rule out: {levels}.", { levels: names }));
     }
     if (decision === null) return { headline: _("no decision"), notes };
-    return { headline: target.show(decision), notes, band: bands.find(({ level }) => level === decision) };
+    return { headline: target.show(decision), notes, shown: { value: decision } };
   },
 };
 
@@ -49,13 +56,30 @@ export function bandWords(band) {
   return { name: translated(band?.name ?? "", band?.names), advice: translated(band?.advice ?? "", band?.advices) };
 }
 
+function worded(result, bands) {
+  return result.tooLittleKnown ? withoutAnswer() : WIDGETS[result.widget](result, bands);
+}
+
+/** Return what `resultLines` tells the operator, as the server keeps it with the record. */
+export function asShown(result, bands) {
+  return worded(result, bands).shown ?? { value: null };
+}
+
+/** Return the line that names a target, its value in words, and its band. */
+export function headlineOf(target, text, band) {
+  const { name } = bandWords(band);
+  return h("b", {}, `${titleOf(target)}: ${text}`, name && ` · ${name}`);
+}
+
+/** Return a band's advice as a paragraph, if it has any. */
+export function adviceLine(band) {
+  const { advice } = bandWords(band);
+  return advice && h("p", { className: "guide" }, advice);
+}
+
 /** Return the elements that show one of `answer`'s results. `bands` are its target's, in order. */
 export function resultLines(result, bands) {
-  const { headline, notes, band } = result.tooLittleKnown ? withoutAnswer() : WIDGETS[result.widget](result, bands);
-  const { name, advice } = bandWords(band);
-  return [
-    h("b", {}, `${titleOf(result.target)}: ${headline}`, name && ` · ${name}`),
-    notes.map((note) => h("small", {}, note)),
-    advice && h("p", { className: "guide" }, advice),
-  ];
+  const { headline, notes, shown } = worded(result, bands);
+  const band = shown && bandOf(bands, shown.value);
+  return [headlineOf(result.target, headline, band), notes.map((note) => h("small", {}, note)), adviceLine(band)];
 }

@@ -16,7 +16,7 @@ export async function enrol(code) {
   await store.set("device", await post("enrolments", { code, former_token: former?.token }));
   await store.retryRefused();
   // These may be another server's, as after a reinstall. The outbox and the draft stay.
-  await Promise.all(["book", "model"].map((name) => store.set(name, undefined)));
+  await Promise.all(["history", "book", "model"].map((name) => store.set(name, undefined)));
   history.replaceState(null, "", location.pathname);
 }
 

@@ -204,7 +204,7 @@ export class Entry {
       proof: operator()?.proof,
     };
     const opinion = await opinionOn(values, this.#book);
-    const body = { ...stamp, shown_run: opinion?.run, ...draft.of?.body, version: draft.version, values };
+    const body = { ...stamp, shown_run: opinion?.run, ...draft.of?.body, shown: opinion?.shown, version: draft.version, values };
     const nextDraft = this.#draftAfter(draft);
     try {
       const isNew = await store.enqueue(body, nextDraft, draft.of?.keys ?? [], source);

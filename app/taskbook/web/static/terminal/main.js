@@ -4,10 +4,11 @@ import { button, fill, h } from "../dom.js";
 import { languagesOf } from "../spec.js";
 import { deviceCard, enrol, enrolmentCard } from "./device.js";
 import { Entry } from "./entry.js";
-import { conflictNotice, evictionNotice, noStorageNotice, offlineNotice, pointToNotices, revokedNotice } from "./notices.js";
+import { isUnread, markRead, pastRecords } from "./history.js";
+import { conflictNotice, evictionNotice, noStorageNotice, offlineNotice, pointToNotices, repliesNotice, revokedNotice } from "./notices.js";
 import { checkSignIn, operator, signOut } from "./operator.js";
 import { keepModel } from "./opinion.js";
-import { recentCards } from "./recent.js";
+import { linesOf, recentCard, returnedCard } from "./recent.js";
 import { steadily } from "./steady.js";
 import * as store from "./store.js";
 import { UNAUTHORISED, sync } from "./sync.js";
@@ -25,6 +26,7 @@ const state = {
   isCached: true,
   // False if the browser would not promise to keep the outbox.
   isPersistent: true,
+  showsOlder: false,
 };
 // What each part of the page was last drawn from, by its id.
 const drawnFrom = new Map();
@@ -48,11 +50,12 @@ function paint(id, inputs, draw) {
 
 /** Bring the whole page up to date with the device's storage. */
 async function render() {
-  const [device, book, draft, outbox] = await Promise.all([
+  const [device, book, draft, outbox, past] = await Promise.all([
     store.get("device"),
     store.get("book"),
     store.get("draft"),
     store.outbox(),
+    pastRecords(),
   ]);
   if (book) {
     entry ??= new Entry(part("work"), book, draft, onsaved);
@@ -61,7 +64,7 @@ async function render() {
   paintHeader(book, outbox.length);
   paint("operator", [book?.terminal, operator()], () => operatorLine(book));
   paintAlerts(device);
-  paintRecords(book, outbox);
+  paintRecords(book, outbox, book ? past : []);
   paint("device", [book?.version, outbox.length > 0, state.isCached, state.isPersistent], () => [
     !state.isPersistent && evictionNotice(),
     offlineNotice(state.isCached),
@@ -108,11 +111,23 @@ function paintAlerts(device) {
   ]);
 }
 
-function paintRecords(book, outbox) {
-  const cards = book ? recentCards(book, outbox, { edit: (line) => entry.edit(line), discard }) : {};
-  const inputs = [book?.records, outbox.map(({ key, errors }) => [key, errors])];
-  paint("returned", inputs, () => cards.returned);
-  paint("recent", inputs, () => cards.recent);
+function paintRecords(book, outbox, past) {
+  const unread = past.filter(isUnread);
+  const showOlder = () => {
+    state.showsOlder = true;
+    render();
+  };
+  const actions = {
+    edit: (line) => entry.edit(line),
+    discard,
+    markRead: unread.length > 0 && (() => markRead(unread).then(onsaved)),
+    showOlder: !state.showsOlder && showOlder,
+  };
+  const lines = book ? linesOf(book, outbox, past) : [];
+  const inputs = [book?.records, book?.bands, book?.version, book?.keepsHistory, past, outbox.map(({ key, errors }) => [key, errors])];
+  paint("replies", unread.length, () => unread.length > 0 && repliesNotice(unread.length));
+  paint("returned", inputs, () => returnedCard(book, lines, actions));
+  paint("recent", [inputs, state.showsOlder], () => recentCard(book, lines, actions));
 }
 
 // What the operator does
@@ -175,7 +190,7 @@ async function syncAndNoteOutcome() {
     keepModel();
   } catch (error) {
     state.connection = error.status === UNAUTHORISED ? "revoked" : "offline";
-    if (state.connection === "revoked") store.set("model", undefined);
+    if (state.connection === "revoked") await Promise.allSettled(["model", "history"].map((name) => store.set(name, undefined)));
   }
   // A contact does this for a terminal that can make one.
   if (operator() && (state.connection === "revoked" || !entry)) checkSignIn().then(render);

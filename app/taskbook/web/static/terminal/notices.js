@@ -17,6 +17,12 @@ export function conflictNotice(ondismiss) {
   return notice("warning", message, " ", button(_("OK"), ondismiss, "small"));
 }
 
+/** Say how many replies have not been read, with a way down to the first. */
+export function repliesNotice(count) {
+  const show = () => document.querySelector("#recent .unread")?.scrollIntoView({ block: "center" });
+  return notice("", _("New replies: {count}", { count }), " ", button(_("Show"), show, "small"));
+}
+
 /** Say why the page would not open with no network. Return null if it would. */
 export function offlineNotice(isCached) {
   if (!isSecureContext) {
@@ -55,7 +61,7 @@ export function pointToNotices() {
   const headerBottom = document.querySelector("header").getBoundingClientRect().bottom;
   const isUnseen = (part) => part.hasChildNodes() && part.getBoundingClientRect().top < headerBottom;
   const pointer = document.getElementById("above");
-  pointer.hidden = ![...document.querySelectorAll("#alerts, #returned")].some(isUnseen);
+  pointer.hidden = ![...document.querySelectorAll("#alerts, #replies, #returned")].some(isUnseen);
   pointer.textContent = `↑ ${_("Notice")}`;
   pointer.onclick = () => scrollTo(0, 0);
 }

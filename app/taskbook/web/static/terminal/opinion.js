@@ -1,7 +1,7 @@
 // The model's answer to the record just saved, if the book lets terminals keep the model.
 
 import { h } from "../dom.js";
-import { resultLines } from "./advice.js";
+import { asShown, resultLines } from "./advice.js";
 import { load } from "./bundle.js";
 import { answer } from "./model.js";
 import * as store from "./store.js";
@@ -68,7 +68,7 @@ function caseCautions({ unknown, unlike }) {
   return texts;
 }
 
-/** Return { run, element }, or nothing. Whatever goes wrong here, the record is still saved. */
+/** Return { run, shown, element }, or nothing. Whatever goes wrong here, the record is still saved. */
 export async function opinionOn(values, book) {
   try {
     const kept = await store.get("model");
@@ -81,7 +81,8 @@ export async function opinionOn(values, book) {
       given.results.map((result) => resultLines(result, bands.get(result.target.key) ?? [])),
       cautions.map((text) => h("small", { className: "problem" }, text)),
     ];
-    return { run: kept.run, element: h("div", { className: "notice opinion" }, lines) };
+    const shown = Object.fromEntries(given.results.map((result) => [result.target.key, asShown(result, bands.get(result.target.key) ?? [])]));
+    return { run: kept.run, shown, element: h("div", { className: "notice opinion" }, lines) };
   } catch {
     return undefined;
   }

@@ -2,7 +2,9 @@
 
 import { button, card, h } from "../dom.js";
 import { enteredFields, filledFields } from "../spec.js";
-import { _, titleOf } from "./text.js";
+import { isUnread } from "./history.js";
+import { reopened, replyLines } from "./replies.js";
+import { _, currentLanguage, titleOf } from "./text.js";
 
 const RECORDS_SHOWN = 20;
 const VALUES_SHOWN = 5;
@@ -16,44 +18,65 @@ const CHARACTERS_A_VALUE = 40;
  * @property {object} values
  * @property {string} entered_at
  * @property {string} [remark] Why it was refused or sent back.
+ * @property {object} [past] The record as `history.js` keeps it, with its reply.
+ * @property {object} [shown] For one in the outbox: the model's answer.
  * @property {object} of What saving an edit of it must send and replace. See `Draft` in `entry.js`.
  */
 
-/**
- * Return the card of records that need the operator, and the card of the others.
- * `actions` is { edit, discard }, each of which takes a Line.
- */
-export function recentCards(book, outbox, actions) {
-  const lines = linesOf(book, outbox);
-  const needsWork = ({ state }) => state === "refused" || state === "sent back";
-  const listCard = (title, listed) => {
-    if (!listed.length) return null;
-    return card(title, h("ul", { className: "entries" }, listed.map((line) => listItem(book, line, actions))));
-  };
-  return {
-    returned: listCard(_("Please check"), lines.filter(needsWork)),
-    recent: listCard(_("Recent records"), lines.filter((line) => !needsWork(line)).slice(0, RECORDS_SHOWN)),
-  };
+// The items of the recent list, by what they were drawn from. One that has not changed is used
+// again, so that it stays open and `steadily` can hold it in place.
+let drawnItems = new Map();
+
+const needsWork = ({ state }) => state === "refused" || state === "sent back";
+const hasNews = ({ past }) => Boolean(past) && isUnread(past);
+
+/** Return the card of records that need the operator. `actions` has `edit` and `discard`, which take a Line. */
+export function returnedCard(book, lines, actions) {
+  const items = lines.filter(needsWork).map((line) => listItem(book, line, actions));
+  return items.length > 0 && card(_("Please check"), h("ul", { className: "entries" }, items));
+}
+
+/** Return the card of the other records. `actions` also has `markRead` and `showOlder`, if they are on offer. */
+export function recentCard(book, lines, actions) {
+  const others = lines.filter((line) => !needsWork(line));
+  const listed = others.filter((line, position) => position < RECORDS_SHOWN || hasNews(line) || !actions.showOlder);
+  const context = JSON.stringify([book?.bands, book?.version, book?.keepsHistory, currentLanguage()]);
+  drawnItems = new Map(
+    listed.map((line) => {
+      const source = context + JSON.stringify(line);
+      return [source, drawnItems.get(source) ?? listItem(book, line, actions)];
+    }),
+  );
+  if (!listed.length && !actions.markRead) return null;
+  return card(
+    _("Recent records"),
+    actions.markRead && h("p", {}, button(_("Mark the replies as read"), actions.markRead, "small")),
+    h("ul", { className: "entries" }, [...drawnItems.values()]),
+    listed.length < others.length && button(_("Show older records"), actions.showOlder, "small"),
+  );
 }
 
 /** Return a Line for each record that the server or the outbox has, newest first. */
-function linesOf(book, outbox) {
-  const byId = new Map(book.records.map((record) => [record.id, sentLine(record)]));
+export function linesOf(book, outbox, pastRecords) {
+  const byId = new Map([...pastRecords, ...book.records].map((record) => [record.id, sentLine(record)]));
   for (const entry of outbox) {
     byId.set(entry.body.id, outboxLine(book, entry, byId.get(entry.body.id)));
   }
+  for (const past of pastRecords) byId.get(past.id).past = past;
   return [...byId.values()].sort((a, b) => new Date(b.entered_at) - new Date(a.entered_at));
 }
 
-function sentLine({ id, revision, version, values, entered_at, comment }) {
-  const of = { body: { id, replaces: revision, follows_own: false } };
+function sentLine({ id, revision, version, values, entered_at, comment, request }) {
+  // A request that was kept from before they had names is told by the time of its correction.
+  const answers = comment ? request : "";
+  const of = { body: { id, replaces: revision, follows_own: false, answers } };
   return { version, values, entered_at, of, remark: comment, state: comment ? "sent back" : "sent" };
 }
 
 /** Return the Line for an outbox entry. `earlier` is the record's Line before this entry, if any. */
 function outboxLine(book, { key, body, errors }, earlier) {
   const version = book.specs[body.version] ? body.version : book.version;
-  const line = { version, values: body.values, entered_at: earlier?.entered_at ?? body.entered_at };
+  const line = { version, values: body.values, shown: body.shown, entered_at: earlier?.entered_at ?? body.entered_at };
   if (earlier?.state === "refused") {
     // A repair takes the place of the refused entry, and of corrections that wait behind it.
     return { ...earlier, ...line, of: { ...earlier.of, keys: [...earlier.of.keys, key] } };
@@ -64,7 +87,8 @@ function outboxLine(book, { key, body, errors }, earlier) {
     return { ...line, of: { body, keys: [key] }, remark, state: "refused" };
   }
   // An entry is never changed in place: the server may have it already, its reply being lost.
-  const of = { body: { id: body.id, replaces: (body.replaces ?? 0) + 1, follows_own: Boolean(body.replaces) } };
+  const replaces = (body.replaces ?? 0) + 1;
+  const of = { body: { id: body.id, replaces, follows_own: Boolean(body.replaces), answers: body.answers ?? "" } };
   return { ...line, of, state: "waiting" };
 }
 
@@ -81,13 +105,14 @@ function listItem(book, line, { edit, discard }) {
     "div",
     {},
     summarise(book.specs[line.version], line.values),
-    h("small", {}, badge(line.state), ` ${time}`),
+    h("small", {}, badge(line.state), ` ${time} `, hasNews(line) && h("span", { className: "badge warning unread" }, _("New reply"))),
     line.remark && h("small", { className: "problem" }, line.remark),
   );
-  if (line.state !== "refused") return h("li", {}, description, button(_("Correct"), () => edit(line), "small"));
+  const more = [line.past && replyLines(book, line.past, line.state === "waiting"), book.keepsHistory && reopened(book, line)];
+  if (line.state !== "refused") return h("li", {}, description, button(_("Correct"), () => edit(line), "small"), more);
   const ondiscard = () => confirm(_("The server does not have these values. Discard them?")) && discard(line);
   description.append(button(_("Discard"), ondiscard, "link"));
-  return h("li", {}, description, button(_("Repair"), () => edit(line), "small"));
+  return h("li", {}, description, button(_("Repair"), () => edit(line), "small"), more);
 }
 
 /** Return a record's first few values as one line of text. */

@@ -66,6 +66,14 @@ export function set(name, value) {
   return transact("readwrite", ({ values }) => values.put(value, [slug, name]));
 }
 
+/** Replace a kept value by what `revise` makes of it, in one step that no other tab can come between. */
+export function change(name, revise) {
+  return transact("readwrite", ({ values }) => {
+    const request = values.get([slug, name]);
+    request.onsuccess = () => values.put(revise(request.result), [slug, name]);
+  });
+}
+
 /** Return the entries, oldest first. Each is { key, book, body, errors }; the server is sent `body`. */
 export function outbox() {
   return transact("readonly", ({ entries }) => entries.index("book").getAll(slug));

@@ -1,5 +1,6 @@
 // Sends the outbox. Only a receipt that names a record clears it; on any doubt it stays.
 
+import { takeNews } from "./history.js";
 import { operator } from "./operator.js";
 import * as store from "./store.js";
 import { timeoutSignal } from "./timeout.js";
@@ -125,11 +126,13 @@ async function makeContact(token) {
     known_versions: Object.keys(book?.specs ?? {}).map(Number),
     proof: operator()?.proof,
     signed_out: signedOut,
+    cursor: (await store.get("history"))?.cursor,
   };
-  const news = await post("contact", report, token);
+  const { history, ...news } = await post("contact", report, token);
   const specs = { ...book?.specs, ...news.specs };
   if (!specs[news.version]) throw new Error("The reply holds no spec.");
-  await store.set("book", { ...news, specs });
+  await store.set("book", { ...news, specs, keepsHistory: Boolean(history) });
+  await takeNews(history, report);
   if (signedOut.length) {
     // Read again, as someone else may have signed out during the request.
     const proofs = await store.get("signed out");

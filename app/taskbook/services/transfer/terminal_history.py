@@ -1,0 +1,136 @@
+"""Keeps a terminal's copy of its past records in step, by sending only what has changed.
+
+The cursor is the book's count of changes. Unlike an id or a time, it grows in the order of commits.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Executable, bindparam, select
+from sqlalchemy.orm import Session
+
+from taskbook import db
+from taskbook.services.accounts import sign_ins
+from taskbook.services.books import access, usable
+from taskbook.services.books.access import Right, Visit
+from taskbook.services.editing import bases
+from taskbook.services.events import changes
+from taskbook.services.labels import blinding
+from taskbook.services.labels.verdicts import RecordTarget
+from taskbook.services.transfer import replies
+from taskbook.services.transfer.replies import PastRecord
+from taskbook.spec.text import Line
+from taskbook.tables import Book, Record, RecordStatus, User
+
+MOST_KEPT = 200
+
+
+class _Listed(NamedTuple):
+    id: int
+    uuid: UUID
+    status: RecordStatus
+    changed_in: int | None
+
+
+# Built once, as a thousand terminals may call together. Each reads one stretch of an index.
+_OWN = (
+    select(*(getattr(Record, name) for name in _Listed._fields))
+    .where(Record.terminal_id == bindparam("terminal"))
+    .limit(MOST_KEPT)
+)
+_CHANGED = _OWN.where(Record.changed_in > bindparam("since")).order_by(Record.changed_in.desc())
+_CHANGED_AND_SHOWN = _CHANGED.where(Record.status.in_(usable.SHOWN))
+_NEWEST = _OWN.where(Record.status.in_(usable.SHOWN)).order_by(Record.entered_at.desc())
+
+
+class Cursor(BaseModel):
+    """How far a terminal's copy goes. The terminal sends it back as it came."""
+
+    count: int = Field(ge=0, lt=2**63)
+    scope: Line  # A digest of all else that the copy rests on.
+
+
+class HistoryNews(BaseModel):
+    cursor: Cursor
+    is_whole: bool  # True if `records` take the place of the terminal's copy.
+    records: list[PastRecord]
+    gone: list[UUID]
+    most_kept: int = MOST_KEPT
+
+
+def news_for(
+    tx: Session, book: Book, terminal_ids: Sequence[int], cursor: Cursor | None, proof: str | None
+) -> HistoryNews:
+    """Return what has changed in the terminals' records since the cursor, or else the latest ones.
+
+    `proof` is that of whoever is signed in on the device.
+    """
+    # Read before the records, so that a commit in between is sent twice rather than never.
+    count, last_erasure = changes.counts(tx, book.id)
+    expert = _expert_signed_in(tx, book, proof)
+    # What an expert may see also changes with the clock, so it is worked out at each contact.
+    blinded = _blinded(tx, expert, _latest_ids(tx, terminal_ids)) if expert else set()
+    # An erasure also rewords comments on other records, which nothing else would tell.
+    rests_on = [terminal_ids, book.version, book.policy.show_model, last_erasure, sorted(blinded)]
+    reached = Cursor(count=count, scope=bases.digest_of(rests_on))
+
+    changed = _changed_since(tx, terminal_ids, cursor, reached)
+    record_ids = _latest_ids(tx, terminal_ids) if changed is None else [row.id for row in changed]
+    if expert:
+        blinded = _blinded(tx, expert, record_ids)
+    return HistoryNews(
+        cursor=reached,
+        is_whole=changed is None,
+        records=replies.past_records(tx, book, record_ids, blinded),
+        gone=[row.uuid for row in changed or [] if row.status not in usable.SHOWN],
+    )
+
+
+def _changed_since(
+    tx: Session, terminal_ids: Sequence[int], cursor: Cursor | None, reached: Cursor
+) -> list[_Listed] | None:
+    """Return the records that changed after the cursor, or None if the copy must be made anew."""
+    # A cursor from the future was given before a backup was restored.
+    if cursor is None or cursor.scope != reached.scope or cursor.count > reached.count:
+        return None
+    if cursor.count == reached.count:
+        return []
+    changed = _read(tx, _CHANGED, terminal_ids, cursor.count)
+    return changed if len(changed) < MOST_KEPT else None
+
+
+def _latest_ids(tx: Session, terminal_ids: Sequence[int]) -> list[int]:
+    """Return the records that changed last, and if there is room, the newest of the others."""
+    changed = _read(tx, _CHANGED_AND_SHOWN, terminal_ids)
+    changed.sort(key=lambda row: (row.changed_in, row.id), reverse=True)
+    record_ids = dict.fromkeys(row.id for row in [*changed, *_read(tx, _NEWEST, terminal_ids)])
+    return list(record_ids)[:MOST_KEPT]
+
+
+def _read(
+    tx: Session, query: Executable, terminal_ids: Sequence[int], since: int = 0
+) -> list[_Listed]:
+    return [
+        _Listed._make(row)
+        for terminal_id in terminal_ids
+        for row in tx.connection().execute(query, {"terminal": terminal_id, "since": since})
+    ]
+
+
+def _expert_signed_in(tx: Session, book: Book, proof: str | None) -> Visit | None:
+    """Return the visit of the user with this proof, if they vote in the book and are no admin."""
+    proven = sign_ins.by_proof(tx, [proof]).get(proof)
+    visit = access.part_in(tx, tx.get_one(User, proven.user_id), book) if proven else None
+    return visit if visit and visit.may(Right.LABEL) and not visit.may(Right.MANAGE) else None
+
+
+def _blinded(tx: Session, expert: Visit, record_ids: Sequence[int]) -> set[RecordTarget]:
+    """Return those of the records' targets on which the expert has yet to vote."""
+    records = select(Record.id).where(db.one_of(tx, Record.id, record_ids))
+    return {
+        (record_id, key)
+        for key, is_to_come in blinding.votes_to_come(expert).items()
+        for record_id in tx.scalars(records.where(is_to_come))
+    }
