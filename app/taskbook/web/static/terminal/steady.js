@@ -1,18 +1,21 @@
 // Keeps the page still, so that a tap lands on what it was aimed at.
 
 const CONTROLS = "input, select, textarea, button, a";
+const FORM_PARTS = ".entry .field, .entry .save";
 // A tap's click can come this long after the finger has lifted.
 const CLICK_DELAY_MS = 400;
 // Some presses never report their end, such as one that opens a menu.
 const LONGEST_PRESS_MS = 10_000;
 const DOUBLE_TAP_MS = 500;
 const DOUBLE_TAP_PIXELS = 24;
+// A tap that comes this soon after another was aimed before the first had any effect.
+const REACTION_MS = 500;
 
 const main = document.querySelector("main");
 const heldBack = [];
 let isPressed = false;
 let releaseTimer;
-// The last press, as { target, top, x, y, time }, and whether it is to be ignored.
+// The last press, as { target, top, x, y, time, offsets }, and whether it is to be ignored.
 let press;
 let isStray = false;
 // False once typing or a swipe shows that the last press was not the first half of a double tap.
@@ -81,18 +84,35 @@ function releaseAfter(milliseconds) {
   }, milliseconds);
 }
 
+/** Return how far below an element of the form each of the form's fields, and Save, is: a Map. */
+function offsetsFrom(element) {
+  const parts = element.closest("form.entry")?.querySelectorAll(FORM_PARTS) ?? [];
+  const shown = [...parts].filter((part) => part.offsetParent);
+  return new Map(shown.map((part) => [part, topOf(part) - topOf(element)]));
+}
+
+/** Return true if the last press, as on a level that a field depends on, has shown or moved this part of the form. */
+function wasShiftedByLastPress(element) {
+  const part = element.closest(FORM_PARTS);
+  if (!part || !press.offsets.size || !press.target.offsetParent) return false;
+  const before = press.offsets.get(part) ?? Infinity;
+  return Math.abs(topOf(part) - topOf(press.target) - before) > 1;
+}
+
 function notePress({ target, clientX: x, clientY: y, pointerType }) {
   const time = performance.now();
   const isRepeat = mayRepeat && time - press.time < DOUBLE_TAP_MS && Math.hypot(x - press.x, y - press.y) < DOUBLE_TAP_PIXELS;
   const hasMoved = press && (!press.target.isConnected || Math.abs(topOf(press.target) - press.top) > 1);
-  isStray = Boolean(isRepeat && hasMoved);
-  press = { target, top: topOf(target), x, y, time, isMouse: pointerType === "mouse" };
+  const isMouse = pointerType === "mouse";
+  const isHasty = mayRepeat && !isMouse && time - press.time < REACTION_MS;
+  isStray = Boolean(isRepeat && hasMoved) || (isHasty && wasShiftedByLastPress(target));
+  press = { target, top: topOf(target), x, y, time, isMouse, offsets: offsetsFrom(target) };
   isPressed = true;
   mayRepeat = true;
   releaseAfter(LONGEST_PRESS_MS);
 }
 
-/** Drop the second half of a double tap if the first has put something else under the finger. */
+/** Drop a quick second tap if the first has put something else under the finger. */
 function ignoreIfStray(event) {
   // A mouse counts its own double clicks, and a click by the keyboard has a count of 0.
   if (!isStray || event.detail < (press.isMouse ? 2 : 1)) return;
