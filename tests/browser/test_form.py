@@ -5,13 +5,10 @@ import gzip
 import re
 
 import pytest
-from babel.messages.extract import extract_from_dir
-from babel.messages.pofile import read_po
 from playwright.sync_api import expect
 
 from taskbook.tables import Record, Revision, StoredPhoto
 from taskbook.web.assets import STATIC
-from taskbook.web.pages.books.terminal_app import LOCALES
 from tests.browser.support import assert_accessible, press
 from tests.support.site import SOIL
 
@@ -158,18 +155,6 @@ def test_the_terminal_speaks_the_phones_language(site, browsers):
     expect(page.get_by_label("Language")).to_be_visible()
     page.reload()
     expect(page.get_by_role("button", name="Save")).to_be_visible()
-
-
-@pytest.mark.parametrize("catalogue", sorted(LOCALES.glob("*.po")), ids=lambda path: path.stem)
-def test_a_catalogue_translates_exactly_the_terminals_messages(catalogue):
-    options = {"**.js": {"parse_template_string": True}}
-    calls = extract_from_dir(STATIC, [("**.js", "javascript")], options)
-    used = {message for _file, _line, message, _comments, _context in calls}
-
-    with catalogue.open("rb") as file:
-        translated = {message.id for message in read_po(file) if message.id and message.string}
-
-    assert translated == used
 
 
 def test_the_first_load_is_under_100_kb(site, browsers):

@@ -157,3 +157,32 @@ def test_a_tap_after_typing_is_never_taken_for_half_of_a_double_tap(phone):
 
 def test_a_long_title_takes_one_line(phone):
     assert phone.page.locator("header").bounding_box()["height"] < PHONE["height"] / 12
+
+
+def test_a_quick_second_tap_does_not_land_on_a_field_that_the_first_brought(site, browsers):
+    wet = {"key": "wet", "type": "boolean", "shown_if": {"key": "kind", "levels": ["clay"]}}
+    slope = {"key": "slope", "type": "choice", "levels": ["flat", "steep"]}
+    page = browsers.phone(site.create_book(parameters=[PH, KIND, wet, slope]), has_touch=True).page
+    page.clock.install()
+    page.clock.pause_at("2100-01-01")
+    page.get_by_label("ph", exact=True).fill("6")
+    aim = page.get_by_label("flat").bounding_box()
+
+    page.get_by_label("clay").tap()
+    page.touchscreen.tap(aim["x"] + 5, aim["y"] + 5)
+
+    expect(page.get_by_label("Yes")).not_to_be_checked()
+    page.clock.run_for(1000)
+    page.get_by_label("No", exact=True).tap()
+    page.get_by_label("steep").tap()
+    expect(page.locator(".entry :checked")).to_have_count(3)
+
+
+def test_a_number_that_was_too_low_only_while_it_was_typed_leaves_no_gap(site, browsers):
+    page = browsers.phone(site.create_book(parameters=[PH | {"min": 10}, KIND])).page
+    choice = page.get_by_label("sand")
+    place = place_of(choice)
+
+    page.get_by_label("ph", exact=True).press_sequentially("12")
+
+    assert choice.bounding_box()["y"] == place

@@ -23,3 +23,8 @@ class Titled(Declaration):
     def name(self) -> str:
         """What people see: the title, or the key if there is none."""
         return self.title or self.key
+
+    @property
+    def translations(self) -> list[dict[str, str]]:
+        """Each of its texts' translations, by language, with those of any parts."""
+        return [self.titles]

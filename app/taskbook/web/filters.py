@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 import segno
+from babel import Locale
 from babel.dates import format_timedelta
 from markupsafe import Markup
 
@@ -170,6 +171,19 @@ def moment(time: datetime | None) -> Markup:
         return Markup(UNKNOWN)
     tag = Markup('<time datetime="{}">{:%d %b %Y, %H:%M} UTC</time>')
     return tag.format(time.isoformat(timespec="seconds"), time)
+
+
+@_filter
+def language_name(code: str) -> str:
+    """Return a language's name in English, and its code."""
+    name = Locale("en").languages.get(code.split("-")[0])
+    return f"{name} ({code})" if name else code
+
+
+@_filter
+def in_fours(code: str) -> str:
+    """Return an enrolment code with hyphens, to be read out or typed."""
+    return "-".join(code[start : start + 4] for start in range(0, len(code), 4))
 
 
 @_filter

@@ -1,6 +1,7 @@
 """Secrets that stand for someone or something. Only their digests are stored."""
 
 import hashlib
+import hmac
 import secrets
 from collections.abc import Collection
 from contextlib import suppress
@@ -52,7 +53,26 @@ def issue(
         secret = "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_LENGTH))
     else:
         secret = new_secret()
-    lifetime = LIFETIMES.get(kind)
+    store(tx, kind, secret, LIFETIMES.get(kind), owner, purpose)
+    return secret
+
+
+def derived_code(key: str, terminal: Terminal) -> str:
+    """Return the enrolment code that a secret key gives a terminal. It tells nothing of the key."""
+    number = int.from_bytes(hmac.digest(key.encode(), str(terminal.id).encode(), "sha256"))
+    base = len(CODE_ALPHABET)
+    return "".join(CODE_ALPHABET[number // base**place % base] for place in range(CODE_LENGTH))
+
+
+def store(
+    tx: Session,
+    kind: TokenKind,
+    secret: str,
+    lifetime: timedelta | None,
+    owner: User | Terminal | None,
+    purpose: str = "",
+) -> None:
+    """Store the digest of a secret as a token."""
     tx.add(
         Token(
             kind=kind,
@@ -63,7 +83,6 @@ def issue(
             purpose=purpose or None,
         )
     )
-    return secret
 
 
 def find(tx: Session, secret: str, *kinds: TokenKind) -> Token | None:

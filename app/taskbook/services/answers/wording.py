@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from taskbook.errors import InvalidValues, problems_in
 from taskbook.services.answers import media
-from taskbook.services.books import books
+from taskbook.services.books import books, languages
 from taskbook.services.events.audit import Actor
 from taskbook.spec import Target
 from taskbook.spec.bands import MAX_BANDS, Band, in_order
@@ -28,6 +28,7 @@ class Wording:
     target: Target
     bands: list[Band]
     media_types: dict[str, str]
+    languages: list[str]  # Those in which each band can also be worded.
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,15 @@ class TypedBand:
     place: str  # Its level, or the value that it reaches up to.
     name: str
     advice: str
+    names: dict[str, str]
+    advices: dict[str, str]
     kept_media: str
     new_media: bytes | None
 
     @property
     def is_blank(self) -> bool:
-        return not (self.name or self.advice or self.kept_media) and self.new_media is None
+        texts = [self.name, self.advice, *self.names.values(), *self.advices.values()]
+        return not (any(texts) or self.kept_media) and self.new_media is None
 
 
 def of_target(tx: Session, book: Book, target: Target) -> Wording:
@@ -52,7 +56,7 @@ def of_target(tx: Session, book: Book, target: Target) -> Wording:
         rows = [by_level.get(level, Band(level=level)) for level in target.options]
     else:
         rows = [*in_order(bands), *(Band() for _ in range(BLANK_ROWS))]
-    return Wording(target, rows[:MAX_BANDS], media.types(tx, book))
+    return Wording(target, rows[:MAX_BANDS], media.types(tx, book), languages.of_book(book))
 
 
 def save(tx: Session, actor: Actor, book: Book, target: Target, rows: Sequence[TypedBand]) -> None:
@@ -69,6 +73,13 @@ def _band(tx: Session, book: Book, target: Target, row: TypedBand) -> Band:
     place = parse_typed([target], {target.key: row.place})[target.key]
     placing = {"level": place} if target.options else {"up_to": place}
     try:
-        return Band(name=row.name, advice=row.advice, media=digest or None, **placing)
+        return Band(
+            name=row.name,
+            names=row.names,
+            advice=row.advice,
+            advices=row.advices,
+            media=digest or None,
+            **placing,
+        )
     except ValidationError as error:
         raise InvalidValues(problems_in(error)) from None

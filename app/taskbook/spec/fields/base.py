@@ -49,7 +49,10 @@ class Control:
 
 
 class Field(Titled, ABC):
-    """One thing that a book asks about a case. A kind must define only `type` and `check`."""
+    """One thing that a book asks about a case. A kind must define only `type` and `check`.
+
+    As with `titles`, the plural of a text's name holds its translations.
+    """
 
     type: str
     help: Paragraph = ""
@@ -119,6 +122,10 @@ class Field(Titled, ABC):
         return text
 
     # Display
+
+    @property
+    def translations(self) -> list[dict[str, str]]:
+        return [*super().translations, self.helps, self.sections]
 
     def show(self, value: Any) -> str:
         """Return a stored value in words."""

@@ -43,6 +43,10 @@ class Choice(LevelsField):
     def is_ordered(self) -> bool:
         return self.ordered
 
+    @property
+    def translations(self) -> list[dict[str, str]]:
+        return [*super().translations, *(level.titles for level in self.levels)]
+
     def check(self, value: object) -> str:
         # A program may well send the level "1" as a number.
         if isinstance(value, int | float) and not isinstance(value, bool):

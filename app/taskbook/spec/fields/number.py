@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
+import pydantic
 from pydantic import model_validator
 
 from taskbook.errors import printable
@@ -15,7 +16,7 @@ from taskbook.spec.cells import CellReader, CellValues
 from taskbook.spec.columns import ModelColumn, NumericColumn
 from taskbook.spec.fields.base import BadValue, Control, EncodableField, kind
 from taskbook.spec.numbers import Bound, plain
-from taskbook.spec.text import Line
+from taskbook.spec.text import Line, Lines
 from taskbook.spec.typed_numbers import read_number
 
 LARGEST = 1e15  # As in `Bound`.
@@ -23,7 +24,10 @@ LARGEST = 1e15  # As in `Bound`.
 
 @kind
 class Number(EncodableField):
-    """Values outside `min`..`max` are refused; outside `usual_min`..`usual_max`, confirmed."""
+    """Values outside `min`..`max` are refused; outside `usual_min`..`usual_max`, confirmed.
+
+    `warning` is what the book itself says to an operator who is asked to confirm.
+    """
 
     type: Literal["number"] = "number"
     min: Bound
@@ -31,6 +35,8 @@ class Number(EncodableField):
     usual_min: Bound | None = None
     usual_max: Bound | None = None
     unit: Line = ""
+    warning: Line = pydantic.Field(default="", exclude_if=lambda text: not text)
+    warnings: Lines = {}
 
     sql_type = "number"
 
@@ -43,6 +49,10 @@ class Number(EncodableField):
         if limits != sorted(limits):
             raise ValueError(f'The usual range of "{self.name}" must lie within its limits')
         return self
+
+    @property
+    def translations(self) -> list[dict[str, str]]:
+        return [*super().translations, self.warnings]
 
     def check(self, value: object) -> float:
         number = self.check_asked(value)

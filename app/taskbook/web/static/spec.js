@@ -61,10 +61,22 @@ export function asTyped(spec, values) {
   return new Map(filledFields(spec, values).map((field) => [field.key, field.asTyped(values[field.key])]));
 }
 
-/** Return the codes of the terminal's own languages, and of those that a spec, if given, has titles in. */
-export function languagesOf(spec) {
+/** Return a model's spec with the translated titles of a newer one, which may have been added since it was trained. */
+export function withTitlesOf(newer, spec) {
+  const retitle = (items, newerItems = []) =>
+    items.map((item) => {
+      const { titles, levels } = newerItems.find(({ key }) => key === item.key) ?? item;
+      return { ...item, titles, levels: item.levels && retitle(item.levels, levels) };
+    });
+  const fields = [...newer.parameters, ...newer.targets, ...newer.context];
+  return { ...spec, parameters: retitle(spec.parameters, fields), targets: retitle(spec.targets, fields) };
+}
+
+/** Return the codes of the terminal's own languages, and of any that a spec or bands, by target, have texts in. */
+export function languagesOf(spec, bands = {}) {
   const declarations = spec ? [...spec.parameters, ...spec.targets, ...spec.context] : [];
-  const titled = declarations.flatMap((declaration) => fieldFrom(declaration).titledParts);
-  const translated = titled.flatMap((part) => Object.keys(part.titles ?? {}));
+  const ofFields = declarations.flatMap((declaration) => fieldFrom(declaration).translations);
+  const ofBands = Object.values(bands).flat().flatMap(({ names, advices }) => [names, advices]);
+  const translated = [...ofFields, ...ofBands].flatMap((texts) => Object.keys(texts ?? {}));
   return [...new Set([...Object.keys(catalogues), ...translated])];
 }

@@ -11,6 +11,7 @@ from taskbook.messages import Verbatim
 from taskbook.messages.alerts import RunFailed
 from taskbook.services.admin.erasure.names import Names
 from taskbook.services.admin.erasure.traces import Traces, revisions_of, versions
+from taskbook.services.books import languages
 from taskbook.spec.fields.base import TextField
 from taskbook.tables import (
     Alert,
@@ -121,4 +122,5 @@ def in_titles(tx: Session, book: Book, names: Names) -> list[str]:
     terminals = tx.scalars(select(Terminal.name).filter_by(book_id=book.id))
     fields = (text for field in book.spec.fields for text in (field.name, field.help))
     texts = [book.slug, book.title, book.description, book.policy.guide, *fields, *terminals]
+    texts += [text for by_language in languages.translations(book) for text in by_language.values()]
     return [names.excerpt(text) for text in texts if names.are_in(text)]

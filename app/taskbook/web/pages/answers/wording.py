@@ -22,6 +22,9 @@ class WordingForm(BaseModel):
     places: Annotated[dict[str, str], Boxes("place-")]
     names: Annotated[dict[str, str], Boxes("name-")]
     advice: Annotated[dict[str, str], Boxes("advice-")]
+    # By the row and the language, as in "0-es-MX".
+    translated_names: Annotated[dict[str, str], Boxes("names-")]
+    translated_advice: Annotated[dict[str, str], Boxes("advices-")]
     kept_media: Annotated[dict[str, str], Boxes("media-")]
     files: Annotated[dict[str, Upload], Boxes("file-")]
 
@@ -32,11 +35,20 @@ class WordingForm(BaseModel):
                 place=self.places.get(row, ""),
                 name=self.names.get(row, ""),
                 advice=self.advice.get(row, ""),
+                names=_by_language(self.translated_names, row),
+                advices=_by_language(self.translated_advice, row),
                 kept_media=self.kept_media.get(row, ""),
                 new_media=self.files[row].data if row in self.files else None,
             )
             for row in map(str, range(MAX_BANDS))
         ]
+
+
+def _by_language(boxes: dict[str, str], row: str) -> dict[str, str]:
+    prefix = f"{row}-"
+    return {
+        name.removeprefix(prefix): text for name, text in boxes.items() if name.startswith(prefix)
+    }
 
 
 @router.get("/ask/wording")

@@ -3,23 +3,19 @@
 import hashlib
 import json
 from functools import cache
-from pathlib import Path
 
-from babel import Locale
-from babel.messages.pofile import read_po
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
 from taskbook.errors import printable
 from taskbook.services.books import terminals
-from taskbook.web import assets
+from taskbook.web import assets, catalogues
 from taskbook.web.context import Db
 from taskbook.web.links import Links, static_url
 from taskbook.web.templating import templates
 
 router = APIRouter()
 
-LOCALES = Path(__file__).parents[2] / "locale"
 # The static files that the terminal needs, as patterns.
 TERMINAL_FILES = (
     "terminal/*.js",
@@ -83,20 +79,17 @@ def _static_names() -> list[str]:
     return sorted([*names, assets.KINDS_INDEX])
 
 
-def _catalogue(path: Path) -> dict[str, object]:
-    """Return a language's own name and its translated messages, from a gettext file."""
-    with path.open("rb") as file:
-        translated = [message for message in read_po(file) if message.id and message.string]
-    name = Locale.parse(path.stem).display_name or path.stem
-    messages = {message.id: message.string for message in translated}
-    return {"name": name.capitalize(), "messages": messages}
-
-
 @cache
 def _shell() -> str:
     """Return the page's HTML. It carries every language, so that switching needs no network."""
-    languages: dict[str, dict[str, object]] = {"en": {"name": "English", "messages": {}}}
-    languages |= {path.stem: _catalogue(path) for path in sorted(LOCALES.glob("*.po"))}
+    languages = {
+        code: {
+            "name": catalogue.name,
+            "messages": catalogue.terminal,
+            "by_model": catalogue.by_model,
+        }
+        for code, catalogue in catalogues.by_language().items()
+    }
     module_urls = [static_url(name) for name in _static_names() if name.endswith(".js")]
     shell = templates.get_template("books/terminal_app.html")
     return shell.render(languages=languages, module_urls=module_urls)

@@ -5,12 +5,12 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from taskbook.services.books import terminals
+from taskbook.services.books import enrolment_sheets, terminals
 from taskbook.services.records import send_backs
 from taskbook.spec.text import Name
 from taskbook.web.context import Db, RowId
 from taskbook.web.forms import on_refusal
-from taskbook.web.page import Entering, Managing
+from taskbook.web.page import Entering, Managing, Page
 
 router = APIRouter(prefix="/books/{slug}/terminals")
 
@@ -26,7 +26,10 @@ def list_terminals(page: Managing, db: Db) -> Response:
     with db.read() as tx:
         statuses = terminals.statuses(tx, page.book)
         sent_back = send_backs.counts_by_terminal(tx, page.book)
-    return page.render("books/terminals/list.html", statuses=statuses, sent_back=sent_back)
+        unenrolled = {terminal.id for terminal in enrolment_sheets.unenrolled(tx, page.book)}
+    return page.render(
+        "books/terminals/list.html", statuses=statuses, sent_back=sent_back, unenrolled=unenrolled
+    )
 
 
 @router.post("")
@@ -54,15 +57,19 @@ def show_invitation(code: str, page: Managing, db: Db) -> Response:
     if invitation is None:
         return page.redirect("list_terminals", "That link has been used, replaced or has expired.")
     link = page.public_url_for("follow_enrolment_link", code=invitation.code)
-    address = urlsplit(link)
     return page.render(
-        "books/terminals/invitation.html",
-        invitation=invitation,
-        link=link,
-        is_local=address.hostname in LOCAL_HOSTS,
-        is_https=address.scheme == "https",
-        needs_trust=bool(page.request.app.state.authority),
+        "books/terminals/invitation.html", invitation=invitation, link=link, **reach_of(page)
     )
+
+
+def reach_of(page: Page) -> dict[str, bool]:
+    """Return what `reach.html` needs to say how well a phone can use the server's address."""
+    address = urlsplit(page.public_url_for("terminal"))
+    return {
+        "is_local": address.hostname in LOCAL_HOSTS,
+        "is_https": address.scheme == "https",
+        "needs_trust": bool(page.request.app.state.authority),
+    }
 
 
 @router.post("/{terminal_id}/revoke")

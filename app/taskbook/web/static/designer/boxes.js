@@ -40,10 +40,16 @@ export function flag(label, owner, attribute) {
   });
 }
 
-/** Return a box for the title of a field or level in each language. */
-export function translationBoxes(item, languages) {
-  item.titles ??= {};
-  return languages.map((code) => box(`Title in ${code}`, item.titles, code));
+/** Return a box in each language for `owner[attribute]`, whose plural holds its translations. */
+export function translationBoxes(label, owner, attribute, languages, options = {}) {
+  const texts = (owner[`${attribute}s`] ??= {});
+  return languages.map((code) => box(`${label} in ${code}`, texts, code, { lang: code, ...options }));
+}
+
+/** Return `translationBoxes` as a row, or nothing for a book of one language. */
+export function translationRow(...boxArguments) {
+  const boxes = translationBoxes(...boxArguments);
+  return boxes.length > 0 && h("div", { className: "row" }, boxes);
 }
 
 /** Return the buttons that move or remove `item`. `swap` takes the position of the upper of two items. */

@@ -120,7 +120,7 @@ function loadCondition(shownIf, fieldsByKey) {
 
 /** Return the attributes that a field of any kind has. */
 function declareCommon(field) {
-  const { type, help, required, section, carry_over, condition } = field;
+  const { type, help, helps, required, section, sections, carry_over, condition } = field;
   const shown_if = condition && { key: condition.parent.key, levels: condition.levels.map(valueOf) };
-  return { ...declareTitles(field), type, help, required, section, carry_over, shown_if };
+  return { ...declareTitles(field), type, help, helps, required, section, sections, carry_over, shown_if };
 }

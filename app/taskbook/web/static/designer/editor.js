@@ -1,7 +1,7 @@
 // The editor of one field: what every kind has, around the boxes that its own kind adds.
 
 import { h, labelled, option } from "../dom.js";
-import { arrangeButtons, box, flag, tick, translationBoxes } from "./boxes.js";
+import { arrangeButtons, box, flag, tick, translationRow } from "./boxes.js";
 import { kindOf, menuOf } from "./kinds.js";
 import * as kit from "./kit.js";
 
@@ -45,12 +45,14 @@ function kindMenu(draft, group, field, page) {
 
 /** Return the folded part of the editor. */
 function moreOptions(draft, group, field, page) {
-  const help = box("Help text", field, "help", { size: "wide", maxLength: LONGEST_HELP });
+  const forHelp = { size: "wide", maxLength: LONGEST_HELP };
   return h(
     "details",
     { open: field.open },
     h("summary", {}, "More"),
-    row(help, translationBoxes(field, page.languages)),
+    translationRow("Title", field, "title", page.languages),
+    row(box("Help text", field, "help", forHelp)),
+    translationRow("Help", field, "help", page.languages, forHelp),
     group !== "targets" && entryOptions(draft, field, page),
     field.fixed && h("small", {}, `Its key, "${field.key}", and its kind are permanent.`),
   );
@@ -60,6 +62,8 @@ function moreOptions(draft, group, field, page) {
 function entryOptions(draft, field, page) {
   return [
     row(box("Section", field, "section"), kindOf(field).entryBoxes(field, kit)),
+    translationRow("Section", field, "section", page.languages),
+    kindOf(field).entryRows(field, kit, page),
     flag("Required: it cannot be left unknown", field, "required"),
     flag("Carries over to the next record", field, "carry_over"),
     conditionEditor(field, draft.possibleParents(field), page),

@@ -42,7 +42,7 @@ function levelRow(levels, level, { languages, redraw }) {
     "div",
     { className: "row" },
     box(`Level ${position + 1}`, level, "title", { size: "wide", required }),
-    translationBoxes(level, languages),
+    translationBoxes("Title", level, "title", languages),
     arrangeButtons("level", levels, level, {
       swap: (upper) => swapWithNext(levels, upper),
       remove: () => levels.splice(position, 1),

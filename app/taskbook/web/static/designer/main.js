@@ -39,11 +39,19 @@ function showCost() {
   for (const [id, text] of Object.entries(texts)) fill(document.getElementById(id), text);
 }
 
+/** Return the codes in the box of languages, spelt as the server stores them: "es-MX" for "es_mx". */
+function typedLanguages() {
+  const typed = languageBox.value.toLowerCase().replaceAll("_", "-");
+  const codes = typed.match(/\b[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?\b/g) ?? [];
+  const spell = (part) => (part.length === 4 ? part[0].toUpperCase() + part.slice(1) : part.toUpperCase());
+  return [...new Set(codes.map((code) => code.replace(/-(\w+)/g, (_, part) => `-${spell(part)}`)))];
+}
+
 /** Draw every editor anew. Focus goes to the field or level given, or else stays where it was. */
 function redraw(itemToFocus) {
   const controls = () => [...form.querySelectorAll("input, select, button, summary")];
   const focusPosition = controls().indexOf(document.activeElement);
-  const languages = languageBox.value.toLowerCase().match(/\b[a-z]{2,3}\b/g) ?? [];
+  const languages = typedLanguages();
   rememberUnfolded();
   for (const group of GROUPS) {
     const editors = draft[group].map((field) => fieldEditor(draft, group, field, { languages, redraw }));

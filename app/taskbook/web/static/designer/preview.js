@@ -1,13 +1,34 @@
 // The terminal's own form, on a draft, saving nothing.
 
-import { fill, h } from "../dom.js";
+import { fill, h, labelled, option } from "../dom.js";
+import { languagesOf } from "../spec.js";
 import { entryForm } from "../terminal/form.js";
+import { languageName, setLanguage } from "../terminal/text.js";
 
 const preview = document.getElementById("preview");
+const spec = JSON.parse(preview.dataset.spec);
+const typed = new Map();
 const status = h("p", { role: "status" });
-const form = entryForm(JSON.parse(preview.dataset.spec), new Map(), {
-  onchange: () => fill(status),
-  onsave: () => fill(status, "This record would be accepted."),
-  saveText: "Check",
-});
-fill(preview, form, status);
+const holder = h("div");
+
+function draw() {
+  const form = entryForm(spec, typed, {
+    onchange: () => fill(status),
+    onsave: () => fill(status, "This record would be accepted."),
+    saveText: "Check",
+  });
+  fill(holder, form);
+}
+
+/** Return a menu of the book's languages, if it has several. */
+function languageMenu() {
+  const choices = languagesOf(spec).map((code) => option(code, languageName(code)));
+  const onchange = ({ target }) => {
+    setLanguage(target.value);
+    draw();
+  };
+  return choices.length > 0 && labelled("Show it in", h("select", { onchange }, option("", "As written"), choices));
+}
+
+fill(preview, languageMenu(), holder, status);
+draw();

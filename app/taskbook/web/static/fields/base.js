@@ -5,7 +5,7 @@
 // Each is the twin of a module in `spec/fields/`, and `tests/value_cases.json` holds the two together.
 
 import { h, option } from "../dom.js";
-import { _, titleOf } from "../terminal/text.js";
+import { _, titleOf, translated } from "../terminal/text.js";
 
 const MOST_BUTTONS = 6;
 const UNREADABLE = "?";
@@ -57,6 +57,8 @@ export class Field {
     rows: (draft, kit, page) => [],
     /** Return the boxes under "More" that matter only on a form, and so not for a target. */
     entryBoxes: (draft, kit) => [],
+    /** Return the rows that go below those. */
+    entryRows: (draft, kit, page) => [],
   };
 
   constructor(declaration) {
@@ -85,6 +87,11 @@ export class Field {
     return false;
   }
 
+  /** What the operator ticks to confirm such a value. */
+  get confirmationText() {
+    return _("This is unusual. Tick here if it is right.");
+  }
+
   /** Put a problem's code, from `read` of `text` or from the server, in the operator's language. */
   explain(code, text) {
     if (code === "required") return _("Fill this in.");
@@ -107,6 +114,11 @@ export class Field {
   /** The text above its control. */
   get label() {
     return titleOf(this);
+  }
+
+  /** The book's own help text. */
+  get helpText() {
+    return translated(this.help, this.helps);
   }
 
   /** Advice on filling it in, which follows the book's own help text. */
@@ -149,9 +161,9 @@ export class Field {
     return false;
   }
 
-  /** The declarations that may have translated titles: the field's, and any inside it. */
-  get titledParts() {
-    return [this];
+  /** Each of its texts' translations, by language, with those of any parts. Some may be undefined. */
+  get translations() {
+    return [this.titles, this.helps, this.sections];
   }
 }
 

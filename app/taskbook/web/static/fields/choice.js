@@ -31,7 +31,7 @@ export default class ChoiceField extends LevelsField {
     return new Map(this.levels.map((level) => [level.key, titleOf(level)]));
   }
 
-  get titledParts() {
-    return [this, ...this.levels];
+  get translations() {
+    return [...super.translations, ...this.levels.map(({ titles }) => titles)];
   }
 }

@@ -1,6 +1,6 @@
 // A number between declared limits.
 
-import { _, formatNumber } from "../terminal/text.js";
+import { _, formatNumber, translated } from "../terminal/text.js";
 import { problemWith, question, readingButtons, readings } from "../typed-numbers.js";
 import { BadValue, EncodableField, textBox } from "./base.js";
 
@@ -17,6 +17,8 @@ export default class NumberField extends EncodableField {
       max: kit.typedNumber(draft.max),
       usual_min: kit.typedNumber(draft.usual_min),
       usual_max: kit.typedNumber(draft.usual_max),
+      warning: draft.warning,
+      warnings: draft.warnings,
     }),
     mainBoxes: (draft, kit) => [
       kit.numberBox("Lowest", draft, "min", { required: true }),
@@ -26,7 +28,9 @@ export default class NumberField extends EncodableField {
     entryBoxes: (draft, kit) => [
       kit.numberBox("Confirm below", draft, "usual_min"),
       kit.numberBox("Confirm above", draft, "usual_max"),
+      kit.box("Warning", draft, "warning", { placeholder: "This is unusual." }),
     ],
+    entryRows: (draft, kit, page) => kit.translationRow("Warning", draft, "warning", page.languages),
   };
 
   read(text) {
@@ -39,6 +43,15 @@ export default class NumberField extends EncodableField {
 
   isUnusual(value) {
     return value < (this.usual_min ?? -Infinity) || value > (this.usual_max ?? Infinity);
+  }
+
+  get confirmationText() {
+    const warning = translated(this.warning, this.warnings);
+    return warning ? _("{warning} Tick here if the value is right.", { warning }) : super.confirmationText;
+  }
+
+  get translations() {
+    return [...super.translations, this.warnings];
   }
 
   explain(code, text) {

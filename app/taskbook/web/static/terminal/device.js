@@ -1,12 +1,11 @@
 // The device itself: enrolling it, its language, and its rescue file.
 
 import { button, card, fill, h, labelled, option } from "../dom.js";
-import { languagesOf } from "../spec.js";
 import { installFirstNotice } from "./notices.js";
 import { operator } from "./operator.js";
 import * as store from "./store.js";
 import { Refused, post } from "./sync.js";
-import { _, catalogues, currentLanguage } from "./text.js";
+import { _, currentLanguage, isModelTranslated, languageName } from "./text.js";
 
 const RESCUE_FORMAT = 1;
 
@@ -70,18 +69,14 @@ async function saveRescueFile() {
 }
 
 /** Return the card with the language menu and, while records are waiting, the ways to send them. */
-export function deviceCard(spec, waitingCount, { onlanguage, onsend }) {
-  const languages = languagesOf(spec).map((code) => option(code, languageName(code)));
+export function deviceCard(languageCodes, waitingCount, { onlanguage, onsend }) {
+  const languages = languageCodes.map((code) => option(code, languageName(code)));
   const onchange = ({ target }) => onlanguage(target.value);
   const actions = [button(_("Send now"), onsend), button(_("Save a rescue file"), saveRescueFile)];
   return card(
     _("This device"),
     waitingCount > 0 && h("p", { className: "actions" }, actions),
     labelled(_("Language"), h("select", { value: currentLanguage(), onchange }, languages)),
+    isModelTranslated() && h("small", {}, _("The terminal's own text is model-translated, and may have mistakes.")),
   );
-}
-
-/** Return what a language calls itself. */
-function languageName(code) {
-  return catalogues[code]?.name ?? new Intl.DisplayNames([code], { type: "language" }).of(code);
 }

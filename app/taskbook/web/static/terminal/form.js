@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { check, enteredFields } from "../spec.js";
 import { FieldRow } from "./row.js";
 import { holdingStill } from "./steady.js";
-import { _ } from "./text.js";
+import { _, translated } from "./text.js";
 
 /**
  * Return a form element, which also has the method `focusFirstEmpty`.
@@ -97,9 +97,16 @@ function sectionsOf(rows) {
   for (const row of rows) {
     const name = row.field.section;
     if (name !== sections.at(-1).name) {
-      sections.push({ name, heading: h("h3", {}, name || _("Other")), rows: [] });
+      sections.push({ name, heading: h("h3", {}, sectionTitle(name, rows)), rows: [] });
     }
     sections.at(-1).rows.push(row);
   }
   return sections;
+}
+
+/** Return a section's heading. Any one of its fields may hold the translation. */
+function sectionTitle(name, rows) {
+  if (!name) return _("Other");
+  const translations = rows.filter(({ field }) => field.section === name).map(({ field }) => field.sections);
+  return translated(name, Object.assign({}, ...translations.reverse()));
 }

@@ -12,7 +12,7 @@ import { linesOf, recentCard, returnedCard } from "./recent.js";
 import { steadily } from "./steady.js";
 import * as store from "./store.js";
 import { UNAUTHORISED, sync } from "./sync.js";
-import { _, currentLanguage, setLanguage } from "./text.js";
+import { _, closest, currentLanguage, setLanguage } from "./text.js";
 
 const RETRY_MS = 5_000;
 const CONTACT_MS = 30_000;
@@ -33,6 +33,7 @@ const drawnFrom = new Map();
 let entry;
 
 const part = (id) => document.getElementById(id);
+const languagesFor = (book) => languagesOf(book?.specs[book.version], book?.bands);
 
 /** Return a parameter from after the # in the address, which is where enrolment links put their code. */
 function linkParameter(name) {
@@ -57,6 +58,8 @@ async function render() {
     store.outbox(),
     pastRecords(),
   ]);
+  // The book may offer a language that suits the browser better.
+  if (book && !entry) setLanguage(await startingLanguage());
   if (book) {
     entry ??= new Entry(part("work"), book, draft, onsaved);
     entry.setBook(book);
@@ -65,10 +68,10 @@ async function render() {
   paint("operator", [book?.terminal, operator()], () => operatorLine(book));
   paintAlerts(device);
   paintRecords(book, outbox, book ? past : []);
-  paint("device", [book?.version, outbox.length > 0, state.isCached, state.isPersistent], () => [
+  paint("device", [languagesFor(book), outbox.length > 0, state.isCached, state.isPersistent], () => [
     !state.isPersistent && evictionNotice(),
     offlineNotice(state.isCached),
-    deviceCard(book?.specs[book.version], outbox.length, { onlanguage, onsend: send }),
+    deviceCard(languagesFor(book), outbox.length, { onlanguage, onsend: send }),
   ]);
   steadily(pointToNotices);
 }
@@ -206,10 +209,9 @@ function nextPause() {
 
 /** Return the language that the operator chose, or else the browser's first that the terminal offers. */
 async function startingLanguage() {
-  const book = await store.get("book");
-  const offered = languagesOf(book?.specs[book.version]);
-  const preferred = navigator.languages.map((tag) => tag.split("-")[0]);
-  return (await store.get("language")) ?? preferred.find((code) => offered.includes(code)) ?? "en";
+  const offered = languagesFor(await store.get("book"));
+  const preferred = navigator.languages.map((tag) => closest(offered, tag));
+  return (await store.get("language")) ?? preferred.find(Boolean) ?? "en";
 }
 
 /** Ask the browser never to clear the outbox. One that refuses may agree later, as once the page is installed. */

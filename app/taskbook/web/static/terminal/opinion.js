@@ -1,6 +1,7 @@
 // The model's answer to the record just saved, if the book lets terminals keep the model.
 
 import { h } from "../dom.js";
+import { withTitlesOf } from "../spec.js";
 import { asShown, resultLines } from "./advice.js";
 import { load } from "./bundle.js";
 import { answer } from "./model.js";
@@ -49,9 +50,15 @@ const WARNINGS = {
     _('"{parameter}" all but gives "{target}" away. If it is not known before the answer is needed, the score is too good to be true.', names),
 };
 
+/** Return a warning with the fields that it names, by their titles as written, in the chosen language. */
+function withTitles(warning, { parameters, targets }) {
+  const titleIn = (fields, name) => titleOf(fields.find(({ key, title }) => (title || key) === name) ?? { key: name });
+  return { ...warning, target: titleIn(targets, warning.target), parameter: titleIn(parameters, warning.parameter) };
+}
+
 /** Return what the operator should know of the model itself. */
 function modelCautions(bundle, run, book) {
-  const texts = bundle.warnings.map((warning) => WARNINGS[warning.code](warning));
+  const texts = bundle.warnings.map((warning) => WARNINGS[warning.code](withTitles(warning, bundle.spec)));
   if (bundle.provisional) texts.unshift(_("The model is provisional."));
   // What the book says of decay is about the model that serves it now.
   if (run !== book.model) texts.unshift(_("The book has another model, which has not reached this terminal yet."));
@@ -74,6 +81,7 @@ export async function opinionOn(values, book) {
     const kept = await store.get("model");
     if (!kept) return undefined;
     const bundle = load(kept.bytes);
+    bundle.spec = withTitlesOf(book.specs[book.version], bundle.spec);
     const given = answer(bundle, values, book.costs);
     const bands = new Map(Object.entries(book.bands));
     const cautions = [...modelCautions(bundle, kept.run, book), ...caseCautions(given)];

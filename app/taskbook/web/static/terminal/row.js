@@ -1,10 +1,10 @@
 // One field on the entry form: its label, its kind's control, and any message about what is typed.
 //
-// A message is given its room by the keystroke that causes it, and keeps that room. Leaving the field
-// only makes it visible, because the tap that leaves it is on its way to something below.
+// A message is given its room by the keystroke that causes it, and only a keystroke takes that room back.
+// Leaving the field only makes it visible, because the tap that leaves it is on its way to something below.
 
 import { button, fill, h } from "../dom.js";
-import { steadily } from "./steady.js";
+import { holdingStill, steadily } from "./steady.js";
 import { _ } from "./text.js";
 
 export class FieldRow {
@@ -20,12 +20,7 @@ export class FieldRow {
   // What the message was last drawn from.
   #drawnFrom;
   #confirmBox = h("input", { type: "checkbox" });
-  #confirmation = h(
-    "label",
-    { className: "check problem" },
-    this.#confirmBox,
-    _("This is unusual. Tick here if it is right."),
-  );
+  #confirmation;
   #problemCode;
   #isUnusual = false;
 
@@ -38,6 +33,7 @@ export class FieldRow {
     this.#typed = typed;
     this.#onchange = onchange;
     this.touched = Boolean(this.text);
+    this.#confirmation = h("label", { className: "check problem" }, this.#confirmBox, field.confirmationText);
     this.#message = h("div", { id: `${id}-message`, className: "message", "aria-live": "polite" });
     const control = field.control({
       id,
@@ -45,12 +41,13 @@ export class FieldRow {
       change: (text) => this.#setText(text, { byOperator: true }),
       attempt: (work, show) => this.#attempt(work, show),
     });
-    const hint = [field.help, field.hint].filter(Boolean).join(" ");
+    const hint = [field.helpText, field.hint].filter(Boolean).join(" ");
     const parts = [control, hint && h("small", { id: `${id}-hint` }, hint), this.#message];
     this.element = field.isGroup
       ? h("fieldset", { className: "field" }, h("legend", {}, field.label), parts)
       : h("div", { className: "field" }, h("label", { htmlFor: id }, field.label), parts);
     this.element.addEventListener("focusout", () => this.#leave());
+    this.element.addEventListener("input", (event) => this.#closeGap(event));
     this.#input = this.element.querySelector("input, select, textarea");
     this.#input.setAttribute("aria-describedby", `${id}-hint ${id}-message`);
   }
@@ -125,6 +122,12 @@ export class FieldRow {
   #stopWaiting() {
     this.#endPending?.();
     this.pending = undefined;
+  }
+
+  /** Give up the room of a message that typing has mended, such as "too low" for the 1 of 15. */
+  #closeGap({ inputType }) {
+    const isTyping = Boolean(inputType);
+    if (isTyping) holdingStill(() => (this.#message.style.minHeight = ""));
   }
 
   #leave() {

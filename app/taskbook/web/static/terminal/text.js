@@ -3,6 +3,9 @@
 /** Each language's { name, messages }, by its code. Empty on a page other than the terminal. */
 export const catalogues = JSON.parse(document.getElementById("catalogues")?.textContent ?? "{}");
 
+// Some systems report a tag that `Intl` refuses, such as "en-US@posix".
+const WITH_REGION = /^[a-z]{2,3}-([A-Z]{2}|\d{3})$/;
+
 let language = "en";
 let numberLocale = "en";
 
@@ -22,13 +25,24 @@ export function setLanguage(code) {
   const spoken = closest(Object.keys(catalogues), code) ?? "en";
   document.documentElement.lang = spoken;
   // The decimal mark goes by the region: Spain writes 4,5 and Mexico 4.5.
-  const regional = [code, ...navigator.languages].find((tag) => tag.startsWith(`${spoken}-`));
+  const regional = [code, ...navigator.languages].find((tag) => baseOf(tag) === spoken && WITH_REGION.test(tag));
   numberLocale = regional ?? spoken;
 }
 
 /** Return the code of the chosen language. */
 export function currentLanguage() {
   return language;
+}
+
+/** Return what a language calls itself, or its code if the browser does not know it. */
+export function languageName(code) {
+  const name = catalogues[code]?.name ?? new Intl.DisplayNames([code], { type: "language" }).of(code);
+  return name[0].toUpperCase() + name.slice(1);
+}
+
+/** Return true if the terminal's own words are now those of a model's translation. */
+export function isModelTranslated() {
+  return Boolean(catalogues[document.documentElement.lang]?.by_model);
 }
 
 /** Translate a message, and fill in its {names}. */
