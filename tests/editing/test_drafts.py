@@ -101,3 +101,15 @@ def test_a_new_book_takes_the_staffing_that_the_planner_passed_on(site, admin):
     policy = site.api(site.admin_token).read("/books/soil/policy")
     assert policy["quorum"] == 3
     assert policy["plan"]["terminals"] == 7
+
+
+@pytest.mark.sqlite_only
+def test_replies_are_chosen_with_a_new_book_and_changed_in_its_settings(site, admin):
+    api = site.api(site.admin_token)
+    assert 'name="replies"' in admin.get("/new-book?terminals=7").text
+
+    admin.submit("/new-book?terminals=7", spec=designed(), title="A", slug="soil", replies="True")
+    assert api.read("/books/soil/policy")["replies"] is True
+
+    admin.submit("/books/soil/settings", replies="False").raise_for_status()
+    assert api.read("/books/soil/policy")["replies"] is False

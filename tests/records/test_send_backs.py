@@ -80,3 +80,15 @@ def test_a_record_corrected_since_its_page_was_shown_is_not_sent_back(
 
     assert admin.submit(path, boxes, comment="6.5 is too low").status_code == 409
     assert site.rows(SendBack.comment) == []
+
+
+@pytest.mark.sqlite_only
+def test_an_admins_correction_answers_only_a_comment_that_its_page_showed(admin, terminal, record):
+    old_page = form_on(admin.get(path_of(record)), record["id"])
+    admin.submit(f"{path_of(record)}/send-back", comment="Is it clay?")
+
+    admin.submit(*old_page, **{"value:ph": "7"}).raise_for_status()
+    assert request_on(terminal)[0] == "Is it clay?"
+
+    admin.submit(*form_on(admin.get(path_of(record)), record["id"]), **{"value:kind": "clay"})
+    assert request_on(terminal)[0] is None

@@ -58,10 +58,14 @@ def test_a_new_book_is_named_after_its_file_and_made_as_the_form_says(site):
     upload = Upload(site, "/imports", b"yield,ph,shelf\n40,5,1\n45,6,2\n")
     assert upload.stored(Import.choices)["slug"] == "field-trial-2"
 
-    upload.choose({"slug": "trial", "title": "A", "kind-2": "skip", "target-0": "on", "load": ""})
+    assert 'name="replies"' in upload.admin.get(upload.path).text
+
+    about = {"slug": "trial", "title": "A", "replies": "True"}
+    upload.choose(about | {"kind-2": "skip", "target-0": "on", "load": ""})
 
     book = Book(site, "trial")
     assert book.admin.read("")["title"] == "A"
+    assert book.row().policy.replies
     assert exported_rows(book) == [{"ph": "5", "yield": "40"}, {"ph": "6", "yield": "45"}]
 
 

@@ -13,7 +13,7 @@ from taskbook.services.editing import bases, corrections, merging
 from taskbook.services.editing.corrections import Change
 from taskbook.services.editing.history import History
 from taskbook.services.editing.merging import Names
-from taskbook.services.records import lookup, references
+from taskbook.services.records import lookup, references, send_backs
 from taskbook.services.records.receipts import Checker, Entry, Status
 from taskbook.spec import Field, Spec
 from taskbook.spec.book import parse_typed, value_of
@@ -29,14 +29,16 @@ class TypedCorrection(BaseModel):
     values: dict[str, str]
     subject: Line | None = None
     reference: Line | None = None
+    answers: Line | None = None  # As in `Correction`.
 
 
-@dataclass(frozen=True)
+@dataclass
 class CorrectionBoxes:
     """What the form asks for."""
 
     fields: list[Field]
     names: list[Literal["reference", "subject"]]  # Those that no field gives.
+    request: str = ""  # The name of the send-back that saving it answers, if any.
 
 
 def boxes(spec: Spec, past: History) -> CorrectionBoxes:
@@ -50,6 +52,9 @@ def boxes(spec: Spec, past: History) -> CorrectionBoxes:
         form.names.append("reference")
     if not spec.subject_field or value_of(spec.subject_field, values) != past.record.subject:
         form.names.append("subject")
+    for request in past.send_backs:
+        if request.revision == past.record.revision:
+            form.request = send_backs.request_name(request.comment, request.created_at)
     return form
 
 
@@ -74,7 +79,8 @@ def save(tx: Session, visit: Visit, uuid: UUID, typed: TypedCorrection) -> Statu
     values = replaced.values | parse_typed(edited, texts)
     entry = Entry(version=book.version, values=values, **names._asdict())
     checked = Checker(tx, book).check(entry, record, replaced.values)
-    change = Change(typed.replaces, base, checked, names, visit.user.id)
+    missed = send_backs.is_unseen(tx, record, typed.answers, saved_at=None)
+    change = Change(typed.replaces, base, checked, names, visit.user.id, missed_request=missed)
     return corrections.store(tx, visit, record, change)
 
 
