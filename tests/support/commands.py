@@ -6,21 +6,31 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from tests.support import forked
 from tests.support.site import eventually
+
+PROGRAM = [sys.executable, "-m", "taskbook"]
 
 
 class Command:
     def __init__(self, settings, folder):
-        self.folder, self.program = folder, [sys.executable, "-m", "taskbook"]
+        self.folder, self.program = folder, PROGRAM
         self.environment = os.environ | {
             "TASKBOOK_DATA": str(settings.data),
             "TASKBOOK_DATABASE_URL": settings.database_url or "",
         }
 
     def attempt(self, *arguments, stdin=""):
-        command = [*self.program, *map(str, arguments)]
+        arguments = list(map(str, arguments))
+        if self._runs_this_checkout():
+            return forked.run(arguments, self.environment, self.folder, stdin)
+        command = [*self.program, *arguments]
         options = {"env": self.environment, "cwd": self.folder, "encoding": "utf-8"}
         return subprocess.run(command, input=stdin, capture_output=True, check=False, **options)
+
+    def _runs_this_checkout(self):
+        has_same_path = self.environment.get("PYTHONPATH") == os.environ.get("PYTHONPATH")
+        return self.program == PROGRAM and has_same_path
 
     def __call__(self, *arguments, stdin=""):
         done = self.attempt(*arguments, stdin=stdin)
