@@ -9,6 +9,16 @@ from tests.browser.support import Browsers
 
 # 127.0.0.1 counts as secure, which would hide what plain HTTP on a LAN lacks.
 RESOLVER = "--host-resolver-rules=MAP terminal.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+# Chromium heeds only its last list of these, so this one repeats what Playwright needs off.
+OFF_FOR_PLAYWRIGHT = """
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay
+    MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
+    SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
+"""
+# These start processes that no test uses, which are half the cost of each new device.
+OFF_FOR_SPEED = "SpareRendererForSitePerProcess WebUIOmniboxAimPopup WebUIOmniboxPopup"
+FEATURES_OFF = "--disable-features=" + ",".join(f"{OFF_FOR_PLAYWRIGHT} {OFF_FOR_SPEED}".split())
 
 expect.set_options(timeout=20_000)
 
@@ -22,7 +32,7 @@ def launch():
         pytest.skip("Chromium was not found")
     with sync_playwright() as playwright:
         yield lambda **options: playwright.chromium.launch(
-            executable_path=path, args=[RESOLVER], **options
+            executable_path=path, args=[RESOLVER, FEATURES_OFF], **options
         )
 
 
