@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint format
+.PHONY: install demo test pytest lint format
 
 install: .venv/installed
 
@@ -16,7 +16,11 @@ demo: install
 # Tests start many processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-test: lint
+# The linters run beside the tests, and either can fail the whole.
+test: install
+	$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+pytest: install
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: install
