@@ -49,6 +49,7 @@ ALLOWED = [
         GET {BOOK}/progress/enough, GET {BOOK}/training/model, GET {BOOK}/training/compare,
         GET {BOOK}/training/live, GET {BOOK}/training/{{run_id}}/card, GET {BOOK}/ask/file,
         POST {BOOK}/ask/file, GET {BOOK}/ask/questions, POST {BOOK}/ask/questions,
+        POST {BOOK}/ask/questions/{{uuid}}/remarks, POST {BOOK}/ask/questions/{{uuid}}/withdraw,
         GET {BOOK}/media/{{digest}}, GET {BOOK}/ask/series""",
     ),
     (
@@ -62,7 +63,7 @@ ALLOWED = [
         GET {BOOK}/label/{{uuid}}, POST {BOOK}/label/{{uuid}}, POST {BOOK}/label/{{uuid}}/undo,
         GET {BOOK}/records, GET {BOOK}/records/{{uuid}}, POST {BOOK}/records/{{uuid}}/send-back,
         GET {BOOK}/records/{{uuid}}/photos/{{digest}}, GET {BOOK}/records/health,
-        POST {BOOK}/label/filter,
+        POST {BOOK}/label/filter, GET {BOOK}/label/questions, POST {BOOK}/label/{{uuid}}/remarks,
         GET {BOOK}/label/mine, GET {BOOK}/label/{{uuid}}/ruling,
         POST {BOOK}/label/{{uuid}}/ruling,
         GET {BOOK}/label/second-look, GET {BOOK}/label/agreement, GET {BOOK}/label/disputes,

@@ -3,7 +3,7 @@
 from tests.labels.support import QUEUE, case_on
 from tests.records.support import TABLE
 from tests.walk.desks import conflicts_on, queue_length
-from tests.walk.ledger import ANSWERS, DAYS
+from tests.walk.ledger import AFTER_ALL_DAYS, ANSWERS
 
 
 def nothing_is_lost(desks, ledger):
@@ -70,7 +70,7 @@ def nothing_is_out_of_sight(desks, ledger):
         owed = [place for place in for_queues if not ledger.has_answered(name, *place)]
         owed = [place for place in owed if not ledger.is_kept_from(name, *place)]
         if any(place in unseen for place in owed):
-            last_day = ledger.filters.get(name, DAYS[-1])
+            last_day = ledger.filters.get(name, AFTER_ALL_DAYS)
             expected = {case.id for case, _ in owed if case.day <= last_day}
             page = desks.open(name, QUEUE)
             if name in ledger.filters:

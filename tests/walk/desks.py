@@ -79,7 +79,7 @@ class Phone:
 
 
 class Desks:
-    """A book with two targets, its admin, three experts and one phone."""
+    """A book with two targets, its admin, three experts, an asker and one phone."""
 
     def __init__(self, site, quorum):
         self.site = site
@@ -91,6 +91,7 @@ class Desks:
         )
         self.apis = {name: self.book.member(name) for name in EXPERTS} | {"admin": self.book.admin}
         self.browsers = {name: site.visitor(name) for name in self.apis}
+        self.browsers["asker"] = self.book.visitor("asker", "viewer")
         self.csrf = {name: browser.csrf() for name, browser in self.browsers.items()}
         self.phone = Phone(self.book)
 

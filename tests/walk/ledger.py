@@ -2,13 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from uuid import UUID
 
 FIELDS = ("depth", "width")
 # So far apart that two numbers agree only if they are equal, as two levels do.
 ANSWERS = {"yield": (10, 90), "grade": ("poor", "good")}
 EXPERTS = ("ann", "bo", "cy")
 DAYS = ("2026-04-01", "2026-04-02", "2026-04-03")
+AFTER_ALL_DAYS = "9999-01-01"
 
 
 @dataclass
@@ -18,17 +18,15 @@ class Case:
     id: str
     # The numbers that nobody has knowingly typed over or turned down.
     kept: set[int]
+    day: str  # Of its entry.
+    is_question: bool = False
+    is_restored: bool = False
     is_withdrawn: bool = False
     # As the server last showed them.
     values: dict = field(default_factory=dict)
     verdicts: dict = field(default_factory=dict)
     # By target: the votes that stood at that time, or None under a ruling.
     votes: dict = field(default_factory=dict)
-
-    @property
-    def day(self):
-        """The day of its entry, which no other record shares."""
-        return DAYS[UUID(self.id).int - 1]
 
     def note_correction(self, seen, typed):
         self.kept -= {seen[key] for key in typed}

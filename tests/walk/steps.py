@@ -20,15 +20,16 @@ MORNING = datetime(2026, 5, 1, 8, tzinfo=UTC)
 
 
 def enter(walk):
-    if len(walk.ledger.cases) == MOST_RECORDS or walk.phone.is_revoked:
+    entered = sum(not case.is_question for case in walk.ledger.cases.values())
+    if entered == MOST_RECORDS or walk.phone.is_revoked:
         return
     values = {key: walk.new_number() for key in FIELDS}
-    uuid = str(UUID(int=len(walk.ledger.cases) + 1))
+    uuid = str(UUID(int=entered + 1))
     record = {"id": uuid, "version": 1, "values": values}
-    record["entered_at"] = f"{DAYS[len(walk.ledger.cases)]}T08:00:00Z"
+    record["entered_at"] = f"{DAYS[entered]}T08:00:00Z"
     walk.tell(f"the phone enters {uuid} as {values}")
     walk.send(partial(_from_phone, walk, "/records", {"records": [record]}), late_too=True)
-    walk.ledger.cases[uuid] = Case(uuid, set(values.values()))
+    walk.ledger.cases[uuid] = Case(uuid, set(values.values()), DAYS[entered])
     walk.phone.records[uuid] = (values, {"replaces": 1, "follows_own": False})
 
 
@@ -203,6 +204,7 @@ def withdraw_or_restore(walk):
     cases = list(walk.ledger.cases.values())
     case = walk.pick([case for case in cases if case.is_withdrawn] or cases)
     case.is_withdrawn = not case.is_withdrawn
+    case.is_restored = not case.is_withdrawn
     status = "withdrawn" if case.is_withdrawn else "active"
     walk.tell(f"admin makes {case.id} {status}")
     assert walk.post("admin", TABLE, {"status": status, "record": case.id, "from": "record"})

@@ -8,7 +8,7 @@ from random import Random
 from sqlalchemy import delete
 
 from taskbook.tables import Claim
-from tests.walk import checks, queue_steps, steps
+from tests.walk import checks, question_steps, queue_steps, steps
 from tests.walk.desks import Desks
 from tests.walk.ledger import ANSWERS, Ledger
 
@@ -34,6 +34,9 @@ WEIGHTS = {
     queue_steps.filter_queue: 1.5,
     queue_steps.give_part: 2.5,
     queue_steps.take_back_part: 1,
+    question_steps.ask: 2,
+    question_steps.answer_experts: 1.5,
+    question_steps.withdraw_question: 0.7,
 }
 UNTAKEN_BOOST = 3
 LONGEST_STORY = 1000
@@ -96,6 +99,9 @@ class Walk:
         """Add a line to the story, which pytest prints if the walk fails."""
         self.story.append(line)
         print(len(self.story), line.replace("00000000-0000-0000-0000-00000000000", "record "))
+
+    def has_taken(self, step):
+        return step not in self._untaken
 
     def happens(self, chance):
         return self.random.random() < chance

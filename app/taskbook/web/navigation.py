@@ -28,6 +28,7 @@ PROGRESS_SECTIONS = (
 LABEL_SECTIONS = (
     MenuItem("Queue", "next_record", Right.LABEL),
     MenuItem("My labels", "list_own_labels", Right.LABEL),
+    MenuItem("Questions", "list_asked", Right.LABEL),
     MenuItem("Disputes", "list_disputes", Right.LABEL),
     MenuItem("Second look", "next_second_look", Right.LABEL),
     MenuItem("Share out", "list_parts", Right.MANAGE),

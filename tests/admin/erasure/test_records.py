@@ -203,6 +203,8 @@ def test_the_name_is_taken_out_of_what_was_written_about_others(site, book):
     enter(book)
     sister = enter(book, "Ann", 6.5, note="Sister of ZEBEDEE QUILL, twin")
     book.admin.label(sister, 40, comment="Like zebedee quill")
+    question = {"value:ph": 5.5, "comment": "Next to Zebedee Quill"}
+    site.visitor("admin").submit("/books/soil/ask/questions", question).raise_for_status()
 
     erase(book, SUBJECT)
 

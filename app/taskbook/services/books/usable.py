@@ -22,7 +22,7 @@ from taskbook.tables import Book, Question, Record, RecordStatus, Revision, Sour
 SHOWN = (RecordStatus.ACTIVE, RecordStatus.EXCLUDED)
 # True for a record that is not settled. SQLite uses its index only if it is spelt just so.
 OPEN = Record.settled == literal_column("false")
-IS_QUESTION = exists().where(Question.record_id == Record.id)
+IS_QUESTION = exists().where(Question.record_id == Record.id, Question.withdrawn_at.is_(None))
 # Joins a record to its current values.
 CURRENT_REVISION = (Revision.record_id == Record.id) & (Revision.number == Record.revision)
 

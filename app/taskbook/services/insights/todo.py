@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 
 from sqlalchemy.orm import Session
 
-from taskbook.services.answers import questions
+from taskbook.services.answers import inboxes
 from taskbook.services.books import access
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.books.usable import Milestones
@@ -21,6 +21,7 @@ from taskbook.tables import User
 
 class TaskKind(StrEnum):
     SEE_REPLIES = auto()
+    HEAR_ASKERS = auto()
     REVIEW_RULE_VERDICTS = auto()
     LABEL = auto()
     LABEL_MANY = auto()  # More records wait than were counted.
@@ -70,8 +71,9 @@ def _card(tx: Session, visit: Visit) -> BookCard:
 def _possible_tasks(tx: Session, visit: Visit, tally: Tally) -> Iterator[Task]:
     """Yield every task that the user's rights allow, even with a count of 0."""
     book = visit.book
-    yield Task(TaskKind.SEE_REPLIES, questions.count_new_replies(tx, visit.user, book))
+    yield Task(TaskKind.SEE_REPLIES, inboxes.count_new_replies(tx, visit))
     if visit.may(Right.LABEL):
+        yield Task(TaskKind.HEAR_ASKERS, inboxes.count_news_from_askers(tx, visit))
         yield Task(TaskKind.REVIEW_RULE_VERDICTS, tally.rule_excess)
         yield _labelling(tx, visit)
         yield Task(TaskKind.SETTLE_DISPUTES, disputes.count(tx, visit))

@@ -56,6 +56,7 @@ class DisputedCase:
     votes: list[NamedLabel]
     ruling: NamedLabel | None
     is_short_of_votes: bool
+    is_question: bool  # Its asker will read the ruling and its comment.
 
 
 @dataclass(frozen=True)
@@ -184,5 +185,6 @@ def _case(tx: Session, record: Record, target: Target) -> DisputedCase:
         target=target,
         votes=[named(label) for label in standing.answers_in(labels)],
         ruling=named(ruling) if ruling else None,
+        is_question=bool(tx.scalar(select(usable.IS_QUESTION).where(Record.id == record.id))),
         is_short_of_votes=not (ruling or tx.get(Dispute, (record.id, target.key))),
     )

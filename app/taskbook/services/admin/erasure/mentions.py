@@ -20,6 +20,7 @@ from taskbook.tables import (
     Conflict,
     Label,
     Record,
+    Remark,
     Revision,
     Run,
     SendBack,
@@ -76,7 +77,7 @@ def _notes(tx: Session, book: Book, names: Names) -> Iterator[Mention]:
 
 
 def _comments(tx: Session, book: Book, names: Names) -> Iterator[Mention]:
-    for model in (Label, SendBack):
+    for model in (Label, Remark, SendBack):
         commented = select(model).join(Record).where(Record.book_id == book.id, model.comment != "")
         rows: Iterator[Any] = iter(tx.scalars(commented.execution_options(yield_per=READ_AT_ONCE)))
         yield from (Mention(row, None) for row in rows if names.are_in(row.comment))

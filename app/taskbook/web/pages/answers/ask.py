@@ -1,5 +1,7 @@
 """Asking the model about one case."""
 
+from uuid import uuid4
+
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
@@ -36,6 +38,7 @@ def ask_case(page: Asking, db: Db) -> Response:
         "answers/ask/answer.html" if asked.what_if else "answers/ask/case.html",
         form=form,
         reply=reply,
+        submission=uuid4(),
         cards=charts.cards(form.served, reply.case, reply.answer) if reply else [],
         sliders=charts.sliders(form.served.bundle, asked.values) if reply else {},
     )

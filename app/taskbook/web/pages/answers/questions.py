@@ -1,35 +1,73 @@
-"""Sending a case to the experts, and reading their replies."""
+"""Sending a case to the experts, and the conversation about it, from both sides."""
 
 from typing import Annotated
+from uuid import UUID, uuid4
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel
 
-from taskbook.services.answers import questions
+from taskbook.services.answers import inboxes, questions
+from taskbook.services.answers.questions import NewRemark
 from taskbook.web.context import Db
-from taskbook.web.forms import TypedValues
-from taskbook.web.page import Asking
+from taskbook.web.forms import TypedValues, on_refusal
+from taskbook.web.page import Asking, Labelling
 
-router = APIRouter(prefix="/books/{slug}/ask")
+router = APIRouter(prefix="/books/{slug}")
+
+PageNumber = Annotated[int, Query(alias="page", ge=1, le=100_000)]
 
 
-class QuestionForm(BaseModel):
+class QuestionForm(NewRemark):
     values: TypedValues
 
 
-@router.get("/questions")
-def list_questions(
-    page: Asking, db: Db, number: Annotated[int, Query(alias="page", ge=1, le=100_000)] = 1
-) -> Response:
+@router.get("/ask/questions")
+def list_questions(page: Asking, db: Db, number: PageNumber = 1) -> Response:
     with db.write() as tx:
-        listed = questions.read_replies(tx, page.user, page.book, number)
-        return page.render("answers/questions.html", listed=listed, number=number)
+        listed = inboxes.show_own(tx, page.visit, number)
+        return page.render(
+            "answers/questions.html", listed=listed, number=number, submission=uuid4()
+        )
 
 
-@router.post("/questions")
+@router.post("/ask/questions")
 def send_question(page: Asking, db: Db) -> Response:
     form = page.form.read(QuestionForm)
     with db.write() as tx:
-        questions.send(tx, page.user, page.book, form.values)
-    notice = "The case is at the front of the experts' queue. Their reply will appear here."
+        questions.send(tx, page.user, page.book, form.values, form)
+    notice = "The case has gone to the front of the experts' queue. Their reply appears here."
     return page.redirect("list_questions", notice)
+
+
+@router.post("/ask/questions/{uuid}/remarks")
+@on_refusal(list_questions)
+def answer_experts(uuid: UUID, page: Asking, db: Db, number: PageNumber = 1) -> Response:
+    with db.write() as tx:
+        questions.add_remark(tx, page.visit, uuid, page.form.read(NewRemark))
+    return page.redirect("list_questions", "Your message is sent.", page=number)
+
+
+@router.post("/ask/questions/{uuid}/withdraw")
+def withdraw_question(uuid: UUID, page: Asking, db: Db, number: PageNumber = 1) -> Response:
+    with db.write() as tx:
+        has_left = questions.withdraw(tx, page.visit, uuid)
+    notice = "The question is withdrawn."
+    if not has_left:
+        notice += " An admin has made its case one of the book's records, so that stays."
+    return page.redirect("list_questions", notice, page=number)
+
+
+@router.get("/label/questions")
+def list_asked(page: Labelling, db: Db, number: PageNumber = 1, new: bool = False) -> Response:
+    with db.write() as tx:
+        listed = inboxes.show_to_expert(tx, page.visit, number, only_new=new)
+        return page.render(
+            "answers/asked.html", listed=listed, number=number, only_new=new, submission=uuid4()
+        )
+
+
+@router.post("/label/{uuid}/remarks")
+@on_refusal(list_asked)
+def answer_asker(uuid: UUID, page: Labelling, db: Db, number: PageNumber = 1) -> Response:
+    with db.write() as tx:
+        questions.add_remark(tx, page.visit, uuid, page.form.read(NewRemark))
+    return page.redirect("list_asked", "Your message is sent.", page=number)

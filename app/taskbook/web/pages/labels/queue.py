@@ -7,6 +7,7 @@ from uuid import UUID, uuid4
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
+from taskbook.services.answers import inboxes
 from taskbook.services.insights import labelling
 from taskbook.services.labels import judgements, own_labels, queue, queue_views, second_looks
 from taskbook.services.labels.judgements import Judgement
@@ -49,6 +50,7 @@ def next_record(page: Labelling, db: Db) -> Response:
             "labels/queue/empty.html",
             left=left,
             last_save=last_save,
+            from_askers=inboxes.count_news_from_askers(tx, page.visit),
             own_queue=queue_views.own_queue(tx, page.visit),
             kept_for_others=queue_views.count_kept_for_others(tx, page.visit),
         )
@@ -76,11 +78,21 @@ def label_form(
     """Show a record to judge. One that has left the book gives way to the next, even on saving."""
     with db.read() as tx:
         if judgements.has_left(tx, page.visit, uuid):
-            return page.redirect("next_second_look" if second_look else "next_record", HAS_LEFT)
+            comment = page.form.text("comment")
+            notice = f"{HAS_LEFT} You wrote: {comment}" if comment else HAS_LEFT
+            return page.redirect("next_second_look" if second_look else "next_record", notice)
         last_save = own_labels.last_save(tx, page.visit)
     case = labelling.case_to_judge(db, page.visit, uuid, second_look, targets)
+    conversation = inboxes.show_to_judge(db, page.visit, uuid, second_look)
+    with db.read() as tx:
+        from_askers = inboxes.count_news_from_askers(tx, page.visit)
     return page.render(
-        "labels/queue/record.html", case=case, last_save=last_save, submission=uuid4()
+        "labels/queue/record.html",
+        case=case,
+        conversation=conversation,
+        from_askers=from_askers,
+        last_save=last_save,
+        submission=uuid4(),
     )
 
 
