@@ -135,13 +135,21 @@ def _most_urgent(tx: Session, book: Book, free: ColumnElement[bool]) -> Record |
     oldest = tx.scalar(first.order_by(Record.entered_at))
     if oldest is None:
         return None
-    return next(filter(None, map(tx.scalar, _by_priority(tx, book, first))), oldest)
+    by_priority = filter(None, map(tx.scalar, _by_priority(tx, book, first)))
+    return _with_panel_begun(tx, book, free) or next(by_priority, oldest)
+
+
+def _with_panel_begun(tx: Session, book: Book, free: ColumnElement[bool]) -> Record | None:
+    """Return a `free` record with some votes, which are worth nothing until the rest are in."""
+    if book.policy.quorum == 1 and len(judged_targets(book)) == 1:
+        return None
+    has_label = exists().where(Label.record_id == Record.id, Label.source == Source.EXPERT)
+    labelled = select(Record.id).where(Record.book_id == book.id, usable.OPEN, has_label)
+    return _first_among(tx, labelled.correlate(None), exists().where(VOTE) & free)
 
 
 def _by_priority(tx: Session, book: Book, free: Select[Record]) -> Iterator[Select[Record]]:
     """Yield the groups of `free` records that go before the oldest, the most urgent first."""
-    # A panel's votes are worth nothing until it is complete.
-    yield free.where(exists().where(VOTE)).order_by(Record.entered_at)
     if rules.share_of_verdicts(tx, book).excess:
         # UUIDs are random, so the review is a fair sample.
         yield free.where(Record.id.in_(rules.to_review(tx, book))).order_by(Record.uuid)
