@@ -1,9 +1,9 @@
 """What votes cannot settle: ties, wide disagreements and panels short of votes. And rulings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 from uuid import UUID
 
 import pydantic
@@ -16,7 +16,7 @@ from taskbook.messages.audit import Action
 from taskbook.services.books import books, usable
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.events import audit
-from taskbook.services.labels import panel, queue, repeats, standing, typed_values, verdicts, writer
+from taskbook.services.labels import panel, queue, repeats, standing, verdicts, writer
 from taskbook.services.labels.standing import StandingLabel
 from taskbook.services.labels.writer import LabelRow
 from taskbook.services.records import lookup
@@ -28,10 +28,9 @@ LISTED = 10
 
 
 class NewRuling(pydantic.BaseModel):
-    """A ruling as its form sends it, with what the form showed."""
+    """What comes with a ruling's value, and what its author was shown."""
 
     record: UUID
-    typed: Mapping[str, str]  # The text in the ruling's box, by the target's key.
     comment: Paragraph = ""
     to_operator: bool = False
     replaces: Annotated[int, pydantic.Field(ge=0)] = 0  # The id of the ruling shown, if any.
@@ -108,9 +107,8 @@ def may_change_ruling(visit: Visit, labels: Sequence[StandingLabel]) -> bool:
     return visit.may(Right.MANAGE) or visit.user.id in {*panel_ids, ruling.user_id}
 
 
-def rule_on(tx: Session, visit: Visit, target: Target, new: NewRuling) -> None:
-    """Settle a dispute, or change its ruling. The votes are kept, and a repeat changes nothing."""
-    value = typed_values.read(target, new.typed)
+def rule_on(tx: Session, visit: Visit, target: Target, value: Any, new: NewRuling) -> None:
+    """Settle a dispute with a checked value, or change its ruling. A repeat changes nothing."""
     record = lookup.get(tx, visit.book, new.record, for_update=True)
     row = LabelRow(
         record_id=record.id,

@@ -15,8 +15,8 @@ from taskbook.services.books import usable
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.events import audit
 from taskbook.services.labels import queue, repeats, verdicts, writer
-from taskbook.services.records import lookup
-from taskbook.tables import Dispute, Label, Record, Source, Verdict
+from taskbook.services.records import lookup, naming
+from taskbook.tables import Dispute, Label, Record, Revision, Source, Verdict
 
 PAGE = 50
 
@@ -26,6 +26,7 @@ class Save:
     """The labels that a user saved on a record with one press, one for each target."""
 
     record: Record
+    record_name: str
     labels: list[Label]
 
     @property
@@ -49,6 +50,7 @@ class OwnLabel:
 
     label: Label
     record: Record
+    record_name: str
     stands: bool  # False if the record has been given other values since.
     verdict: Verdict | None
     is_disputed: bool
@@ -67,13 +69,25 @@ def page(tx: Session, visit: Visit, number: int) -> OwnLabelsPage:
     its_verdict = (Verdict.record_id == Record.id) & (Verdict.target == Label.target)
     is_disputed = exists().where(Dispute.record_id == Record.id, Dispute.target == Label.target)
     listed = (
-        select(Label, Record, verdicts.STANDING, Verdict, is_disputed)
+        select(Label, Record, Revision.values, verdicts.STANDING, Verdict, is_disputed)
         .join_from(Label, Record)
+        .join(Revision, usable.CURRENT_REVISION)
         .outerjoin(Verdict, its_verdict)
         .where(Label.id.in_(label_ids[:PAGE]))
         .order_by(Label.id.desc())
     )
-    return OwnLabelsPage([OwnLabel(*row) for row in tx.execute(listed)], len(label_ids) > PAGE)
+    rows = [
+        OwnLabel(
+            label,
+            record,
+            naming.name_of(visit.book.spec, record, values),
+            stands,
+            verdict,
+            disputed,
+        )
+        for label, record, values, stands, verdict, disputed in tx.execute(listed)
+    ]
+    return OwnLabelsPage(rows, len(label_ids) > PAGE)
 
 
 def last_save(tx: Session, visit: Visit) -> Save | None:
@@ -82,14 +96,14 @@ def last_save(tx: Session, visit: Visit) -> Save | None:
     if label is None:
         return None
     record = tx.get_one(Record, label.record_id)
-    return _as_save(record, _saved_with(label, _standing_on(tx, visit, record)))
+    return _as_save(tx, visit, record, _saved_with(label, _standing_on(tx, visit, record)))
 
 
 def undo(tx: Session, visit: Visit, uuid: UUID, label_id: int | None, only_last: bool) -> Undone:
     """Take back the save that stored this label, or else the user's last on the record.
 
-    Its labels stay in the history, and the record is held for the user. With `only_last`, refuse
-    if they have saved anything since, as the page that asks must then be an old one.
+    Its labels stay in the history. `only_last` is for the queue's Undo: it holds the record for
+    the user, and refuses if they have saved anything since, as the page must then be an old one.
     """
     queue.lock(tx, visit.book)
     record = lookup.get(tx, visit.book, uuid, for_update=True)
@@ -100,7 +114,7 @@ def undo(tx: Session, visit: Visit, uuid: UUID, label_id: int | None, only_last:
     if named is None or named.record_id != record.id:
         raise WrongState("You have no label on this record to take back.")
     if named.retracted:
-        return Undone(Save(record, [named]), [], was_done_before=True)
+        return Undone(_as_save(tx, visit, record, [named]), [], was_done_before=True)
     if named not in standing:
         raise WrongState("The record has been corrected, so that label no longer counts anyway.")
     saved = _saved_with(named, standing)
@@ -112,11 +126,12 @@ def undo(tx: Session, visit: Visit, uuid: UUID, label_id: int | None, only_last:
     leaving = _with_copies(saved, standing)
     writer.retract(tx, visit.book, Label.id.in_([label.id for label in leaving]))
     audit.log(tx, visit.user, Action.LABELS_TAKEN_BACK, visit.book.id, record)
-    queue.claim(tx, visit.user, record)
+    if only_last or label_id is None:
+        queue.claim(tx, visit.user, record)
     places = {(label.target, label.source) for label in saved}
     remaining = [label for label in standing if label not in leaving]
     restored = [label for label in remaining if (label.target, label.source) in places]
-    return Undone(_as_save(record, saved), _as_save(record, restored).labels)
+    return Undone(_as_save(tx, visit, record, saved), _last_on_each_target(restored))
 
 
 def _by_user(visit: Visit) -> ColumnElement[bool]:
@@ -163,5 +178,11 @@ def _with_copies(saved: Sequence[Label], standing: Sequence[Label]) -> set[Label
     return leaving
 
 
-def _as_save(record: Record, labels: Sequence[Label]) -> Save:
-    return Save(record, list({label.target: label for label in labels}.values()))
+def _as_save(tx: Session, visit: Visit, record: Record, labels: Sequence[Label]) -> Save:
+    values = tx.get_one(Revision, (record.id, record.revision)).values
+    name = naming.name_of(visit.book.spec, record, values)
+    return Save(record, name, _last_on_each_target(labels))
+
+
+def _last_on_each_target(labels: Sequence[Label]) -> list[Label]:
+    return list({label.target: label for label in labels}.values())

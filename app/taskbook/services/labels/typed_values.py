@@ -10,7 +10,11 @@ from taskbook.spec.book import parse_typed
 
 def read(target: Target, typed: Mapping[str, str]) -> Any:
     """Return the checked value in the target's box, or raise `InvalidValues`."""
-    value = parse_typed([target], typed)[target.key]
+    return check(target, parse_typed([target], typed)[target.key])
+
+
+def check(target: Target, value: Any) -> Any:
+    """Return a value that must be given as it is stored, or raise `InvalidValues`."""
     if value is None:
         raise InvalidValues([Problem(target.key, "required", "A value is required.")])
     try:

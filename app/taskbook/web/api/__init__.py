@@ -4,10 +4,21 @@ import anyio
 from fastapi import FastAPI
 
 from taskbook.db import Database
-from taskbook.web.api import bodies, books, callers, entry, intake, labels, models, records, series
+from taskbook.web.api import (
+    bodies,
+    books,
+    callers,
+    entry,
+    intake,
+    labels,
+    models,
+    records,
+    rulings,
+    series,
+)
 
 # Routes are tried in order, so the busiest comes first.
-ROUTERS = [module.router for module in (entry, books, records, labels, models, series)]
+ROUTERS = [module.router for module in (entry, books, records, labels, rulings, models, series)]
 
 
 def mount(app: FastAPI, db: Database) -> None:

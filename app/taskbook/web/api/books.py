@@ -1,14 +1,15 @@
 """The routes that declare and manage a book: its versions, policy, members and terminals."""
 
-from typing import Self
+from typing import Literal, Self
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from taskbook.services.accounts import users
 from taskbook.services.books import access, books, terminals
 from taskbook.services.books.books import About, NewBook
 from taskbook.services.editing import drafts, policy
+from taskbook.services.labels import panel
 from taskbook.spec import Spec
 from taskbook.spec.policy import Policy
 from taskbook.spec.text import Name
@@ -33,6 +34,19 @@ class PublishedBook(Spec, About):
             description=book.description,
             **book.spec.declared,
         )
+
+
+class SmallPanel(BaseModel):
+    """Says that a verdict needs more votes than the book has experts."""
+
+    code: Literal["panel_too_small"] = "panel_too_small"
+    message: str = "Nothing can settle by the experts' votes. Add experts, or lower the quorum."
+    votes_needed: int
+    experts: int
+
+
+class ChangedPolicy(Policy):
+    warnings: list[SmallPanel] = Field(default=[], exclude_if=lambda warnings: not warnings)
 
 
 class Membership(BaseModel):
@@ -76,10 +90,16 @@ def read_policy(visit: Managing) -> Policy:
 
 
 @router.patch("/{slug}/policy")
-def change_policy(changes: Policy, visit: Managing, db: Db) -> Policy:
-    """Change how the book is run. What the body leaves out stays as it is."""
+def change_policy(changes: Policy, visit: Managing, db: Db) -> ChangedPolicy:
+    """Change how the book is run. What the body leaves out stays as it is.
+
+    A quorum larger than the panel is allowed, and the reply then has `warnings`.
+    """
     with db.write() as tx:
-        return policy.patch(tx, visit.user, visit.book, changes)
+        changed = policy.patch(tx, visit.user, visit.book, changes)
+        people = panel.of_book(tx, books.named(tx, visit.book.slug))
+    too_small = SmallPanel(votes_needed=people.needed, experts=len(people.experts))
+    return ChangedPolicy(**dict(changed), warnings=[too_small] if people.experts_lacking else [])
 
 
 @router.put("/{slug}/members/{name}")

@@ -1,16 +1,16 @@
-"""The route that stores experts' votes and admins' facts."""
+"""The routes that store experts' votes and admins' facts, and take them back."""
 
 from uuid import UUID
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from taskbook.services.labels import votes
+from taskbook.services.labels import own_labels, votes
 from taskbook.services.labels.relabelling import WHY_NOT_COUNTED, Effect
 from taskbook.services.labels.votes import Labels
 from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.callers import Labelling
-from taskbook.web.context import Db
+from taskbook.web.context import Db, RowId
 
 router = APIRouter(
     prefix="/api/v1/books/{slug}", tags=["Records and labels"], route_class=JsonRoute
@@ -59,3 +59,13 @@ def add_labels(sent: Labels, visit: Labelling, db: Db) -> Stored:
         if effect is Effect.REOPENS
     ]
     return Stored(stored=len(sent.labels), not_counted=not_counted, reopened=reopened)
+
+
+@router.delete("/records/{uuid}/labels/{label_id}", status_code=204)
+def take_back_label(uuid: UUID, label_id: RowId, visit: Labelling, db: Db) -> None:
+    """Take back your own label or ruling, with any that you saved with it on that record.
+
+    Its id is among the record's labels. What you gave before is in force again. Safe to repeat.
+    """
+    with db.write() as tx:
+        own_labels.undo(tx, visit, uuid, label_id, only_last=False)

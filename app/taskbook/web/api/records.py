@@ -29,6 +29,7 @@ class Settled(BaseModel):
 
 
 class Said(Settled):
+    id: int
     target: str
     revision: int | None
     low: float | None
@@ -41,6 +42,7 @@ class Said(Settled):
     @classmethod
     def of(cls, label: Label, author: str) -> Self:
         return cls(
+            id=label.id,
             target=label.target,
             value=label.value,
             source=label.source,

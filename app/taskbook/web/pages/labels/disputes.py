@@ -5,11 +5,12 @@ from uuid import UUID, uuid4
 
 from fastapi import APIRouter, Query, Response
 
-from taskbook.services.labels import disputes, panel
+from taskbook.services.labels import disputes, panel, typed_values
 from taskbook.services.labels.disputes import NewRuling
 from taskbook.web.context import Db
 from taskbook.web.forms import Boxes, on_refusal
 from taskbook.web.page import Labelling
+from taskbook.web.pages.labels.own_labels import FromOwnLabels
 
 router = APIRouter(prefix="/books/{slug}/label")
 
@@ -41,24 +42,29 @@ def settle_dispute(page: Labelling, db: Db) -> Response:
 
 
 @router.get("/{uuid}/ruling")
-def ruling_form(uuid: UUID, page: Labelling, db: Db, target: str = "") -> Response:
+def ruling_form(
+    uuid: UUID, page: Labelling, db: Db, target: str = "", mine: FromOwnLabels = None
+) -> Response:
     with db.read() as tx:
         ruled = disputes.view_ruling(tx, page.visit, uuid, page.target(target))
-    return page.render("labels/ruling.html", disputes=ruled, submission=uuid4())
+    return page.render("labels/ruling.html", disputes=ruled, mine=mine, submission=uuid4())
 
 
-def _ruling_form_again(uuid: UUID, page: Labelling, db: Db) -> Response:
-    return ruling_form(uuid, page, db, page.form.text("target"))
+def _ruling_form_again(uuid: UUID, page: Labelling, db: Db, mine: int | None) -> Response:
+    return ruling_form(uuid, page, db, page.form.text("target"), mine)
 
 
 @router.post("/{uuid}/ruling")
 @on_refusal(_ruling_form_again)
-def change_ruling(uuid: UUID, page: Labelling, db: Db) -> Response:
+def change_ruling(uuid: UUID, page: Labelling, db: Db, mine: FromOwnLabels = None) -> Response:
     _save_ruling(page, db, record=uuid)
+    if mine:
+        return page.redirect("list_own_labels", "The ruling is saved.", page=mine)
     return page.redirect("show_record", "The ruling is saved.", uuid=uuid)
 
 
 def _save_ruling(page: Labelling, db: Db, **given: UUID) -> None:
     form = page.form.read(RulingForm, **given)
     with db.write() as tx:
-        disputes.rule_on(tx, page.visit, page.target(form.target), form)
+        target = page.target(form.target)
+        disputes.rule_on(tx, page.visit, target, typed_values.read(target, form.typed), form)

@@ -16,12 +16,16 @@ from taskbook.web.page import Labelling
 
 router = APIRouter(prefix="/books/{slug}/label")
 
+# In the address of what is opened from My labels: the page of that list to go back to.
+FromOwnLabels = Annotated[int | None, Query(ge=1, le=100_000)]
+
 
 class UndoForm(BaseModel):
     """Names a label of the save to take back. `only_last` is sent by Undo, and not by the list."""
 
     label: Annotated[int, Field(ge=1, lt=2**63)] | None = None
     only_last: Sent = False
+    mine: Annotated[int, Field(ge=1, le=100_000)] | None = None  # As `FromOwnLabels`.
 
 
 @router.get("/mine")
@@ -41,6 +45,8 @@ def undo_labels(uuid: UUID, page: Labelling, db: Db) -> Response:
         undone = own_labels.undo(tx, page.visit, uuid, form.label, form.only_last)
     labels = undone.save.labels
     notice = _in_words(page, undone)
+    if form.mine:
+        return page.redirect("list_own_labels", notice, page=form.mine)
     if labels[0].source is Source.PANEL:
         return page.redirect("list_disputes", notice)
     shown = {"second_look": "true"} if labels[0].second_look else {}
@@ -49,10 +55,10 @@ def undo_labels(uuid: UUID, page: Labelling, db: Db) -> Response:
 
 
 def _in_words(page: Labelling, undone: Undone) -> str:
-    record = undone.save.record
     opening = "Already taken back" if undone.was_done_before else "Taken back"
-    name = record.reference or str(record.uuid)[:8]
-    notice = f"{opening}: {_listed(page, undone.save.labels)}, on record {name}."
+    notice = (
+        f"{opening}: {_listed(page, undone.save.labels)}, on record “{undone.save.record_name}”."
+    )
     if undone.restored:
         return f"{notice} What you gave before is in force: {_listed(page, undone.restored)}."
     return notice

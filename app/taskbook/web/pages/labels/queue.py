@@ -15,6 +15,7 @@ from taskbook.services.labels.relabelling import WHY_NOT_COUNTED, Effect
 from taskbook.web.context import Db
 from taskbook.web.forms import Boxes, TypedValues, on_refusal
 from taskbook.web.page import Labelling
+from taskbook.web.pages.labels.own_labels import FromOwnLabels
 
 router = APIRouter(prefix="/books/{slug}/label")
 
@@ -74,13 +75,14 @@ def label_form(
     db: Db,
     second_look: bool = False,
     targets: Annotated[Sequence[str], Query(alias="target")] = (),
+    mine: FromOwnLabels = None,
 ) -> Response:
     """Show a record to judge. One that has left the book gives way to the next, even on saving."""
     with db.read() as tx:
         if judgements.has_left(tx, page.visit, uuid):
             comment = page.form.text("comment")
             notice = f"{HAS_LEFT} You wrote: {comment}" if comment else HAS_LEFT
-            return page.redirect("next_second_look" if second_look else "next_record", notice)
+            return _go_on(page, notice, second_look, mine)
         last_save = own_labels.last_save(tx, page.visit)
     case = labelling.case_to_judge(db, page.visit, uuid, second_look, targets)
     conversation = inboxes.show_to_judge(db, page.visit, uuid, second_look)
@@ -90,20 +92,21 @@ def label_form(
         "labels/queue/record.html",
         case=case,
         conversation=conversation,
+        mine=mine,
         from_askers=from_askers,
         last_save=last_save,
         submission=uuid4(),
     )
 
 
-def _label_form_again(uuid: UUID, page: Labelling, db: Db) -> Response:
+def _label_form_again(uuid: UUID, page: Labelling, db: Db, mine: int | None) -> Response:
     form = page.form.read(RefusedJudgementForm)
-    return label_form(uuid, page, db, second_look=form.second_look, targets=form.targets)
+    return label_form(uuid, page, db, second_look=form.second_look, targets=form.targets, mine=mine)
 
 
 @router.post("/{uuid}")
 @on_refusal(_label_form_again)
-def save_labels(uuid: UUID, page: Labelling, db: Db) -> Response:
+def save_labels(uuid: UUID, page: Labelling, db: Db, mine: FromOwnLabels = None) -> Response:
     form = page.form.read(JudgementForm)
     with db.write() as tx:
         effects = judgements.add(tx, page.visit, uuid, form)
@@ -112,9 +115,16 @@ def save_labels(uuid: UUID, page: Labelling, db: Db) -> Response:
         for key, effect in effects.items()
         if effect is not Effect.COUNTS
     )
-    if WHY_NOT_COUNTED.keys() & effects.values():
+    if WHY_NOT_COUNTED.keys() & effects.values() and not mine:
         return page.redirect("show_record", notice, uuid=uuid)
-    return page.redirect("next_second_look" if form.second_look else "next_record", notice)
+    return _go_on(page, notice, form.second_look, mine)
+
+
+def _go_on(page: Labelling, notice: str, second_look: bool, mine: int | None) -> Response:
+    """Return to My labels if the form was opened from there, or else offer the next record."""
+    if mine:
+        return page.redirect("list_own_labels", notice or "Your label is saved.", page=mine)
+    return page.redirect("next_second_look" if second_look else "next_record", notice)
 
 
 def _in_words(target_name: str, effect: Effect) -> str:

@@ -1,0 +1,21 @@
+"""The few words by which a person knows a record."""
+
+from itertools import islice
+
+from taskbook.spec import Spec, Values
+from taskbook.tables import Record
+
+VALUES_NAMED = 3
+
+
+def name_of(spec: Spec, record: Record, values: Values) -> str:
+    """Return the record's reference, or else its subject and first values, or else its time."""
+    if record.reference:
+        return record.reference
+    first_values = (
+        f"{field.name} {field.show_in_table(values[field.key])}"
+        for field in spec.entered.values()
+        if field.key in values and field.fits_the_table and field != spec.subject_field
+    )
+    parts = filter(None, [record.subject, *islice(first_values, VALUES_NAMED)])
+    return ", ".join(parts) or f"entered {record.entered_at:%d %b %Y, %H:%M} UTC"
