@@ -8,6 +8,7 @@ from sqlalchemy import update
 
 from taskbook.tables import ChosenFilter, QueuePart, User
 from tests.labels.support import QUEUE, case_on, form_on, judge, next_case
+from tests.records.support import Picture
 from tests.support.site import SOIL, new_record
 
 CLAY = json.dumps(["kind", "clay"])
@@ -45,7 +46,11 @@ def test_a_filter_outlasts_labelling_skipping_and_undo_and_tells_of_the_rest(boo
 
 def test_each_criterion_picks_its_own_records(site):
     book = site.create_book(
-        context=[{"key": "seen", "type": "date"}, {"key": "wet", "type": "boolean"}]
+        context=[
+            {"key": "seen", "type": "date"},
+            {"key": "wet", "type": "boolean"},
+            {"key": "leaf", "type": "photo"},
+        ]
     )
     south = book.terminal("South")
     plain, dated, dry, southern = (
@@ -63,7 +68,11 @@ def test_each_criterion_picks_its_own_records(site):
     assert offered(since="2020-03-05", until="2020-03-05", terminal="", level="") == dated["id"]
     assert offered(until="2020-03-04") is None
     assert offered(level=json.dumps(["wet", False])) == dry["id"]
-    assert offered(has_photo="on") is None
+    pictured = new_record({"ph": 5, "leaf": Picture(b"leaf").upload})
+    south.submit(pictured)
+    assert offered(has_photo="on") == pictured["id"]
+    south.correct(pictured, {"ph": 5})
+    assert next_case(ann) is None
 
 
 @pytest.mark.sqlite_only

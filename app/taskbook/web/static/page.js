@@ -39,7 +39,7 @@ addEventListener("submit", (event) => {
 
 /** Return true if a key pressed in this element is a shortcut, and not part of typing there. */
 function isShortcut(key, element) {
-  if (key === "Enter") return element.matches("select");
+  if (key === "Enter") return element.matches("select") && Boolean(element.form?.querySelector('[aria-keyshortcuts="Enter"]'));
   if (!element.matches("input, textarea, select")) return true;
   return element.matches("[data-shortcuts]") && /^[A-Z]$/.test(key);
 }
