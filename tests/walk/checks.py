@@ -91,4 +91,4 @@ def the_phone_hears_every_verdict(phone, ledger):
         uuid: {target: verdict["value"] for target, verdict in past["reply"]["verdicts"].items()}
         for uuid, past in phone.listener.records.items()
     }
-    assert heard == {case.id: case.verdicts for case in ledger.in_book}
+    assert heard == {case.id: case.verdicts for case in ledger.in_book if not case.is_question}

@@ -229,6 +229,9 @@ def test_a_level_that_only_the_subject_had_is_renamed_in_every_version(site):
     ann = enter(book, "Ann", 6.5, 40, owner="Ann")
     book.set_policy(rules={"yield": [{"when": f"owner == '{SUBJECT}'", "then": "1"}]})
     book.publish(parameters=[SOIL["parameters"][0], owner | {"help": "Who farms it"}])
+    theirs = {"level": f'["owner", "{SUBJECT}"]', "expert": "admin"}
+    for action in ("filter", "parts"):
+        site.visitor("admin").submit(f"/books/soil/label/{action}", theirs).raise_for_status()
     train_here(book)
 
     erase(book, SUBJECT)
