@@ -23,8 +23,10 @@ CAUTIONS = """async ([base64, values]) => {
   const store = await import("/static/terminal/store.js");
   const { opinionOn } = await import("/static/terminal/opinion.js");
   const bytes = Uint8Array.from(atob(base64), (char) => char.charCodeAt(0)).buffer;
+  // Or the end of the first contact could drop the model as one that the book does not have.
+  await store.change("book", (book) => ({ ...book, model: 1 }));
   await store.set("model", { run: 1, bytes });
-  const { element } = await opinionOn(values, { model: 1, bands: {} });
+  const { element } = await opinionOn(values, await store.get("book"));
   return [...element.querySelectorAll(".problem")].map((line) => line.textContent);
 }"""
 
