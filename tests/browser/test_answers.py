@@ -23,7 +23,6 @@ CAUTIONS = """async ([base64, values]) => {
   const store = await import("/static/terminal/store.js");
   const { opinionOn } = await import("/static/terminal/opinion.js");
   const bytes = Uint8Array.from(atob(base64), (char) => char.charCodeAt(0)).buffer;
-  // Or the end of the first contact could drop the model as one that the book does not have.
   await store.change("book", (book) => ({ ...book, model: 1 }));
   await store.set("model", { run: 1, bytes });
   const { element } = await opinionOn(values, await store.get("book"));
@@ -51,6 +50,9 @@ def test_the_browser_words_a_models_warnings_as_the_server_does(book, browsers):
     encoded = base64.b64encode(bundle.to_bytes()).decode()
     phone = browsers.phone(book)
     phone.context.set_offline(True)
+    # A contact that is still under way would drop the model, which the book does not have.
+    phone.page.evaluate("dispatchEvent(new Event('online'))")
+    expect(phone.page.locator("#waiting")).to_contain_text("Offline")
 
     cautions = phone.page.evaluate(CAUTIONS, [encoded, {"ph": 6, "kind": "clay", "wet": True}])
 
