@@ -16,8 +16,10 @@ from taskbook.model.calibration import IntervalCalibration, LevelsCalibration, R
 from taskbook.model.encoding import Encoder
 from taskbook.model.heads import OutputScale
 from taskbook.model.network import Layer, Model, Network
+from taskbook.model.scores import Scores
 from taskbook.model.seen import seen_in
 from taskbook.spec import Spec
+from taskbook.spec.columns import NumericColumn
 from taskbook.spec.targets import NumberTarget
 from tests.support import value_cases
 from tests.support.models import dataset
@@ -124,28 +126,45 @@ def _case(draw, spec, gap_chance):
 def _bundle(draw, spec):
     gap_chance = draw.choice([0, 0.2])
     x = coding.cases(spec, [_case(draw, spec, gap_chance) for _ in range(TRAINING_ROWS)])
-    fitted = Encoder.fit(spec.columns, x, bins=4)
+    fitted = _encoder(draw, spec, x)
     encoder = draw.choice([fitted] * 4 + [Encoder.declared(spec.columns)] * 2 + [Encoder(parts=[])])
     scales = [_scale(draw, target) for target in spec.targets]
-    model = Model(spec, encoder, _network(draw, spec, encoder), scales)
+    averages = draw.random() < 0.5
+    model = Model(spec, encoder, _network(draw, spec, encoder, averages), scales)
     calibration = [
-        _calibration(draw, spec, target, x) if target.key == "y" or draw.random() < 0.8 else None
+        _calibration(draw, spec, target, x, averages)
+        if target.key == "y" or draw.random() < 0.8
+        else None
         for target in spec.targets
     ]
     seen = list(map(seen_in, spec.columns, x.T))
     return Bundle(model, calibration, seen, dataset([], spec).split_rule)
 
 
+def _encoder(draw, spec, x):
+    """Return an encoder with ramps, in which some of the choices also have scores."""
+    scores = [
+        Scores(sources=[source], codes=[0, 2], weights=_normal(draw, 2, 2).tolist())
+        for source, column in enumerate(spec.columns)
+        if column.is_categorical and draw.random() < 0.3
+    ]
+    columns = [*spec.columns, *[NumericColumn("score", "score", -9, 9)] * (2 * len(scores))]
+    scored = Encoder(parts=[], scores=scores).with_scores(x)
+    return Encoder(parts=Encoder.fit(columns, scored, bins=4).parts, scores=scores)
+
+
 def _normal(draw, *shape):
     return np.random.default_rng(draw.getrandbits(32)).normal(0, 0.5, shape).astype(np.float32)
 
 
-def _network(draw, spec, encoder):
-    members = draw.randint(1, 3)
-    outputs = sum(target.output_width for target in spec.targets)
+def _network(draw, spec, encoder, averages):
+    members = 1 if averages else draw.randint(1, 3)
+    outputs = sum(target.output_width + averages for target in spec.targets)
+    precision = draw.choice([np.float16, np.float32])
 
     def layer(height, width):
-        return Layer(_normal(draw, members, height, width), _normal(draw, members, 1, width))
+        weight = _normal(draw, members, height, width).astype(precision)
+        return Layer(weight, _normal(draw, members, 1, width))
 
     hidden = draw.choice([[], [5], [5, 4]])
     widths = [encoder.feature_count, *hidden, outputs] if hidden else []
@@ -169,13 +188,18 @@ def _scale(draw, target):
     return OutputScale(middle, 3 * tenth, warp)
 
 
-def _unknowns(draw, spec, unit):
+def _unknowns(draw, spec, unit, averages=False):
     shares = np.array([draw.random() for _ in spec.parameters])
     costs = [unit * draw.random() for _ in spec.parameters]
-    return Unknowns(costs=costs, reliance=(shares / shares.sum()).tolist(), most_reliance=0.5)
+    return Unknowns(
+        costs=costs,
+        reliance=(shares / shares.sum()).tolist(),
+        most_reliance=0.5,
+        variance_factors=[draw.choice([0, 0.1, 0.3]) for _ in spec.parameters if averages],
+    )
 
 
-def _calibration(draw, spec, target, x):
+def _calibration(draw, spec, target, x, averages):
     if not isinstance(target, NumberTarget):
         return LevelsCalibration(
             unknowns=_unknowns(draw, spec, unit=1),
@@ -191,7 +215,7 @@ def _calibration(draw, spec, target, x):
         for _ in range(2)
     )
     return IntervalCalibration(
-        unknowns=_unknowns(draw, spec, unit=tenth**2),
+        unknowns=_unknowns(draw, spec, unit=tenth**2, averages=averages),
         limits=(target.min, target.max),
         warp=warp,
         encoder=encoder,

@@ -7,6 +7,9 @@ from scipy.special import log_softmax
 from taskbook.methods.arrays import Floats
 
 _PRIOR_COUNT = 0.5
+# The slope of log odds against a chance, at an even chance.
+_USUAL_SLOPE = 4.0
+_SLOPE_PENALTY = 0.1
 _LBFGS_OPTIONS = {"maxiter": 100, "gtol": 3e-4}
 
 
@@ -45,3 +48,28 @@ def fit(x: Floats, counts: Floats, alpha: float = 1.0) -> Floats:
         loss_and_gradient, initial_weights, jac=True, method="L-BFGS-B", options=_LBFGS_OPTIONS
     )  # type: ignore[call-overload]
     return np.asarray(solution.x).reshape(weights_shape)
+
+
+def calibrate(scores: Floats, counts: Floats) -> tuple[float, Floats]:
+    """Return the slope and the intercepts (levels,) that turn scores (rows, levels) into log odds.
+
+    The scores come from regressing each level as 0 or 1, and `counts` is as in `fit`.
+
+    >>> slope, intercepts = calibrate(np.array([[0.9, 0.1], [0.1, 0.9]]), 50 * np.eye(2))
+    >>> bool(slope > 4)
+    True
+    """
+    level_count = scores.shape[1]
+    usual = np.append(_USUAL_SLOPE, np.zeros(level_count))
+    penalties = np.append(_SLOPE_PENALTY, np.ones(level_count))
+    row_weights = counts.sum(axis=1, keepdims=True)
+
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        log_probabilities = log_softmax(weights[0] * scores + weights[1:], axis=1)
+        loss = (penalties * (weights - usual) ** 2).sum() / 2 - (counts * log_probabilities).sum()
+        residuals = np.exp(log_probabilities) * row_weights - counts
+        gradient = np.append((residuals * scores).sum(), residuals.sum(axis=0))
+        return float(loss), gradient + penalties * (weights - usual)
+
+    weights = scipy.optimize.minimize(loss_and_gradient, usual, jac=True, method="L-BFGS-B").x
+    return float(weights[0]), weights[1:]

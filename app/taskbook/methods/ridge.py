@@ -2,11 +2,14 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse.linalg import lsqr
 
 from taskbook.methods.arrays import Floats
 
 ALPHAS = np.logspace(-4, 4, 17)  # The penalties that `choose_alpha` tries.
 _MIN_DIVISOR = 1e-12
+_TOLERANCE = 1e-3
 
 
 def fit(x: ArrayLike, y: ArrayLike, alpha: float = 0.1) -> Floats:
@@ -22,6 +25,16 @@ def fit(x: ArrayLike, y: ArrayLike, alpha: float = 0.1) -> Floats:
     x = np.asarray(x, dtype=float)
     y = np.asarray(y, dtype=float)
     return np.linalg.solve(x.T @ x + alpha * np.eye(x.shape[1]), x.T @ y)
+
+
+def fit_sparse(x: sparse.csr_array, y: Floats, alpha: float) -> Floats:
+    """Like `fit`, for many columns that are mostly zero, and `y` (rows, outputs).
+
+    >>> fit_sparse(sparse.eye_array(2, format="csr"), np.array([[2.0], [4.0]]), 1).round(3).tolist()
+    [[1.0], [2.0]]
+    """
+    solutions = (lsqr(x, column, alpha**0.5, _TOLERANCE, _TOLERANCE) for column in y.T)
+    return np.column_stack([solution[0] for solution in solutions])
 
 
 def choose_alpha(x: ArrayLike, y: ArrayLike, centred: bool = False) -> float:

@@ -45,6 +45,7 @@ def answer(
     x = coding.cases(spec, cases)
     unknown = coding.unknown(spec, x)
     predictions = bundle.model.predict(x)
+    variances = bundle.model.variances(x)
     answered = bundle.answered
     by_target = {
         head.target.key: calibration.answers(
@@ -52,6 +53,7 @@ def answer(
             x,
             predictions[:, head.columns],
             unknown,
+            variances[:, head.position],
             (costs or {}).get(head.target.key, {}),
         )
         for head, calibration in answered

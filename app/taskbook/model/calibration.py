@@ -2,7 +2,7 @@
 
 It knows nothing of the learner. `training/calibration/` measures what is stored here.
 Throughout, `x` is coded cases, `predicted` the target's own columns of their prediction, and
-`unknown` (rows, parameters) is `coding.unknown`.
+`unknown` (rows, parameters) is `coding.unknown`. `variance` is the target's of `Model.variances`.
 """
 
 from abc import ABC, abstractmethod
@@ -30,14 +30,18 @@ class Unknowns(BaseModel):
     costs: list[float]  # How far each widens it. The costs of a case's unknowns add up.
     reliance: list[float]  # Each one's share in what the model goes by. They add up to 1.
     most_reliance: float  # If a case's unknowns have more than this, too little is known.
+    # Where a model averages over a parameter, the cost is this many times the variance that it
+    # gives. A case's greatest factor counts.
+    variance_factors: list[float] = []
 
     @classmethod
     def free(cls, parameters: int) -> "Unknowns":
         """Return unknowns that change nothing."""
         return cls(costs=[0.0] * parameters, reliance=[0.0] * parameters, most_reliance=1)
 
-    def cost(self, unknown: Flags) -> Floats:
-        return np.asarray(unknown @ np.array(self.costs))
+    def cost(self, unknown: Flags, variance: Floats | float = 0.0) -> Floats:
+        factor = (unknown * np.array(self.variance_factors or 0.0)).max(axis=1)
+        return np.asarray(unknown @ np.array(self.costs) + factor * variance)
 
     def are_too_many(self, unknown: Flags) -> Flags:
         return np.asarray(unknown @ np.array(self.reliance) > self.most_reliance)
@@ -48,12 +52,20 @@ class TargetCalibration(BaseModel, ABC):
 
     @abstractmethod
     def answers(
-        self, target: Target, x: Floats, predicted: Floats, unknown: Flags, costs: Costs
+        self,
+        target: Target,
+        x: Floats,
+        predicted: Floats,
+        unknown: Flags,
+        variance: Floats,
+        costs: Costs,
     ) -> Iterator[TargetAnswer]:
         """Yield each row's answer, in the target's own terms."""
 
     @abstractmethod
-    def covers(self, x: Floats, predicted: Floats, unknown: Flags, y: Floats) -> Flags:
+    def covers(
+        self, x: Floats, predicted: Floats, unknown: Flags, variance: Floats, y: Floats
+    ) -> Flags:
         """Return whether each row's answer holds the verdict whose code is in `y`."""
 
     @abstractmethod
@@ -86,10 +98,12 @@ class IntervalCalibration(TargetCalibration):
     below: Reach
     above: Reach
 
-    def bounds(self, x: Floats, predicted: Floats, unknown: Flags) -> tuple[Floats, Floats]:
+    def bounds(
+        self, x: Floats, predicted: Floats, unknown: Flags, variance: Floats
+    ) -> tuple[Floats, Floats]:
         """Return the low and the high end of each row's interval."""
         value = predicted[:, 0]
-        cost = self.unknowns.cost(unknown)
+        cost = self.unknowns.cost(unknown, variance)
         below, above = (np.sqrt(reach**2 + cost) for reach in self._reaches(x, predicted))
         warped = self.warp.forward(value)
         least, greatest = self.limits
@@ -98,29 +112,37 @@ class IntervalCalibration(TargetCalibration):
         return low, high
 
     def answers(
-        self, target: Target, x: Floats, predicted: Floats, unknown: Flags, costs: Costs
+        self,
+        target: Target,
+        x: Floats,
+        predicted: Floats,
+        unknown: Flags,
+        variance: Floats,
+        costs: Costs,
     ) -> Iterator[TargetAnswer]:
-        columns = (predicted[:, 0], *self.bounds(x, predicted, unknown))
+        columns = (predicted[:, 0], *self.bounds(x, predicted, unknown, variance))
         too_little = self.unknowns.are_too_many(unknown).tolist()
         return map(NumberAnswer, *(column.tolist() for column in columns), too_little)
 
-    def covers(self, x: Floats, predicted: Floats, unknown: Flags, y: Floats) -> Flags:
-        low, high = self.bounds(x, predicted, unknown)
+    def covers(
+        self, x: Floats, predicted: Floats, unknown: Flags, variance: Floats, y: Floats
+    ) -> Flags:
+        low, high = self.bounds(x, predicted, unknown, variance)
         return np.asarray((low <= y) & (y <= high))
 
     def costs_needed(self, x: Floats, predicted: Floats, y: Floats) -> Floats:
-        miss, reach = self._miss_and_reach(x, predicted, y)
+        miss, reach = self.miss_and_reach(x, predicted, y)
         return np.asarray(miss**2 - reach**2)
 
     def oddness(self, x: Floats, predicted: Floats, y: Floats) -> Floats:
-        miss, reach = self._miss_and_reach(x, predicted, y)
+        miss, reach = self.miss_and_reach(x, predicted, y)
         return np.asarray(miss / np.maximum(reach, LEAST_REACH))
 
     def _reaches(self, x: Floats, predicted: Floats) -> tuple[Floats, Floats]:
         features = self.encoder.apply(np.hstack([x, predicted]))
         return self.below.of(features), self.above.of(features)
 
-    def _miss_and_reach(self, x: Floats, predicted: Floats, y: Floats) -> tuple[Floats, Floats]:
+    def miss_and_reach(self, x: Floats, predicted: Floats, y: Floats) -> tuple[Floats, Floats]:
         """Return each verdict's distance from its answer, and the reach on that side."""
         error = self.warp.forward(y) - self.warp.forward(predicted[:, 0])
         return np.abs(error), np.where(error < 0, *self._reaches(x, predicted))
@@ -155,7 +177,13 @@ class LevelsCalibration(TargetCalibration):
         return np.where(self.unknowns.are_too_many(unknown), np.nan, decided)
 
     def answers(
-        self, target: Target, x: Floats, predicted: Floats, unknown: Flags, costs: Costs
+        self,
+        target: Target,
+        x: Floats,
+        predicted: Floats,
+        unknown: Flags,
+        variance: Floats,
+        costs: Costs,
     ) -> Iterator[TargetAnswer]:
         levels = list(target.options)
         names = [coding.level_name(level) for level in levels]
@@ -175,7 +203,9 @@ class LevelsCalibration(TargetCalibration):
                 too_little_known=too_little,
             )
 
-    def covers(self, x: Floats, predicted: Floats, unknown: Flags, y: Floats) -> Flags:
+    def covers(
+        self, x: Floats, predicted: Floats, unknown: Flags, variance: Floats, y: Floats
+    ) -> Flags:
         return np.asarray(coding.at_verdicts(self.plausible(predicted, unknown), y), dtype=bool)
 
     def costs_needed(self, x: Floats, predicted: Floats, y: Floats) -> Floats:

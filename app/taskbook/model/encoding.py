@@ -13,13 +13,22 @@ import numpy as np
 from pydantic import BaseModel
 
 from taskbook.methods import distance
-from taskbook.methods.arrays import Floats, Ints
+from taskbook.methods.arrays import Flags, Floats, Ints
+from taskbook.model.scores import Scores
 from taskbook.spec import Spec
 from taskbook.spec.columns import CategoricalColumn, ModelColumn, NumericColumn
 
 # Ranks run from minus this to this, which gives them a variance of about 1.
 RANK_REACH = 1.7
+RANK_DIGITS = 5
 GAP_CODE = -1
+# However wide a book is, its ramps and its levels each make about so many features at most.
+MOST_RAMPS = 1024
+MOST_LEVELS = 600
+FEWEST_BINS = 4
+LEVELS_A_COLUMN = (2, 64)
+# Where a column has too many levels, one with less than this share of its rows has no feature.
+COMMON_SHARE = 0.02
 
 
 class EncoderPart(BaseModel, ABC):
@@ -45,8 +54,8 @@ class SoftScaled(EncoderPart):
 
     def apply(self, codes: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            z = np.nan_to_num((codes - self.centre) / self.spread)
-        z = np.clip(z, -self.limit, self.limit)
+            z = np.clip((codes - self.centre) / self.spread, -self.limit, self.limit)
+        z[np.isnan(z)] = 0
         return np.asarray(z / np.sqrt(1 + (z / self.softness) ** 2))[:, None]
 
 
@@ -57,7 +66,7 @@ class OneHot(EncoderPart):
     codes: list[int]
 
     def apply(self, codes: Floats) -> Floats:
-        filled = np.nan_to_num(codes, nan=GAP_CODE)
+        filled = np.where(np.isnan(codes), GAP_CODE, codes)
         return np.asarray(filled[:, None] == self.codes, dtype=np.float32)
 
     @property
@@ -93,12 +102,17 @@ class Ramps(EncoderPart):
         bin_count = len(self.knots) - 1
         return (np.arange(bin_count) < bin_count // 2).astype(np.float32)
 
-    def apply(self, codes: Floats) -> Floats:
+    def bins_passed(self, codes: Floats) -> Floats:
+        """Return each value's place among the knots, from 0 at the first."""
         filled = np.where(np.isnan(codes), self.centre, codes)
-        bins_passed = np.interp(filled, self.knots, np.arange(len(self.knots))).astype(np.float32)
-        bins = np.arange(len(self.knots) - 1, dtype=np.float32)
-        ramps = np.clip(bins_passed[:, None] - bins, 0, 1) - self.offsets
-        return np.column_stack([np.interp(filled, self.knots, self.ranks), self.height * ramps])
+        return np.asarray(np.interp(filled, self.knots, np.arange(len(self.knots))))
+
+    def apply(self, codes: Floats) -> Floats:
+        passed = self.bins_passed(codes)
+        places = np.arange(len(self.knots), dtype=np.float32)
+        ramps = np.clip(passed.astype(np.float32)[:, None] - places[:-1], 0, 1) - self.offsets
+        ranks = np.interp(passed, places, self.ranks).astype(np.float32)
+        return np.column_stack([ranks, self.height * ramps])
 
     @property
     def feature_count(self) -> int:
@@ -137,24 +151,35 @@ AnyEncoderPart = SoftScaled | OneHot | GapFlag | Ramps | RangeScaled | Signs
 
 
 class Encoder(BaseModel):
-    """The features of its parts, side by side."""
+    """The features of its parts, side by side. Parts read the model columns, then the scores."""
 
     parts: list[AnyEncoderPart]
+    scores: list[Scores] = []
 
     @classmethod
-    def fit(cls, columns: Sequence[ModelColumn], x: Floats, bins: int = 0) -> Self:
+    def fit(
+        cls, columns: Sequence[ModelColumn], x: Floats, bins: int = 0, gaps: Flags | None = None
+    ) -> Self:
         """Return an encoder for these training rows, with up to `bins` ramps an ordered column.
 
         It leaves out what never varies, as a weight on that would stay as random as it began.
+        The columns in `gaps` get a feature for a gap, even if these rows have none.
         """
+        most_levels = levels_allowed(columns, x)
+        ordered_count = max(sum(column.is_ordered for column in columns), 1)
+        bins = min(bins, max(MOST_RAMPS // ordered_count, FEWEST_BINS))
         plain: list[AnyEncoderPart] = []
         ramps: list[AnyEncoderPart] = []
         for source, (column, codes) in enumerate(zip(columns, x.T, strict=True)):
             present = codes[~np.isnan(codes)]
+            different = len(np.unique(present))
             has_gaps = len(present) < len(codes)
-            plain_parts = _parts_for_levels if column.is_categorical else _parts_for_numbers
-            plain += plain_parts(source, present, has_gaps)
-            if bins and column.is_ordered and len(np.unique(present)) > 2:
+            has_gaps |= gaps is not None and bool(gaps[source]) and different > 1
+            if column.is_categorical:
+                plain += _parts_for_levels(source, present, has_gaps, most_levels)
+            else:
+                plain += _parts_for_numbers(source, present, has_gaps)
+            if bins and column.is_ordered and different > 2:
                 ramps.append(_ramps(source, present, bins))
         return cls(parts=plain + ramps)
 
@@ -180,10 +205,15 @@ class Encoder(BaseModel):
 
     def owners(self, spec: Spec) -> Ints:
         """Return, for each feature, the position of its parameter."""
-        return np.array(spec.column_owners)[self.sources]
+        return column_owners(spec, self.scores)[self.sources]
+
+    def with_scores(self, x: Floats) -> Floats:
+        """Return the codes (rows, model columns), followed by their scores."""
+        return np.hstack([x, *(scores.apply(x) for scores in self.scores)]) if self.scores else x
 
     def apply(self, x: Floats) -> Floats:
         """Return the features (rows, features) of codes (rows, model columns)."""
+        x = self.with_scores(x)
         features = np.empty((len(x), self.feature_count), dtype=np.float32)
         start = 0
         for part in self.parts:
@@ -192,11 +222,36 @@ class Encoder(BaseModel):
         return features
 
 
-def _parts_for_levels(source: int, present: Floats, has_gaps: bool) -> list[AnyEncoderPart]:
-    codes = np.unique(present).astype(int).tolist()
+def column_owners(spec: Spec, scores: Sequence[Scores]) -> Ints:
+    """Return the position of the parameter of each model column, and then of each score."""
+    owners = spec.column_owners
+    of_scores = [owners[table.sources[0]] for table in scores for _ in range(table.count)]
+    return np.array([*owners, *of_scores])
+
+
+def levels_allowed(columns: Sequence[ModelColumn], x: Floats) -> int:
+    """Return how many levels of one column may each have a feature."""
+    pairs = zip(columns, x.T, strict=True)
+    counts = [len(np.unique(codes)) for column, codes in pairs if column.is_categorical]
+    fewest, most = LEVELS_A_COLUMN
+    fitting = (
+        cap for cap in range(most, fewest, -1) if np.minimum(counts, cap).sum() <= MOST_LEVELS
+    )
+    return next(fitting, fewest)
+
+
+def _parts_for_levels(
+    source: int, present: Floats, has_gaps: bool, most: int
+) -> list[AnyEncoderPart]:
+    levels, counts = np.unique(present.astype(int), return_counts=True)
+    if len(levels) > most:
+        commonest = np.argsort(-counts, kind="stable")[:most]
+        levels = levels[np.sort(commonest[counts[commonest] >= COMMON_SHARE * len(present)])]
+    codes = levels.tolist()
     if has_gaps:
         codes.insert(0, GAP_CODE)
-    return [OneHot(source=source, codes=codes)] if len(codes) > 1 else []
+    varies = len(counts) + has_gaps > 1
+    return [OneHot(source=source, codes=codes)] if codes and varies else []
 
 
 def _parts_for_numbers(source: int, present: Floats, has_gaps: bool) -> list[AnyEncoderPart]:
@@ -215,7 +270,7 @@ def _ramps(source: int, present: Floats, bins: int) -> Ramps:
     knots = np.unique(np.quantile(ordered, np.linspace(0, 1, bins + 1), method="nearest"))
     # Tied values share the rank of their middle.
     twice_below = np.searchsorted(ordered, knots, "left") + np.searchsorted(ordered, knots, "right")
-    ranks = RANK_REACH * (twice_below / len(ordered) - 1)
+    ranks = (RANK_REACH * (twice_below / len(ordered) - 1)).round(RANK_DIGITS)
     centre = float(np.median(ordered))
     return Ramps(source=source, centre=centre, knots=knots.tolist(), ranks=ranks.tolist())
 

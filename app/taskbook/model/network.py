@@ -1,6 +1,6 @@
 """A trained model's forward pass, in NumPy. A test holds it equal to torch's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -14,12 +14,15 @@ from taskbook.methods.warping import Warp
 from taskbook.model import coding
 from taskbook.model.encoding import Encoder
 from taskbook.model.heads import Head, OutputScale, heads_of
+from taskbook.model.knot_table import KnotTable
 from taskbook.spec import Spec
 
 Activation = Literal["relu", "sigmoid"]
 
 # A slice of this many rows stays in the processor's cache.
 ROWS_AT_ONCE = 1024
+# Of a standardised number.
+GREATEST_LOG_VARIANCE = 5.0
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,13 @@ class Layer:
     def input_count(self) -> int:
         return int(self.weight.shape[1])
 
+    @cached_property
+    def working_weight(self) -> Floats:
+        """The weights to compute with. They may be stored in half precision, which is slow."""
+        return self.weight.astype(np.promote_types(self.weight.dtype, np.float32), copy=False)
+
     def apply(self, inputs: Floats) -> Floats:
-        outputs = inputs @ self.weight
+        outputs = inputs @ self.working_weight
         outputs += self.bias
         return outputs
 
@@ -69,13 +77,16 @@ class Network:
     def outputs(self, features: Floats) -> Floats:
         """Return (members, rows, outputs) for (rows, features)."""
         straight = self.skip.apply(features[:, : self.skip.input_count])
-        if not self.layers:
-            return straight
-        hidden = features
-        for layer in self.layers[:-1]:
-            hidden = layer.apply(hidden)
-            hidden = np.maximum(hidden, 0) if self.activation == "relu" else expit(hidden)
-        return straight + self.layers[-1].apply(hidden)
+        return straight + self.onward(self.layers[0].apply(features)) if self.layers else straight
+
+    def onward(self, hidden: Floats) -> Floats:
+        """Return what the later layers make of the first one's sums, which they overwrite."""
+        for layer in self.layers[1:]:
+            if self.activation == "relu":
+                hidden = layer.apply(np.maximum(hidden, 0, out=hidden))
+            else:
+                hidden = layer.apply(expit(hidden, out=hidden))
+        return hidden
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,7 @@ class Model:
     """Codes go through the encoder, the network and each target's head, and give a prediction.
 
     A prediction is (rows, outputs): a number's value, or the probability of each level.
+    A network that has learnt to average over unknown values has one more output for each target.
     """
 
     spec: Spec
@@ -110,13 +122,30 @@ class Model:
 
     def predict(self, x: Floats) -> Floats:
         """Return the prediction for coded cases (rows, model columns)."""
-        starts = range(0, max(len(x), 1), ROWS_AT_ONCE)
-        slices = (x[start : start + ROWS_AT_ONCE] for start in starts)
-        return np.concatenate([self.read(self._outputs(rows)) for rows in slices])
+        return np.concatenate([self.read(self._outputs(rows)) for rows in in_slices(x)])
+
+    @property
+    def output_count(self) -> int:
+        """How many columns a prediction has."""
+        return int(self.heads[-1].columns.stop)
+
+    @property
+    def averages_unknowns(self) -> bool:
+        return bool(self.network.skip.bias.shape[2] > self.output_count)
+
+    def variances(self, x: Floats) -> Floats:
+        """Return (rows, targets): the variance that a case's gaps add to each warped number."""
+        variances = np.zeros((len(x), len(self.heads)))
+        has_gaps = np.isnan(x).any(axis=1)
+        if self.averages_unknowns and has_gaps.any():
+            outputs = np.concatenate([self._outputs(rows)[0] for rows in in_slices(x[has_gaps])])
+            logarithms = np.minimum(outputs[:, self.output_count :], GREATEST_LOG_VARIANCE)
+            variances[has_gaps] = np.exp(logarithms) * [scale.spread**2 for scale in self.scales]
+        return variances
 
     def read(self, outputs: Floats) -> Floats:
         """Return the prediction that the members' outputs (members, rows, outputs) average to."""
-        prediction = np.empty(outputs.shape[1:])
+        prediction = np.empty((outputs.shape[1], self.output_count))
         for head, scale in zip(self.heads, self.scales, strict=True):
             head_outputs = outputs[..., head.columns].astype(float)
             prediction[:, head.columns] = head.read(head_outputs, scale)
@@ -137,11 +166,20 @@ class Model:
         They add up to the difference from the prediction for the `typical` codes.
         """
         case_features, typical_features = self.encoder.apply(np.stack([codes, typical]))
-        owners = self.encoder.owners(self.spec)
+        changes = self._is_owner * (case_features - typical_features)
+
+        def sums(layer: Layer, from_case: Flags) -> Floats:
+            """Return a layer's sums for each mixture, to which each parameter adds its own part."""
+            read = slice(layer.input_count)
+            parts = changes[:, read] @ layer.working_weight
+            typical_sums = layer.apply(typical_features[None, read])
+            return np.asarray(typical_sums + from_case.astype(parts.dtype) @ parts)
 
         def predict_mixtures(from_case: Flags) -> Floats:
-            features = np.where(from_case[:, owners], case_features, typical_features)
-            return self.read(self.network.outputs(features))
+            outputs = sums(self.network.skip, from_case)
+            if self.network.layers:
+                outputs = outputs + self.network.onward(sums(self.network.layers[0], from_case))
+            return self.read(outputs)
 
         shares = shapley.values(predict_mixtures, self.spec.n)
         # A parameter that does not apply is a gap because of its parent, which takes the credit.
@@ -152,7 +190,29 @@ class Model:
         return shares
 
     def _outputs(self, x: Floats) -> Floats:
-        return self.network.outputs(self.encoder.apply(x))
+        if self._knot_table is None:
+            return self.network.outputs(self.encoder.apply(x))
+        plain, sums = self._knot_table.apply(self.encoder.with_scores(x))
+        sums += self.network.layers[0].bias
+        skip = self.network.skip
+        return skip.apply(plain[:, : skip.input_count]) + self.network.onward(sums)
+
+    @cached_property
+    def _knot_table(self) -> KnotTable | None:
+        has_ramps = self.encoder.plain_feature_count < self.encoder.feature_count
+        if not (has_ramps and self.network.layers):
+            return None
+        return KnotTable(self.encoder, self.network.layers[0].working_weight)
+
+    @cached_property
+    def _is_owner(self) -> Flags:
+        """(parameters, features): whether the feature stands for the parameter."""
+        return np.asarray(self.encoder.owners(self.spec) == np.arange(self.spec.n)[:, None])
+
+
+def in_slices(x: Floats) -> Iterator[Floats]:
+    """Yield the rows a few at a time, and at least once."""
+    return (x[start : start + ROWS_AT_ONCE] for start in range(0, max(len(x), 1), ROWS_AT_ONCE))
 
 
 def _declared_scaling(spec: Spec) -> Encoder:

@@ -12,7 +12,7 @@ from taskbook.methods.convergence import ErrorCurve
 from taskbook.methods.learning_curve import PowerLaw
 
 # Raised when training has improved so far that earlier models should be trained again.
-EDITION = 2
+EDITION = 3
 
 
 class ErrorPoint(NamedTuple):
@@ -20,7 +20,8 @@ class ErrorPoint(NamedTuple):
 
     seconds: float
     training: float
-    validation: float
+    # A student has it only at its end: that of its teachers, on the rows that they had not seen.
+    validation: float | None
 
 
 class Progress(BaseModel):

@@ -8,7 +8,6 @@ from taskbook.model.recipe import Recipe
 from taskbook.training.held_out import HeldOut
 from taskbook.training.learners.base import Learner, NetworkLearner
 from taskbook.training.learners.classic import Classic
-from taskbook.training.learners.ensemble import Ensemble
 from taskbook.training.learners.linear import Linear
 from taskbook.training.learners.thorough import Thorough
 from taskbook.training.strategies import Strategy
@@ -34,14 +33,14 @@ def network_for(recipe: Recipe, strategy: Strategy, start: Model | None = None) 
             fuzzy_start=recipe.fuzzy_start,
         )
     if recipe.recipe == "thorough":
-        return Thorough(recipe.budget, fit_count=1 + len(strategy.splits))
-    return Ensemble()
+        return Thorough(strategy.default_network, recipe.budget, 1 + len(strategy.splits))
+    return strategy.default_network
 
 
 def choose(candidates: Sequence[Candidate]) -> Candidate:
     """Return the winner. Each candidate in turn takes over if it beats the best before it."""
     best, *others = candidates
     for candidate in others:
-        if candidate.learner.beats(candidate.held, best.held):
+        if candidate.learner.beats(candidate.held, best.held, best.learner.standing):
             best = candidate
     return best

@@ -9,7 +9,6 @@ from taskbook.messages import training as messages
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.model import coding
 from taskbook.model.dataset import Dataset, Grouping
-from taskbook.model.encoding import Encoder
 from taskbook.model.heads import Head
 from taskbook.model.report import Significance
 from taskbook.spec.columns import CategoricalColumn, ModelColumn
@@ -136,7 +135,8 @@ def unlearnt(data: Dataset) -> Iterator[Message]:
 
 def _idle_parameters(data: Dataset) -> Iterator[Message]:
     spec = data.spec
-    used = set(Encoder.fit(spec.columns, data.x).owners(spec).tolist())
+    codes = np.nan_to_num(data.x, nan=np.inf)
+    used = set(np.array(spec.column_owners)[(codes != codes[0]).any(axis=0)].tolist())
     gap_shares = coding.parameter_gaps(spec, data.x).mean(axis=0)
     for position, parameter in enumerate(spec.parameters):
         if position not in used and gap_shares[position] == 1:

@@ -1,11 +1,11 @@
 """A dataset's verdicts as the outputs that a network should give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from taskbook.methods.arrays import Floats
+from taskbook.methods.arrays import Floats, Ints
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
 from taskbook.model.heads import OutputScale
@@ -41,6 +41,9 @@ class EncodedTargets:
         scales = [objective.declared_scale() for objective in objectives]
         encoder = Encoder.declared([target.column for target in data.spec.targets])
         return cls(objectives, scales, encoder.apply(data.y), _output_weights(data))
+
+    def __getitem__(self, rows: Ints) -> Self:
+        return replace(self, wanted=self.wanted[rows], weight=self.weight[rows])
 
     @property
     def output_count(self) -> int:

@@ -50,6 +50,13 @@ class HeldOut:
         """Return the same models' predictions for other inputs in the same rows."""
         return type(self)(self.data, _predict(self.models, x), self.models)
 
+    def variances(self, x: Floats) -> Floats:
+        """Return the same models' `Model.variances` for these inputs in the same rows."""
+        variances = np.zeros(self.data.y.shape)
+        for model, rows in self.models:
+            variances[rows] = model.variances(x[rows])
+        return variances
+
     def scorable_rows(self, head: Head) -> Flags:
         """Return which rows may score one target."""
         return np.asarray(self.data.scorable[:, head.position] & ~np.isnan(self.predicted[:, 0]))
@@ -76,8 +83,7 @@ class HeldOut:
 
 
 def _predict(models: Sequence[FoldModel], x: Floats) -> Floats:
-    output_count = models[0].model.heads[-1].columns.stop
-    predicted = np.empty((len(x), output_count))
+    predicted = np.empty((len(x), models[0].model.output_count))
     for model, rows in models:
         predicted[rows] = model.predict(x[rows])
     return predicted

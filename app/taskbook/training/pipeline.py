@@ -68,14 +68,15 @@ class _Tracker:
     def begin(self, stage: Message) -> None:
         self.progress.stage = stage
 
-    def chart(self, point: ErrorPoint) -> None:
+    def chart(self, point: ErrorPoint | None) -> None:
         """Add a point to the curve that users watch. One at time 0 starts the curve afresh."""
-        earlier = self.progress.points if point.seconds else []
-        if np.isfinite(point).all():  # A diverged network's could not be stored.
+        # A diverged network's could not be stored.
+        if point and np.isfinite(point.training + (point.validation or 0)):
+            earlier = self.progress.points if point.seconds else []
             self.progress.points = [*earlier, point]
         self.tick(point)
 
-    def tick(self, _: ErrorPoint) -> None:
+    def tick(self, _: ErrorPoint | None) -> None:
         """Report the time that is left. This is the callback of the fits that are not charted."""
         self.progress.seconds_left = max(self.estimate.seconds - self.elapsed, 0)
         self.on_progress(self.progress)

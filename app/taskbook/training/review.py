@@ -56,7 +56,8 @@ def diagnose(
     x = held.data.x[held.scorable_rows(head)]
     unknown = coding.unknown(held.data.spec, x)
     if calibration:
-        diagnostics.coverage = float(calibration.covers(x, predicted, unknown, y).mean())
+        variance = held.variances(held.data.x)[held.scorable_rows(head), head.position]
+        diagnostics.coverage = float(calibration.covers(x, predicted, unknown, variance, y).mean())
     if isinstance(calibration, LevelsCalibration):
         plausible = calibration.plausible(predicted, unknown)
         too_little_known = calibration.unknowns.are_too_many(unknown)

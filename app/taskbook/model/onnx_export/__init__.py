@@ -20,6 +20,6 @@ def export(bundle: Bundle, costs: Mapping[str, Costs] | None = None) -> bytes:
     features = network.encode(graph, bundle.model.encoder, coded.codes)
     outputs = network.forward(graph, bundle.model.network, features)
     for head, calibration in bundle.answered:
-        target = answers.TargetOutputs(graph, head, bundle.model.scales[head.position], coded)
+        target = answers.TargetOutputs(graph, head, bundle.model, coded)
         target.declare(calibration, outputs, (costs or {}).get(head.target.key, {}))
     return graph.to_bytes(spec=spec.model_dump_json())

@@ -15,6 +15,7 @@ from taskbook.model.calibration import AnyCalibration, IntervalCalibration, Leve
 from taskbook.model.decisions import Costs
 from taskbook.model.heads import Head, OutputScale
 from taskbook.model.heads.number import NumberHead
+from taskbook.model.network import GREATEST_LOG_VARIANCE, Model
 from taskbook.model.onnx_export import network
 from taskbook.model.onnx_export.cases import CodedCases
 from taskbook.model.onnx_export.graph import Graph
@@ -28,8 +29,12 @@ class TargetOutputs:
 
     graph: Graph
     head: Head
-    scale: OutputScale
+    model: Model
     cases: CodedCases
+
+    @property
+    def scale(self) -> OutputScale:
+        return self.model.scales[self.head.position]
 
     def declare(self, calibration: AnyCalibration, network_outputs: str, costs: Costs) -> None:
         """Declare the target's outputs, from the network's (members, rows, outputs)."""
@@ -37,6 +42,11 @@ class TargetOutputs:
         members = graph.columns(network_outputs, self.head.columns.start, self.head.columns.stop)
         members = graph.add("Mul", members, float(self.scale.spread))
         unknown_cost = graph.weighted_sum(self.cases.unknown, unknowns.costs)
+        if unknowns.variance_factors:
+            factors = graph.add("Mul", self.cases.unknown, unknowns.variance_factors)
+            factor = graph.add("ReduceMax", factors, [1])
+            added = graph.add("Mul", factor, self._variance(network_outputs))
+            unknown_cost = graph.add("Add", unknown_cost, added)
         reliance = graph.weighted_sum(self.cases.unknown, unknowns.reliance)
         too_little = graph.add("Greater", reliance, unknowns.most_reliance)
         match calibration:
@@ -62,6 +72,12 @@ class TargetOutputs:
         value = graph.add("Clip", value, head.low, head.high)
         graph.output(head.target.key, value, TensorProto.DOUBLE)
         return value
+
+    def _variance(self, network_outputs: str) -> str:
+        graph, place = self.graph, self.model.output_count + self.head.position
+        logarithm = graph.add("Gather", graph.columns(network_outputs, place, place + 1), 0)
+        standard = graph.add("Exp", graph.add("Min", logarithm, GREATEST_LOG_VARIANCE))
+        return graph.add("Mul", standard, float(self.scale.spread) ** 2)
 
     def _interval(self, calibration: IntervalCalibration, value: str, unknown_cost: str) -> None:
         graph = self.graph

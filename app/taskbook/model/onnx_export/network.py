@@ -12,10 +12,12 @@ from onnx import TensorProto
 from taskbook.model import encoding
 from taskbook.model.network import Layer, Network
 from taskbook.model.onnx_export.graph import Graph
+from taskbook.model.scores import Scores
 
 
 def encode(graph: Graph, encoder: encoding.Encoder, codes: list[str]) -> str:
     """Return the features of the columns' codes, rounded to single precision as the server's."""
+    codes = codes + [score for scores in encoder.scores for score in _scores(graph, scores, codes)]
     parts = [_features(graph, part, codes[part.source]) for part in encoder.parts]
     zeros = graph.add("Mul", graph.as_double(graph.add("IsNaN", codes[0])), 0.0)
     features = graph.add("Concat", *parts, zeros, axis=1)
@@ -39,6 +41,28 @@ def forward(graph: Graph, network: Network, features: str) -> str:
     for layer in network.layers[1:]:
         hidden = apply(layer, graph.add(network.activation.capitalize(), hidden))
     return graph.add("Add", outputs, hidden)
+
+
+def _scores(graph: Graph, scores: Scores, codes: list[str]) -> list[str]:
+    """Return what `Scores.apply` gives, one tensor a score."""
+    held = graph.add("Concat", *(codes[source] for source in scores.sources), axis=1)
+    is_gap = graph.add("IsNaN", held)
+    places = graph.add(
+        "LabelEncoder",
+        graph.add(
+            "Cast", graph.add("Where", is_gap, float(encoding.GAP_CODE), held), to=TensorProto.INT64
+        ),
+        keys_int64s=scores.codes,
+        values_int64s=range(len(scores.codes)),
+        default_int64=len(scores.codes),
+    )
+    # With no code this is 0, and so the scores are NaN.
+    root = graph.add("Sqrt", graph.add("ReduceSum", graph.as_double(graph.add("Not", is_gap)), [1]))
+    sums = (
+        graph.add("ReduceSum", graph.add("Gather", [*weights, 0.0], places), [1])
+        for weights in scores.weights
+    )
+    return [graph.add("Div", total, root) for total in sums]
 
 
 def _features(graph: Graph, part: encoding.AnyEncoderPart, codes: str) -> str:

@@ -35,7 +35,7 @@ class JudgedCurve(BaseModel):
         """Judge the curve by the report's own points, whichever version stored them."""
         t = [point.seconds / report.cycle_seconds for point in report.points]
         errors = [point.training for point in report.points]
-        validation = min(point.validation for point in report.points)
+        validation = min(p.validation for p in report.points if p.validation is not None)
         doubt = convergence.level_doubt(report.curve, t, errors, validation)
         return cls(**vars(report.curve), validation=validation, doubt=doubt)
 

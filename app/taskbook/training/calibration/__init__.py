@@ -10,7 +10,7 @@ import numpy as np
 from taskbook.model.calibration import AnyCalibration, Calibration
 from taskbook.model.heads import Head
 from taskbook.model.heads.number import NumberHead
-from taskbook.training import review
+from taskbook.training import gaps, review
 from taskbook.training.calibration import intervals, levels, unknowns
 from taskbook.training.held_out import HeldOut
 
@@ -25,7 +25,7 @@ def for_table(unseen: HeldOut, scored: HeldOut, is_newest: bool) -> Calibration:
     scored = _with_rule_verdicts_if_needed(scored)
     newest = scored if is_newest else None
     calibration = [_for_target(head, unseen, newest) for head in unseen.data.heads]
-    return unknowns.measured(calibration, scored)
+    return unknowns.measured(calibration, scored, gaps.may_blank(unseen.data))
 
 
 def for_series(scored: HeldOut) -> Calibration:

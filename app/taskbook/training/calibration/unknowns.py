@@ -1,26 +1,40 @@
 """Measures what unknown values do to answers, by blanking values in held-out rows.
 
 Two parameters that stand in for each other matter little one at a time, so whole sets are blanked.
+A model that averages over unknowns gives a number's added variance itself, which is only scaled.
 """
 
 import math
+from collections.abc import Iterable
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 from scipy.optimize import linprog, nnls
 
+from taskbook.methods import conformal
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.model import coding
-from taskbook.model.calibration import AnyCalibration, Calibration, LevelsCalibration, Unknowns
+from taskbook.model.calibration import (
+    AnyCalibration,
+    Calibration,
+    IntervalCalibration,
+    LevelsCalibration,
+    Unknowns,
+)
 from taskbook.model.heads import Head
+from taskbook.training import gaps
 from taskbook.training.held_out import HeldOut
 
 BLANKED_ROWS = 2000
 RANDOM_SETS = 32
 # If more answers than this held by luck, widening need not keep that up.
 MOST_RESTORED = 0.93
-# Gaps in this share of the records are part of the usual case, which is calibrated already.
-USUAL_GAPS = 0.1
+# Normal errors reach the root of this many variances. It counts as so many held-out rows.
+NORMAL_FACTOR = 1.645**2
+ROWS_OF_THE_NORMAL = 20
+# Unknowns matter to an answer if they add this share to the square of its reach.
+MATTERING = 0.5
 # Too little is known when the unknowns have over half of the reliance. Where records usually
 # lack more, it takes more than all but the emptiest of them lack, up to the second figure.
 MOST_RELIANCE = (0.5, 0.9)
@@ -37,29 +51,40 @@ class _Blanked:
         self.parameters = parameters
         self.predicted = held.with_inputs(self.inputs()).predicted
 
+    @cached_property
+    def variances(self) -> Floats:
+        return self.held.variances(self.inputs())
+
     def inputs(self) -> Floats:
         spec = self.held.data.spec
         x = np.where(self.parameters[spec.column_owners], np.nan, self.held.data.x)
         return coding.without_inapplicable(spec, x)
 
 
-def measured(calibration: Calibration, held: HeldOut) -> Calibration:
-    """Return the calibration with each target's `unknowns`."""
+def measured(calibration: Calibration, held: HeldOut, may_blank: Flags) -> Calibration:
+    """Return the calibration with each target's `unknowns`. `may_blank` is `gaps.may_blank`."""
     held = held.sample(BLANKED_ROWS)
     unknown = coding.unknown(held.data.spec, held.data.x)
-    is_seldom_unknown = unknown.mean(axis=0) < USUAL_GAPS
+    # Usual gaps are calibrated already.
+    is_seldom_unknown = may_blank | (unknown.mean(axis=0) < gaps.USUAL_SHARE)
     sets = _sets_to_blank(is_seldom_unknown)
-    is_costed = ~(sets & ~is_seldom_unknown).any(axis=1)
     blanked = [_Blanked(held, parameters) for parameters in sets]
+    averages = held.models[0].model.averages_unknowns
 
     def with_unknowns(head: Head, target: AnyCalibration) -> AnyCalibration:
-        costed = compress(blanked, is_costed)
-        needed = np.array([_costs_needed(head, target, answers) for answers in costed])
-        rises = _restoring_costs(needed, _promised_groups(head, target, held))
+        factors, is_costed = [], is_seldom_unknown
+        if averages and isinstance(target, IntervalCalibration):
+            averaged = compress(blanked, _within(sets, may_blank) & sets.any(axis=1))
+            factors = (may_blank * _variance_factor(head, target, averaged)).tolist()
+            is_costed = is_seldom_unknown & ~may_blank
+        costed = _within(sets, is_costed)
+        needed = [_costs_needed(head, target, answers) for answers in compress(blanked, costed)]
+        rises = _restoring_costs(np.array(needed), _promised_groups(head, target, held))
         reliance = _reliance(head, sets, blanked)
         usual_reliance = np.quantile(unknown @ reliance, USUAL_RECORDS)
         unknowns = Unknowns(
-            costs=_least_costs(sets[is_costed], rises).tolist(),
+            costs=_least_costs(sets[costed], rises).tolist(),
+            variance_factors=factors,
             reliance=reliance.tolist(),
             most_reliance=np.clip(usual_reliance, *MOST_RELIANCE) + LEEWAY,
         )
@@ -76,6 +101,28 @@ def _sets_to_blank(is_seldom_unknown: Flags) -> Flags:
     random_sets = np.random.default_rng(0).random((RANDOM_SETS, count)) < shares
     sets = [np.eye(count, dtype=bool), random_sets, random_sets & is_seldom_unknown]
     return np.unique(np.vstack(sets), axis=0)
+
+
+def _within(sets: Flags, parameters: Flags) -> Flags:
+    """Return which sets have none but these parameters."""
+    return np.asarray(~(sets & ~parameters).any(axis=1))
+
+
+def _variance_factor(head: Head, target: IntervalCalibration, blanked: Iterable[_Blanked]) -> float:
+    """Return the multiple of the model's variance that holds the truth where that matters most."""
+    needed, judged = [], set()
+    for answers in blanked:
+        rows = answers.held.scorable_rows(head)
+        x, predicted = answers.inputs()[rows], answers.predicted[rows, head.columns]
+        miss, reach = target.miss_and_reach(x, predicted, answers.held.data.y[rows, head.position])
+        variance = answers.variances[rows, head.position]
+        matters = NORMAL_FACTOR * variance > MATTERING * reach**2
+        needed += ((miss**2 - reach**2)[matters] / variance[matters]).tolist()
+        judged.update(np.flatnonzero(matters).tolist())
+    if not needed:
+        return NORMAL_FACTOR
+    factors = [max(conformal.threshold(needed), 0), NORMAL_FACTOR]
+    return float(np.average(factors, weights=[len(judged), ROWS_OF_THE_NORMAL]))
 
 
 def _costs_needed(head: Head, target: AnyCalibration, blanked: _Blanked) -> Floats:

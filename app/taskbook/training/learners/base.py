@@ -15,11 +15,11 @@ from taskbook.training.held_out import HeldOut
 # With so many test rows, a challenger must win by a standard error, and not merely win.
 ROWS_FOR_A_MARGIN = 100
 
-# Hears of each measurement of E during a fit. It stops the run by raising.
-Callback = Callable[[ErrorPoint], None]
+# Hears of each measurement of E during a fit, and None in between. It stops the run by raising.
+Callback = Callable[[ErrorPoint | None], None]
 
 
-def ignore_progress(point: ErrorPoint) -> None:
+def ignore_progress(point: ErrorPoint | None) -> None:
     """Do nothing. This is the callback of a fit that nobody watches."""
 
 
@@ -38,12 +38,14 @@ class Learner(ABC):
 
     # Its key in a report's scores.
     name: ClassVar[str]
+    # Another learner must be better by at least so many standard errors to answer in its place.
+    standing: ClassVar[float] = 0
 
     @abstractmethod
     def fit(self, data: Dataset, callback: Callback = ignore_progress) -> FittedModel:
         """Fit a model to all these rows. A slow fit calls back often, so that it can be stopped."""
 
-    def beats(self, held: HeldOut, best: HeldOut) -> bool:
+    def beats(self, held: HeldOut, best: HeldOut, standing: float) -> bool:
         """Return True if its predictions `held` should unseat the `best` so far.
 
         They must be better on the first target, and clearly worse on none.
@@ -53,7 +55,7 @@ class Learner(ABC):
             if len(losses) and clearly_above(losses, best_losses, standard_errors=1):
                 return False
         losses, best_losses = first
-        margin = 1 if len(losses) >= ROWS_FOR_A_MARGIN else 0
+        margin = max(standing, 1 if len(losses) >= ROWS_FOR_A_MARGIN else 0)
         return len(losses) > 0 and clearly_above(best_losses, losses, standard_errors=margin)
 
 
@@ -73,3 +75,11 @@ class NetworkLearner(Learner):
     def head_start(self, data: Dataset, fit: FittedModel, callback: Callback) -> HeadStart | None:
         """Return what a special start saved in `fit`, if it had one."""
         return None
+
+
+class ScalableLearner(NetworkLearner):
+    """A learner that can turn more time into a better model."""
+
+    @abstractmethod
+    def with_effort(self, effort: int) -> "ScalableLearner":
+        """Return one that does better, and takes about so many times as long."""

@@ -1,8 +1,10 @@
 """The baseline of a table: one fixed answer for every case."""
 
+from taskbook.methods.arrays import Floats
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
 from taskbook.model.report import LearnerName
+from taskbook.training.encoded_targets import EncodedTargets
 from taskbook.training.held_out import HeldOut
 from taskbook.training.learners.linear import Linear
 
@@ -12,9 +14,10 @@ class Constant(Linear):
 
     name = LearnerName.BASELINE
 
-    def encoder_for(self, data: Dataset) -> Encoder:
-        return Encoder(parts=[])
+    def encode(self, data: Dataset, targets: EncodedTargets) -> tuple[Encoder, Floats]:
+        encoder = Encoder(parts=[])
+        return encoder, encoder.apply(data.x)
 
-    def beats(self, held: HeldOut, best: HeldOut) -> bool:
+    def beats(self, held: HeldOut, best: HeldOut, standing: float) -> bool:
         """Return False: it is only a yardstick. A model that is no better serves with a warning."""
         return False

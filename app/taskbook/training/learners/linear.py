@@ -8,6 +8,7 @@ from taskbook.model.encoding import Encoder
 from taskbook.model.network import Layer, Model, Network
 from taskbook.model.report import LearnerName
 from taskbook.training.encoded_targets import EncodedTargets
+from taskbook.training.inputs import Inputs
 from taskbook.training.learners.base import Callback, FittedModel, Learner, ignore_progress
 
 FOLDS = 10
@@ -18,13 +19,15 @@ class Linear(Learner):
 
     name = LearnerName.LINEAR
 
-    def encoder_for(self, data: Dataset) -> Encoder:
-        return Encoder.fit(data.spec.columns, data.x)
+    def encode(self, data: Dataset, targets: EncodedTargets) -> tuple[Encoder, Floats]:
+        """Return the model's encoder, and the features to fit it on."""
+        inputs = Inputs.of(data, targets)
+        encoder = Encoder.fit(inputs.columns, inputs.x)
+        return inputs.serving(encoder), encoder.apply(inputs.x)
 
     def fit(self, data: Dataset, callback: Callback = ignore_progress) -> FittedModel:
-        encoder = self.encoder_for(data)
-        features = encoder.apply(data.x)
         targets = EncodedTargets.standardised(data)
+        encoder, features = self.encode(data, targets)
         folds = data.folds(FOLDS)
         network = Network([], fit_members(features, targets, folds))
         model = Model(data.spec, encoder, network, targets.scales)

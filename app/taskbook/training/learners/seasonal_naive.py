@@ -22,7 +22,7 @@ class SeasonalNaive(Learner):
         model = Model(data.spec, Encoder(parts=[]), network, [OutputScale()] * steps_ahead)
         return FittedModel(model, np.zeros((len(data), steps_ahead)))
 
-    def beats(self, held: HeldOut, best: HeldOut) -> bool:
+    def beats(self, held: HeldOut, best: HeldOut, standing: float) -> bool:
         """Return True if it is no worse over all the steps together, as it is the safer one."""
         return _total_loss(held) <= _total_loss(best)
 

@@ -17,7 +17,7 @@ from taskbook.model.heads import Head
 from taskbook.model.network import Model
 from taskbook.model.report import Score, ScoredBy
 from taskbook.training.held_out import FoldModel, HeldOut
-from taskbook.training.learners.base import Callback, FittedModel, Learner
+from taskbook.training.learners.base import Callback, FittedModel, Learner, ScalableLearner
 from taskbook.training.splits import Split
 
 
@@ -44,6 +44,7 @@ class Strategy(ABC):
 
     data: Dataset
 
+    default_network: ClassVar[ScalableLearner]
     baseline: ClassVar[Learner]
     # True if a random part of the rows is like a smaller book, as a learning curve assumes.
     can_subsample: ClassVar[bool]

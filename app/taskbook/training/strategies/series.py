@@ -18,6 +18,7 @@ from taskbook.training import (
 )
 from taskbook.training.held_out import HeldOut
 from taskbook.training.learners.base import Callback, FittedModel
+from taskbook.training.learners.ensemble import Ensemble
 from taskbook.training.learners.seasonal_naive import SeasonalNaive
 from taskbook.training.splits import Split
 from taskbook.training.strategies.base import Prepared, Strategy
@@ -29,6 +30,8 @@ class SeriesStrategy(Strategy):
 
     series: Series
 
+    # Only the server runs this model, and a window has no unknowns, so it needs no student.
+    default_network = Ensemble()
     baseline = SeasonalNaive()
     can_subsample = False
 

@@ -25,6 +25,7 @@ from taskbook.training import (
 from taskbook.training.held_out import HeldOut
 from taskbook.training.learners.base import Callback, FittedModel
 from taskbook.training.learners.constant import Constant
+from taskbook.training.learners.distilled import Distilled
 from taskbook.training.splits import Split
 from taskbook.training.strategies.base import Prepared, Strategy
 
@@ -33,6 +34,7 @@ from taskbook.training.strategies.base import Prepared, Strategy
 class TabularStrategy(Strategy):
     """Each row is a record."""
 
+    default_network = Distilled()
     baseline = Constant()
     can_subsample = True
 

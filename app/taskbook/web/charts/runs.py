@@ -28,9 +28,11 @@ def _convergence(
 ) -> PlotlyPart:
     """Return the chart of error over training time, in seconds if there is no `cycle_seconds`."""
     t = np.array([point.seconds for point in points]) / (cycle_seconds or 1)
+    validated = [point.validation is not None for point in points]
+    validation = [point.validation for point in points if point.validation is not None]
     traces = [
         fig.dots("Training records", t, [point.training for point in points], fig.GREEN),
-        fig.dots("Validation records", t, [point.validation for point in points], fig.BLUE, "x"),
+        fig.dots("Validation records", t[validated], validation, fig.BLUE, "x"),
     ]
     shapes = []
     if report:

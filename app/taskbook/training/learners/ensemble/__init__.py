@@ -1,28 +1,29 @@
-"""The default recipe: one small MLP for each cross-validation fold, all trained as one tensor."""
+"""An ensemble: one small MLP for each cross-validation fold, all trained as one tensor."""
 
 import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim import AdamW
-from torch.optim.lr_scheduler import LambdaLR
 
 from taskbook.methods.arrays import Floats, Ints
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
-from taskbook.model.network import Layer, Model
+from taskbook.model.network import Layer, Model, Network
 from taskbook.model.report import ErrorPoint, Timing
 from taskbook.training.encoded_targets import EncodedTargets
+from taskbook.training.inputs import Inputs
 from taskbook.training.learners import linear
-from taskbook.training.learners.base import Callback, FittedModel, NetworkLearner, ignore_progress
+from taskbook.training.learners.base import Callback, FittedModel, ScalableLearner, ignore_progress
 from taskbook.training.learners.ensemble import mlp
 from taskbook.training.learners.ensemble.batches import Batches
 from taskbook.training.learners.ensemble.early_stopping import EarlyStopping
 from taskbook.training.learners.ensemble.mlp import MemberLosses, Weights
+from taskbook.training.optimiser import AdamW
 
 # Step counts hold up to this many rows, and grow beyond it.
 TUNED_ROWS = 3000
@@ -32,13 +33,27 @@ USUAL_STEPS = 230
 RARE_SHARE = 0.25
 RARE_CASES_A_BIN = 20
 FEWEST_BINS = 8
-ADAM_BETAS = (0.9, 0.95)
+MOST_MEMBERS = 40
+SHAPES: tuple[dict[str, Any], ...] = (
+    {},
+    {"ramp_gain": 0.0, "patience": 200},
+    {"width": 128, "patience": 200},
+    {"ramp_gain": 2.0, "dropout": 0.25},
+)
 # Drawing a dropout mask at every step would cost as much as a layer, so a few are reused.
 DROPOUT_MASKS = 16
 
 
+class Members(NamedTuple):
+    """A trained ensemble, before it has an encoder."""
+
+    network: Network
+    out_of_fold: Floats  # (rows, outputs): the outputs of the member that did not see each row
+    points: list[ErrorPoint]
+
+
 @dataclass(frozen=True)
-class Ensemble(NetworkLearner):
+class Ensemble(ScalableLearner):
     """These defaults were tuned with `benchmarks/trainer.py`."""
 
     # Structure
@@ -66,25 +81,55 @@ class Ensemble(NetworkLearner):
     measures_learning_curve = True
 
     def fit(self, data: Dataset, callback: Callback = ignore_progress) -> FittedModel:
-        encoder = Encoder.fit(data.spec.columns, data.x, _bins_supported(data, self.bins))
-        features = encoder.apply(data.x)
         targets = EncodedTargets.standardised(data)
-        folds = data.folds(self.members)
+        inputs = Inputs.of(data, targets)
+        encoder = Encoder.fit(inputs.columns, inputs.x, self.bins_for(data))
+        members = self.fit_members(encoder, inputs.x, targets, data.folds(self.members), callback)
+        model = Model(data.spec, inputs.serving(encoder), members.network, targets.scales)
+        return FittedModel(model, model.read(members.out_of_fold[None]), members.points)
+
+    def with_effort(self, effort: int) -> Self:
+        return replace(self, members=min(effort * self.members, MOST_MEMBERS))
+
+    def variant(self, seed: int) -> Self:
+        """Return an ensemble of another shape, to fit beside this one."""
+        shape = SHAPES[seed % len(SHAPES)]
+        return replace(self, seed=seed, **shape)
+
+    def fit_members(
+        self, encoder: Encoder, x: Floats, targets: EncodedTargets, folds: Ints, callback: Callback
+    ) -> Members:
+        """Train one member for each fold, on the rows outside it."""
+        features = encoder.apply(x)
         skip = linear.fit_members(features[:, : encoder.plain_feature_count], targets, folds)
         best, points = self._descend(features, targets, folds, skip, callback)
-        model = Model(data.spec, encoder, mlp.export(best), targets.scales)
-
         out_of_fold_outputs = np.empty_like(targets.wanted)
         for member in range(len(skip.bias)):
             alone = mlp.export({name: tensor[member : member + 1] for name, tensor in best.items()})
             out_of_fold_outputs[folds == member] = alone.outputs(features[folds == member])[0]
-        return FittedModel(model, model.read(out_of_fold_outputs[None]), points)
+        return Members(mlp.export(best), out_of_fold_outputs, points)
+
+    def bins_for(self, data: Dataset) -> int:
+        """Return how many bins a number may have: fewer if there are only rare outcomes to learn.
+
+        With a few such cases to a bin, the network would learn the very days they were on.
+        """
+        informative_rows = 0
+        for head in data.heads:
+            y = data.y[data.weight[:, head.position] > 0, head.position]
+            if not head.target.options:
+                return self.bins
+            uncommon = len(y) - np.bincount(y.astype(int), minlength=1).max()
+            if uncommon > RARE_SHARE * len(y):
+                return self.bins
+            informative_rows = max(informative_rows, uncommon)
+        return min(self.bins, max(informative_rows // RARE_CASES_A_BIN, FEWEST_BINS))
 
     def estimate(self, sample: Dataset, fit_sizes: Sequence[int]) -> Timing:
         # The first steps are slow, so only those between the last two checks are timed.
         points = replace(self, most_steps=2 * self.check_every).fit(sample).points
         step_seconds = (points[-1].seconds - points[-2].seconds) / self.check_every
-        steps = sum(USUAL_STEPS * _step_growth(size) for size in fit_sizes)
+        steps = sum(USUAL_STEPS * step_growth(size) for size in fit_sizes)
         cells_a_step = sample.spec.n * min(self.batch, len(sample))
         return Timing(seconds=step_seconds * steps, k2=step_seconds / cells_a_step)
 
@@ -100,8 +145,7 @@ class Ensemble(NetworkLearner):
         random = np.random.default_rng(self.seed)
         weights = self.first_weights(features.shape[1], skip, random)
         averaged = {name: tensor.detach().clone() for name, tensor in weights.items()}
-        optimiser = self._optimiser(weights)
-        warm_up = LambdaLR(optimiser, lambda step: min(1, (step + 1) / self.warm_up))
+        optimisers = self._optimisers(weights)
         x = torch.from_numpy(features)
         losses = MemberLosses(targets)
         in_fold = folds == np.arange(len(skip.bias))[:, None]
@@ -109,7 +153,7 @@ class Ensemble(NetworkLearner):
         batches = Batches(x, ~in_fold, self.batch, random)
         masks = self._dropout_masks(len(in_fold), batches.size, random)
 
-        growth = _step_growth(len(x))
+        growth = step_growth(len(x))
         points: list[ErrorPoint] = []
         started = time.perf_counter()
         last_gain_step = 0
@@ -130,9 +174,8 @@ class Ensemble(NetworkLearner):
             layer_masks = [masks[drawn] for drawn in random.integers(len(masks), size=2)]
             outputs = mlp.forward(weights, inputs, layer_masks)
             torch.autograd.backward(losses.by_member(outputs, rows).sum())
-            optimiser.step()
-            optimiser.zero_grad()
-            warm_up.step()
+            for optimiser in optimisers:
+                optimiser.step(min(1, (step + 1) / self.warm_up))
             self._update_average(averaged, weights, step)
         return stopping.best, points
 
@@ -160,15 +203,14 @@ class Ensemble(NetworkLearner):
             for name, array in arrays.items()
         }
 
-    def _optimiser(self, weights: Weights) -> AdamW:
+    def _optimisers(self, weights: Weights) -> list[AdamW]:
         decayed = [tensor for name, tensor in weights.items() if name.startswith("weight")]
         free = [tensor for name, tensor in weights.items() if name.startswith(("bias", "skip"))]
-        groups = [
-            {"params": decayed, "lr": self.rate, "weight_decay": self.decay},
-            {"params": free, "lr": self.rate, "weight_decay": 0},
-            {"params": [weights["gain"]], "lr": self.gain_rate, "weight_decay": self.gain_decay},
+        return [
+            AdamW(decayed, self.rate, self.decay),
+            AdamW(free, self.rate),
+            AdamW([weights["gain"]], self.gain_rate, self.gain_decay),
         ]
-        return AdamW(groups, betas=ADAM_BETAS, fused=True)
 
     def _update_average(self, averaged: Weights, weights: Weights, step: int) -> None:
         # Early on the average is short, or it would cling to the first weights.
@@ -182,23 +224,6 @@ class Ensemble(NetworkLearner):
         return torch.from_numpy(kept) / (1 - self.dropout)
 
 
-def _bins_supported(data: Dataset, most: int) -> int:
-    """Return how many bins a number may have: fewer if there are only rare outcomes to learn.
-
-    With a few such cases to a bin, the network would learn the very days and batches they were in.
-    """
-    informative_rows = 0
-    for head in data.heads:
-        y = data.y[data.weight[:, head.position] > 0, head.position]
-        if not head.target.options:
-            return most
-        uncommon = len(y) - np.bincount(y.astype(int), minlength=1).max()
-        if uncommon > RARE_SHARE * len(y):
-            return most
-        informative_rows = max(informative_rows, uncommon)
-    return min(most, max(informative_rows // RARE_CASES_A_BIN, FEWEST_BINS))
-
-
-def _step_growth(rows: int) -> float:
+def step_growth(rows: int) -> float:
     """Return the factor by which step counts grow for a table of this size."""
     return math.sqrt(max(1.0, rows / TUNED_ROWS))

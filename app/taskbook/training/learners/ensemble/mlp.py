@@ -63,6 +63,11 @@ class MemberLosses:
             weight = weight * is_real[..., None]
         return (torch.cat(terms, dim=-1) * weight).sum(dim=(1, 2)) / rows.shape[1]
 
+    def error_on_all(self, outputs: Tensor) -> float:
+        """Return E of one member's outputs for all the rows, in order."""
+        rows = torch.arange(len(self.wanted))[None]
+        return self.relative_error(outputs, rows, torch.ones(rows.shape))
+
     def relative_error(self, outputs: Tensor, rows: Tensor, is_real: Tensor) -> float:
         """Return E: the root-mean-square error as a share of a constant answer's."""
         answers = [

@@ -4,7 +4,7 @@ import { fieldFrom } from "../spec.js";
 
 const FORMAT = 2;
 const LENGTH_BYTES = 8;
-const ARRAYS = { F32: Float32Array, F64: Float64Array, U8: Uint8Array, I64: BigInt64Array };
+const ARRAYS = { F16: Uint16Array, F32: Float32Array, F64: Float64Array, U8: Uint8Array, I64: BigInt64Array };
 const NO_WARP = { kind: "none", origin: 0 };
 
 /** Format 1 had one margin for all cases and levels. Its costs stand in for reliance. */
@@ -54,6 +54,13 @@ const UPGRADES = {
   },
 };
 
+/** Return the finite number that a half-precision float's bits stand for. Older browsers have no such array. */
+function fromHalf(bits) {
+  const [exponent, fraction] = [(bits >> 10) & 31, bits & 1023];
+  const size = exponent ? (1024 + fraction) * 2 ** (exponent - 25) : fraction * 2 ** -24;
+  return bits >> 15 ? -size : size;
+}
+
 const parseJson = (bytes) => JSON.parse(new TextDecoder().decode(bytes));
 
 /** Return a bundle's header in the newest format, with its `skip` and `layers`. Throws if it is newer still. */
@@ -62,7 +69,8 @@ export function load(buffer) {
   const index = parseJson(buffer.slice(LENGTH_BYTES, dataStart));
   const array = (name) => {
     const { dtype, shape, data_offsets: [start, end] } = index[name];
-    return { shape, data: new ARRAYS[dtype](buffer.slice(dataStart + start, dataStart + end)) };
+    const data = new ARRAYS[dtype](buffer.slice(dataStart + start, dataStart + end));
+    return { shape, data: dtype === "F16" ? Float32Array.from(data, fromHalf) : data };
   };
 
   const storedFormat = Number(array("format").data[0]);

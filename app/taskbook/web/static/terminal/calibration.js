@@ -4,6 +4,7 @@
 import { clip, encode, sum } from "./network.js";
 
 const LEAST_ABOVE_ORIGIN = 1e-300;
+const GREATEST_LOG_VARIANCE = 5;
 const USUAL_COST = 1;
 
 const mean = (numbers) => sum(numbers) / numbers.length;
@@ -72,11 +73,13 @@ const ANSWERS = {
   },
 };
 
-/** Return one target's answer. `given` is { target, outputs, scale, codes, isUnknown, costs }. */
+/** Return one target's answer. `given` is { target, outputs, logVariance, scale, codes, isUnknown, costs }. */
 export function calibrated(calibration, given) {
   const overUnknowns = (byParameter) => sum(byParameter.filter((_, parameter) => given.isUnknown[parameter]));
-  const { costs, reliance, most_reliance: mostReliance } = calibration.unknowns;
-  const unknownCost = overUnknowns(costs);
+  const { costs, reliance, most_reliance: mostReliance, variance_factors: factors = [] } = calibration.unknowns;
+  const factor = Math.max(0, ...factors.filter((_, parameter) => given.isUnknown[parameter]));
+  const variance = factor && Math.exp(Math.min(given.logVariance, GREATEST_LOG_VARIANCE)) * given.scale.spread ** 2;
+  const unknownCost = overUnknowns(costs) + factor * variance;
   const tooLittleKnown = overUnknowns(reliance) > mostReliance;
   const result = ANSWERS[calibration.kind](calibration, { ...given, unknownCost, tooLittleKnown });
   return { ...result, target: given.target, tooLittleKnown };

@@ -31,13 +31,15 @@ function readCase(spec, record) {
 /** Return the answer on each target that was learnt. `isUnknown` is by parameter. */
 function answerTargets(bundle, codes, isUnknown, costsByTarget) {
   const unread = memberOutputs(bundle, codes);
-  return bundle.spec.targets.map(fieldFrom).flatMap((target, position) => {
-    // A number has no options, and one column.
-    const outputs = unread.map((member) => member.splice(0, target.options.size || 1));
+  const targets = bundle.spec.targets.map(fieldFrom);
+  // A number has no options, and one column. Any outputs that remain are variances, by target.
+  const byTarget = targets.map((target) => unread.map((member) => member.splice(0, target.options.size || 1)));
+  return targets.flatMap((target, position) => {
+    const [outputs, logVariance] = [byTarget[position], unread[0][position]];
     const calibration = bundle.calibration[position];
     if (!calibration) return [];
     const costs = new Map(Object.entries(costsByTarget.get(target.key) ?? {}));
-    return calibrated(calibration, { target, outputs, scale: bundle.scales[position], codes, isUnknown, costs });
+    return calibrated(calibration, { target, outputs, logVariance, scale: bundle.scales[position], codes, isUnknown, costs });
   });
 }
 

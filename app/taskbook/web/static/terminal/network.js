@@ -29,9 +29,17 @@ const ENCODERS = {
 
 const ACTIVATIONS = { relu: (x) => Math.max(x, 0), sigmoid: (x) => 1 / (1 + Math.exp(-x)) };
 
+/** The twin of `model/scores.py`. */
+function scoresOf({ sources, codes: listed, weights }, codes) {
+  const held = sources.map((source) => codes[source]).filter((code) => code !== null);
+  const places = held.map((code) => listed.indexOf(code));
+  return weights.map((byCode) => (held.length ? sum(places.map((place) => byCode[place] ?? 0)) / Math.sqrt(held.length) : null));
+}
+
 /** Return the features of the model columns' codes, rounded to single precision as the server's. */
-export function encode({ parts }, codes) {
-  return parts.flatMap((part) => ENCODERS[part.kind](part, codes[part.source])).map(Math.fround);
+export function encode({ parts, scores = [] }, codes) {
+  const columns = [...codes, ...scores.flatMap((table) => scoresOf(table, codes))];
+  return parts.flatMap((part) => ENCODERS[part.kind](part, columns[part.source])).map(Math.fround);
 }
 
 /** Return one member's outputs of a layer, which may read only the first of the inputs. */

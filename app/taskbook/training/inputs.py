@@ -1,0 +1,124 @@
+"""What a learner reads: the model columns, and scores for each parameter that has many codes.
+
+A score is a sparse ridge regression on that parameter alone. A training row gets it from a
+regression that did not see the row, or a learner would trust it far more than it deserves.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from taskbook.methods import ridge
+from taskbook.methods.arrays import Flags, Floats, Ints
+from taskbook.model import encoding
+from taskbook.model.dataset import Dataset
+from taskbook.model.encoding import Encoder
+from taskbook.model.scores import Scores, bag, with_gaps
+from taskbook.spec.columns import ModelColumn, NumericColumn
+from taskbook.training.encoded_targets import EncodedTargets
+
+FOLDS = 10
+ALPHAS = (0.3, 1.0, 3.0, 10.0, 30.0)
+# The penalty on the other parameters, whose part in the verdicts is taken out first.
+OTHERS_ALPHA = 10.0
+# A code in fewer rows than this gets no weight, which would be that one record's verdict.
+FEWEST_ROWS = 2
+# The scores of all the parameters together, and those of one.
+MOST_SCORES = 48
+MOST_SCORES_EACH = 12
+# A direction with less than this share of the first one's size is no more than rounding.
+LEAST_SIZE = 1e-3
+WEIGHT_DIGITS = 4
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """`columns` and `x` are the dataset's, and then one for each score."""
+
+    columns: list[ModelColumn]
+    x: Floats
+    owners: Ints  # By column: the position of its parameter.
+    scores: list[Scores]
+
+    @classmethod
+    def of(cls, data: Dataset, targets: EncodedTargets) -> Self:
+        columns, parts, tables = list(data.spec.columns), [data.x], []
+        if wide := _wide_parameters(data):
+            unexplained = _unexplained(data, targets, wide)
+            count = int(np.clip(MOST_SCORES // len(wide), 1, MOST_SCORES_EACH))
+            for sources in wide:
+                if fitted := _fit_scores(data, sources, unexplained, count):
+                    table, out_of_fold = fitted
+                    named = columns[sources[0]]
+                    columns += [NumericColumn(named.key, named.name, -np.inf, np.inf)] * table.count
+                    parts.append(out_of_fold)
+                    tables.append(table)
+        x = np.hstack(parts) if tables else data.x
+        return cls(columns, x, encoding.column_owners(data.spec, tables), tables)
+
+    def serving(self, encoder: Encoder) -> Encoder:
+        """Return an encoder of these columns as one that reads only the model columns."""
+        return Encoder(parts=encoder.parts, scores=self.scores)
+
+
+def _wide_parameters(data: Dataset) -> list[list[int]]:
+    """Return the model columns of each parameter that needs scores."""
+    most = encoding.levels_allowed(data.spec.columns, data.x)
+    return [
+        [source]
+        for source, (column, codes) in enumerate(zip(data.spec.columns, data.x.T, strict=True))
+        if column.is_categorical and len(np.unique(codes[~np.isnan(codes)])) > most
+    ]
+
+
+def _unexplained(data: Dataset, targets: EncodedTargets, wide: list[list[int]]) -> Floats:
+    """Return what a linear model of the other parameters leaves of the verdicts, or 0 for none."""
+    others = data.x.copy()
+    others[:, np.concatenate(wide)] = np.nan
+    features = Encoder.fit(data.spec.columns, others).apply(others)
+    features -= features.mean(axis=0)
+    is_settled = targets.weight > 0
+    mean = (targets.wanted * is_settled).sum(axis=0) / np.maximum(is_settled.sum(axis=0), 1)
+    centred = (targets.wanted - mean) * is_settled
+    return np.asarray(
+        (centred - features @ ridge.fit(features, centred, OTHERS_ALPHA)) * is_settled
+    )
+
+
+def _fit_scores(
+    data: Dataset, sources: list[int], y: Floats, most: int
+) -> tuple[Scores, Floats] | None:
+    """Return one parameter's scores, and the rows' own out of fold; or None if it tells nothing."""
+    held = data.x[:, sources]
+    codes, counts = np.unique(held[~np.isnan(held)], return_counts=True)
+    listed = codes[counts >= FEWEST_ROWS]
+    if not len(listed):
+        return None
+    design = bag(held, listed)
+    folds = data.folds(FOLDS)
+    y = _main_directions(design, y, most)
+    if not y.size:
+        return None
+    alpha = min(ALPHAS, key=lambda alpha: _error(design, y, alpha, folds % 3 == 0))
+    unseen = np.empty_like(y)
+    for fold in np.unique(folds):
+        rows = folds == fold
+        unseen[rows] = design[rows] @ ridge.fit_sparse(design[~rows], y[~rows], alpha)
+    unit = unseen.std(axis=0)
+    unit[unit == 0] = 1
+    weights = (ridge.fit_sparse(design, y, alpha) / unit).round(WEIGHT_DIGITS)
+    table = Scores(sources=sources, codes=listed.astype(int).tolist(), weights=weights.T.tolist())
+    return table, with_gaps(unseen / unit, held)
+
+
+def _main_directions(design: sparse.csr_array, y: Floats, most: int) -> Floats:
+    """Return the few mixtures of the outputs that go most with the codes."""
+    _, sizes, directions = np.linalg.svd(design.T @ y, full_matrices=False)
+    return np.asarray(y @ directions[sizes > LEAST_SIZE * sizes[0]][:most].T)
+
+
+def _error(design: sparse.csr_array, y: Floats, alpha: float, tested: Flags) -> float:
+    weights = ridge.fit_sparse(design[~tested], y[~tested], alpha)
+    return float(((design[tested] @ weights - y[tested]) ** 2).sum())

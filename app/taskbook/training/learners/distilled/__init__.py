@@ -1,0 +1,102 @@
+"""The default recipe: an ensemble, boosted trees and a Gaussian process teach one small MLP."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import torch
+
+from taskbook.methods.arrays import Floats
+from taskbook.model.dataset import Dataset
+from taskbook.model.encoding import Encoder
+from taskbook.model.network import Model
+from taskbook.model.report import Timing
+from taskbook.training import gaps
+from taskbook.training.encoded_targets import EncodedTargets
+from taskbook.training.inputs import Inputs
+from taskbook.training.learners.base import Callback, FittedModel, ScalableLearner, ignore_progress
+from taskbook.training.learners.distilled import made_rows
+from taskbook.training.learners.distilled.made_rows import Mixing
+from taskbook.training.learners.distilled.student import Examples, Student
+from taskbook.training.learners.distilled.teachers import Teachers
+from taskbook.training.learners.ensemble import step_growth
+from taskbook.training.learners.ensemble.mlp import MemberLosses
+
+# The student's steps and rows are as given from this many records, and fall with their root below.
+FULL_SIZE_ROWS = 700
+LEAST_SIZE = 0.25
+MOST_REAL_ROWS = 30_000
+MOST_MIXED_ROWS = 40_000
+# E(t) is measured on at most so many of the real rows.
+CHECKED_ROWS = 500
+# A whole fit takes about so many times as long as its ensemble.
+TIMES_THE_ENSEMBLE = 4
+
+
+@dataclass(frozen=True)
+class Distilled(ScalableLearner):
+    """These defaults were tuned with `benchmarks/trainer.py`."""
+
+    teachers: Teachers = field(default_factory=Teachers)
+    mixing: Mixing = field(default_factory=Mixing)
+    student: Student = field(default_factory=Student)
+    mixed_rows: int = 7000
+    blanked_share: float = 0.3  # So many of the answered rows are learnt again with gaps.
+
+    measures_learning_curve = True
+    # A linear model does not average over unknown values, so only a clear win lets it answer.
+    standing = 2
+
+    def with_effort(self, effort: int) -> Self:
+        return replace(
+            self,
+            teachers=replace(self.teachers, repeats=max(effort // 2, 1)),
+            student=replace(self.student, steps=effort * self.student.steps),
+            mixed_rows=min(effort, 3) * self.mixed_rows,
+        )
+
+    def estimate(self, sample: Dataset, fit_sizes: Sequence[int]) -> Timing:
+        timing = self.teachers.ensemble.estimate(sample, fit_sizes)
+        return timing.model_copy(update={"seconds": TIMES_THE_ENSEMBLE * timing.seconds})
+
+    def fit(self, data: Dataset, callback: Callback = ignore_progress) -> FittedModel:
+        random = np.random.default_rng(0)
+        targets = EncodedTargets.standardised(data)
+        inputs = Inputs.of(data, targets)
+        may_blank = gaps.may_blank(data)
+        bins = self.teachers.ensemble.bins_for(data)
+        encoder = Encoder.fit(inputs.columns, inputs.x, bins, may_blank[inputs.owners])
+        size = np.clip(np.sqrt(len(data) / FULL_SIZE_ROWS), LEAST_SIZE, 1) * step_growth(len(data))
+
+        whole = made_rows.filled(data.spec, inputs, may_blank, random)
+        real = random.permutation(len(data))[:MOST_REAL_ROWS]
+        mixed_count = min(round(size * self.mixed_rows), MOST_MIXED_ROWS)
+        asked = np.vstack([whole.x[real], self.mixing.rows(data.spec, whole, mixed_count, random)])
+        taught = self.teachers.teach(data, inputs, encoder, targets, asked, lambda: callback(None))
+
+        again = random.choice(len(asked), round(self.blanked_share * len(asked) * may_blank.any()))
+        blanked = made_rows.blanked(data.spec, inputs, asked[again], may_blank, random)
+        examples = Examples(
+            features=encoder.apply(np.vstack([asked, blanked])),
+            taught=np.vstack([taught.answers, taught.answers[again]]),
+            is_blanked=np.arange(len(asked) + len(again)) >= len(asked),
+            noise=_mean_squared_error(taught.out_of_fold, targets),
+            real_features=encoder.apply(inputs.x[real[:CHECKED_ROWS]]),
+            real=targets[real[:CHECKED_ROWS]],
+        )
+        student = replace(self.student, steps=round(size * self.student.steps))
+        network, points = student.fit(examples, taught.start, random, callback)
+
+        unseen = taught.out_of_fold[None]
+        validation = MemberLosses(targets).error_on_all(torch.from_numpy(unseen))
+        points[-1] = points[-1]._replace(validation=validation)
+        model = Model(data.spec, inputs.serving(encoder), network, targets.scales)
+        return FittedModel(model, model.read(unseen), points)
+
+
+def _mean_squared_error(outputs: Floats, targets: EncodedTargets) -> Floats:
+    """Return it for each output, over the rows that have a verdict there."""
+    is_settled = targets.weight > 0
+    squares = (outputs - targets.wanted) ** 2 * is_settled
+    return np.asarray(squares.sum(axis=0) / np.maximum(is_settled.sum(axis=0), 1))

@@ -1,0 +1,104 @@
+"""Makes the rows that the student asks its teachers about: real ones, mixed or partly blanked."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from taskbook.methods.arrays import Flags, Floats, Ints
+from taskbook.model import coding
+from taskbook.model.encoding import Encoder
+from taskbook.spec import Spec
+from taskbook.training.inputs import Inputs
+
+# A row's partner is one of its nearest few, among a sample of the rows.
+NEIGHBOURS = 8
+MOST_PARTNERS = 3000
+ROWS_AT_ONCE = 1000
+# A number with more different values than this may also take those in between.
+FEW_VALUES = 10
+# How far a number may move toward that of a partner who is not a neighbour.
+FAR_MOVE = 0.3
+# This share of the blanked rows lack one parameter. The others lack any share of them.
+ONE_BLANK = 0.4
+
+
+@dataclass(frozen=True)
+class Mixing:
+    near: float = 0.8  # The share of partners that are neighbours.
+    most_swapped: float = 0.3  # A row takes up to this share of its partner's parameters.
+
+    def rows(self, spec: Spec, inputs: Inputs, count: int, random: np.random.Generator) -> Floats:
+        """Return rows that each lie between a real one and a partner."""
+        x = inputs.x
+        partners = random.permutation(len(x))[:MOST_PARTNERS]
+        origins = np.resize(random.permutation(len(x)), count)
+        is_near = random.random(count) < self.near
+        neighbours = _neighbours(inputs, origins[: len(x)], partners)
+        near = neighbours[
+            np.arange(count) % len(x), random.integers(neighbours.shape[1], size=count)
+        ]
+        own, other = x[origins], x[np.where(is_near, near, random.choice(partners, count))]
+
+        swaps = random.random((count, spec.n)) < self.most_swapped * random.random((count, 1))
+        is_swapped = swaps[:, inputs.owners]
+        start, end = np.where(is_swapped, other, own), np.where(is_swapped, own, other)
+        moves = random.random(start.shape) * np.where(is_near, 1, FAR_MOVE)[:, None]
+        between = start + moves * (end - start)
+        mixed = np.where(_is_continuous(inputs) & ~np.isnan(between), between, start)
+        return _without_inapplicable(spec, inputs, mixed)
+
+
+def filled(spec: Spec, inputs: Inputs, parameters: Flags, random: np.random.Generator) -> Inputs:
+    """Return the inputs with each unknown value of these parameters taken from some other row.
+
+    What a teacher makes of a rare gap rests on few records, and is no average over the values.
+    """
+    unknown = coding.unknown(spec, inputs.x[:, : len(spec.columns)])
+    x = inputs.x.copy()
+    for parameter in np.flatnonzero(parameters & unknown.any(axis=0)):
+        columns, lacking = inputs.owners == parameter, unknown[:, parameter]
+        donors = np.flatnonzero(~np.isnan(inputs.x[:, columns]).all(axis=1))
+        if len(donors):
+            x[np.ix_(lacking, columns)] = x[np.ix_(random.choice(donors, lacking.sum()), columns)]
+    return replace(inputs, x=_without_inapplicable(spec, inputs, x))
+
+
+def blanked(
+    spec: Spec, inputs: Inputs, x: Floats, allowed: Flags, random: np.random.Generator
+) -> Floats:
+    """Return the rows, each with some of the `allowed` parameters unknown."""
+    shares = np.where(random.random(len(x)) < ONE_BLANK, 0, random.random(len(x)))
+    is_blank = (random.random((len(x), spec.n)) < shares[:, None]) & allowed
+    is_blank[np.arange(len(x)), random.choice(np.flatnonzero(allowed), len(x))] = True
+    return _without_inapplicable(spec, inputs, np.where(is_blank[:, inputs.owners], np.nan, x))
+
+
+def _neighbours(inputs: Inputs, rows: Ints, partners: Ints) -> Ints:
+    """Return (rows, few): the nearest partners of each row, itself among them if it is one."""
+    encoder = Encoder.fit(inputs.columns, inputs.x[partners])
+    features = encoder.apply(inputs.x[partners])
+    half_squares = (features**2).sum(axis=1) / 2
+    count = min(NEIGHBOURS + 1, len(partners))
+    nearest = []
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        own = encoder.apply(inputs.x[rows[start : start + ROWS_AT_ONCE]])
+        nearest.append(
+            np.argpartition(half_squares - own @ features.T, count - 1)[:, :count].copy()
+        )
+    return np.asarray(partners[np.vstack(nearest)])
+
+
+def _is_continuous(inputs: Inputs) -> Flags:
+    pairs = zip(inputs.columns, inputs.x.T, strict=True)
+    return np.array(
+        [
+            not column.is_categorical and len(np.unique(codes)) > FEW_VALUES
+            for column, codes in pairs
+        ]
+    )
+
+
+def _without_inapplicable(spec: Spec, inputs: Inputs, x: Floats) -> Floats:
+    for condition in coding.conditions(spec):
+        x[np.ix_(~condition.holds(x), inputs.owners == condition.parameter)] = np.nan
+    return x

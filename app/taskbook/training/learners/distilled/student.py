@@ -1,0 +1,173 @@
+"""Trains the one MLP that serves, on its teachers' answers.
+
+After the targets' outputs it has one more for each target. For a number, that is the logarithm
+of the variance that a case's unknown values add.
+"""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.linalg import block_diag
+from scipy.special import softmax
+from torch import Tensor
+
+from taskbook.methods.arrays import Flags, Floats
+from taskbook.model.network import GREATEST_LOG_VARIANCE, Layer, Network
+from taskbook.model.report import ErrorPoint
+from taskbook.training.encoded_targets import EncodedTargets
+from taskbook.training.learners.base import Callback
+from taskbook.training.learners.ensemble import mlp
+from taskbook.training.learners.ensemble.mlp import MemberLosses, Weights
+from taskbook.training.optimiser import AdamW
+
+# E is measured so many times.
+CHECKS = 30
+# The checks crowd toward the start, where E falls fastest.
+CHECK_CROWDING = 2
+LEAST_NOISE = 1e-4
+# How much a blanked row counts, and its variance. With more, their noise blurs whole cases.
+BLANKED_WEIGHT = 0.15
+VARIANCE_WEIGHT = 0.05
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What the student learns, and the real rows on which its E is measured."""
+
+    features: Floats
+    taught: Floats  # (rows, outputs): the blend's, from before any value was blanked
+    is_blanked: Flags
+    noise: Floats  # (outputs,): the blend's squared error on rows that it had not seen
+    real_features: Floats
+    real: EncodedTargets
+
+
+@dataclass(frozen=True)
+class Student:
+    width: int = 128
+    steps: int = 600
+    batch: int = 192
+    rate: float = 0.01
+    decay: float = 0.3
+    gain_rate: float = 0.1
+    warm_up: int = 20
+
+    def fit(
+        self, examples: Examples, start: Network, random: np.random.Generator, callback: Callback
+    ) -> tuple[Network, list[ErrorPoint]]:
+        """Return the network and its E(t). Its hidden layers begin as those of `start`."""
+        weights = self._first_weights(start, examples)
+        others = [tensor for name, tensor in weights.items() if name != "gain"]
+        optimisers = [
+            AdamW(others, self.rate, self.decay),
+            AdamW([weights["gain"]], self.gain_rate),
+        ]
+        x = torch.from_numpy(examples.features)
+        loss = _Loss(examples)
+        error = _RealError(examples)
+        passes = math.ceil(self.steps * self.batch / len(x))
+        order = np.concatenate([random.permutation(len(x)) for _ in range(passes)])
+        checks = np.round(self.steps * np.linspace(0, 1, CHECKS + 1) ** CHECK_CROWDING)
+
+        points: list[ErrorPoint] = []
+        started = time.perf_counter()
+        for step in range(self.steps + 1):
+            if step in checks:
+                seconds = time.perf_counter() - started if step else 0.0
+                points.append(ErrorPoint(seconds, error.of(weights), None))
+                callback(points[-1])
+            if step < self.steps:
+                rows = torch.from_numpy(order[step * self.batch : (step + 1) * self.batch])
+                outputs = mlp.forward(weights, x.index_select(0, rows)[None])
+                torch.autograd.backward(loss.of(outputs[0], rows))
+                for optimiser in optimisers:
+                    optimiser.step(min((step + 1) / self.warm_up, 1 - step / self.steps))
+        return _halved(mlp.export(weights)), points
+
+    def _first_weights(self, start: Network, examples: Examples) -> Weights:
+        """Return an ensemble's first members side by side, giving one answer for every case."""
+        first, second, _ = start.layers
+        members = slice(self.width // second.input_count)
+        weight1 = np.hstack(list(first.weight[members]))
+        # The ensemble never saw a gap in these, so its weights on them are as they were drawn.
+        weight1[~examples.features.any(axis=0, where=~examples.is_blanked[:, None])] = 0
+        log_noises = [
+            np.log(examples.noise[objective.columns].mean() + LEAST_NOISE)
+            for objective in examples.real.objectives
+        ]
+        bias3 = np.append(examples.taught.mean(axis=0), log_noises)
+        arrays = {
+            "gain": np.ones((len(weight1), 1)),
+            "weight1": weight1,
+            "bias1": first.bias[members].reshape(1, -1),
+            "weight2": block_diag(*second.weight[members]),
+            "bias2": second.bias[members].reshape(1, -1),
+            "weight3": np.zeros((weight1.shape[1], len(bias3))),
+            "skip": np.zeros((start.skip.input_count, len(bias3))),
+            "bias3": bias3[None],
+        }
+        return {
+            name: torch.tensor(np.ascontiguousarray(array[None], np.float32), requires_grad=True)
+            for name, array in arrays.items()
+        }
+
+
+def _halved(network: Network) -> Network:
+    """Return the network with its hidden weights in half precision, for terminals to download."""
+    *hidden, last = network.layers
+    halved = [Layer(layer.weight.astype(np.float16), layer.bias) for layer in hidden]
+    return Network([*halved, last], network.skip)
+
+
+class _Loss:
+    """How far outputs are from the teachers'. A blanked row's least loss is at the average."""
+
+    def __init__(self, examples: Examples) -> None:
+        self.columns = [objective.columns for objective in examples.real.objectives]
+        wanted = examples.taught.astype(np.float32)
+        self.levels = [columns for columns in self.columns if columns.stop - columns.start > 1]
+        for columns in self.levels:
+            wanted[:, columns] = softmax(wanted[:, columns], axis=1)
+        numbers = [
+            place for place, columns in enumerate(self.columns) if columns not in self.levels
+        ]
+        values = [self.columns[place].start for place in numbers]
+        self.values = torch.tensor(values, dtype=torch.int64)
+        self.variances = torch.tensor(numbers, dtype=torch.int64) + wanted.shape[1]
+        self.noise = torch.tensor(examples.noise[values] + LEAST_NOISE, dtype=torch.float32)
+        self.wanted = torch.from_numpy(wanted)
+        self.is_blanked = torch.from_numpy(examples.is_blanked).float()[:, None]
+
+    def of(self, outputs: Tensor, rows: Tensor) -> Tensor:
+        wanted = self.wanted.index_select(0, rows)
+        is_blanked = self.is_blanked.index_select(0, rows)
+        weights = 1 - (1 - BLANKED_WEIGHT) * is_blanked
+        # Softmax is many times faster along a long axis than along a few levels.
+        losses = [
+            -(outputs[:, columns].T.log_softmax(dim=0) * (weights * wanted[:, columns]).T).sum()
+            for columns in self.levels
+        ]
+        if len(self.values):
+            # A Gaussian loss, in which a row that says little about its value counts little.
+            squares = (outputs.index_select(1, self.values) - wanted[:, self.values]).square()
+            added = outputs.index_select(1, self.variances).clamp_max(GREATEST_LOG_VARIANCE).exp()
+            variances = self.noise + is_blanked * added
+            of_values = weights * squares / variances.detach()
+            of_variances = variances.log() + (self.noise + squares.detach()) / variances
+            losses.append((self.noise * (of_values + VARIANCE_WEIGHT * of_variances)).sum())
+        return torch.stack(losses).sum() / len(rows)
+
+
+class _RealError:
+    """Measures E on the real rows."""
+
+    def __init__(self, examples: Examples) -> None:
+        self.losses = MemberLosses(examples.real)
+        self.x = torch.from_numpy(examples.real_features)[None]
+
+    @torch.no_grad()
+    def of(self, weights: Weights) -> float:
+        return self.losses.error_on_all(mlp.forward(weights, self.x))

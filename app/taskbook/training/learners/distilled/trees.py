@@ -1,0 +1,113 @@
+"""Boosted trees, which find the sharp interactions that a network smooths over."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import lightgbm
+import numpy as np
+
+from taskbook.methods.arrays import Floats
+from taskbook.training.learners.distilled.teacher import Task, Teacher
+
+FOLDS = 5
+FEWEST_ROWS = 60
+# Leaves, and whether cuts are drawn at random.
+SHAPES = ((16, False), (16, True), (6, False), (31, False))
+# Beyond so many rows the rate rises with their root, and so the rounds needed fall.
+ROWS_AT_THE_RATE = 10_000
+GREATEST_RATE = 0.25
+# A fall in the loss that is less than this is no gain.
+LEAST_GAIN = 1e-5
+# A tree looks at about so many columns at most, however wide the book.
+COLUMNS_A_TREE = 25
+FIXED_PARAMETERS = {
+    "bagging_freq": 1,
+    "max_bin": 127,
+    "min_data_per_group": 10,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "deterministic": True,
+    "verbosity": -1,
+}
+
+
+@dataclass(frozen=True)
+class Trees:
+    rate: float = 0.07
+    leaves: int = 16
+    rows_a_leaf: int = 5
+    share_of_columns: float = 0.7
+    share_of_rows: float = 0.85
+    penalty: float = 1.0
+    patience: int = 30
+    most_rounds: int = 600
+    random_cuts: bool = False
+    seed: int = 0
+
+    def variant(self, seed: int) -> Self:
+        """Return trees of another shape, to fit beside these."""
+        leaves, random_cuts = SHAPES[seed % len(SHAPES)]
+        return replace(self, leaves=leaves, random_cuts=random_cuts, seed=seed) if seed else self
+
+    def can_teach(self, task: Task) -> bool:
+        return (
+            len(task.settled) >= FEWEST_ROWS
+            and len(np.unique(task.folds[task.settled] % FOLDS)) == FOLDS
+        )
+
+    def fit(self, task: Task, tick: Callable[[], None]) -> Teacher:
+        """Boost one model a fold, all for as many rounds as lower their mean held-out loss."""
+        settled = task[task.settled]
+        labels = settled.wanted[:, 0] if task.is_number else settled.wanted.argmax(axis=1)
+        unordered = [place for place, column in enumerate(task.columns) if not column.is_ordered]
+        folds = task.folds % FOLDS
+        in_fold = [folds[task.settled] == fold for fold in range(FOLDS)]
+        history = lightgbm.cv(
+            self._parameters(task),
+            lightgbm.Dataset(
+                settled.x, labels, weight=settled.weight, categorical_feature=unordered
+            ),
+            self.most_rounds,
+            folds=[(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in in_fold],
+            callbacks=[
+                lightgbm.early_stopping(self.patience, verbose=False, min_delta=LEAST_GAIN),
+                lambda _: tick(),
+            ],
+            return_cvbooster=True,
+        )
+        fitted = history["cvbooster"]
+        assert isinstance(fitted, lightgbm.CVBooster)
+
+        def by_fold(fold: int, x: Floats) -> Floats:
+            tick()
+            rounds = fitted.best_iteration
+            raw = fitted.boosters[fold].predict(
+                x, raw_score=True, num_iteration=rounds, num_threads=1
+            )
+            scores = np.asarray(raw).reshape(len(x), -1)
+            return scores * [-0.5, 0.5] if task.wanted.shape[1] == 2 else scores
+
+        out_of_fold = np.empty(task.wanted.shape)
+        for fold in range(FOLDS):
+            out_of_fold[folds == fold] = by_fold(fold, task.x[folds == fold])
+        return Teacher(
+            out_of_fold,
+            lambda: np.mean([by_fold(fold, task.asked) for fold in range(FOLDS)], axis=0),
+        )
+
+    def _parameters(self, task: Task) -> dict[str, object]:
+        outputs = task.wanted.shape[1]
+        growth = max(len(task.x) / ROWS_AT_THE_RATE, 1) ** 0.5
+        return FIXED_PARAMETERS | {
+            "objective": {1: "regression", 2: "binary"}.get(outputs, "multiclass"),
+            "num_class": outputs if outputs > 2 else 1,
+            "learning_rate": min(self.rate * growth, GREATEST_RATE),
+            "num_leaves": self.leaves,
+            "min_data_in_leaf": self.rows_a_leaf,
+            "feature_fraction": min(self.share_of_columns, COLUMNS_A_TREE / len(task.columns)),
+            "bagging_fraction": self.share_of_rows,
+            "lambda_l2": self.penalty,
+            "extra_trees": self.random_cuts,
+            "seed": self.seed,
+        }
