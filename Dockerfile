@@ -11,7 +11,10 @@ COPY pyproject.toml README.md LICENSE ./
 COPY app app
 COPY migrations migrations
 COPY templates templates
-RUN pip install ".[dask,onnx]" \
+# LightGBM needs OpenMP.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 \
+    && rm -r /var/lib/apt/lists \
+    && pip install ".[dask,onnx]" \
     && useradd --uid 10001 --create-home taskbook \
     && install --directory --owner taskbook --mode 700 /data
 

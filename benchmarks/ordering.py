@@ -1,6 +1,6 @@
 """How many labels an ordered queue needs to match the error of a random one at half the table.
 
-A simulated expert gives each table's own targets. The product's default recipe trains at each of
+A simulated expert gives each table's own targets. The ensemble, as the quickest teacher, trains at each of
 six sizes, and the queue is ordered again each time. Tables are cut to 1,000 rows for time.
 """
 
@@ -31,7 +31,7 @@ def errors(pool, test, way):
         count = int(share * len(pool)) - labelled.sum()
         chosen = np.arange(count)  # The pool is shuffled already.
         if way != "random":
-            doubt = model.uncertainty(pool.x[waiting]) if model and way == "doubt" else None
+            doubt = model.doubt(pool.x[waiting]) if model and way == "doubt" else None
             chosen = selection.labelling_order(
                 points[waiting], points[labelled], pool.test_mask[waiting], count, doubt
             )
@@ -61,10 +61,10 @@ def mean_curve(source, way):
 def compare(source):
     random = mean_curve(source, "random")
     row = [source.item]
-    for way in ("coverage", "doubt"):
+    for way in ("coverage", "doubt") if source.classes else ("coverage",):
         curve = mean_curve(source, way)
         row += [share_needed(curve, random[-1]), tables.geometric_mean(curve / random)]
-    return row
+    return row if source.classes else [*row, "", ""]
 
 
 if __name__ == "__main__":

@@ -195,6 +195,7 @@ def _unknowns(draw, spec, unit, averages=False):
         costs=costs,
         reliance=(shares / shares.sum()).tolist(),
         most_reliance=0.5,
+        joint_factor=0.2,
         variance_factors=[draw.choice([0, 0.1, 0.3]) for _ in spec.parameters if averages],
     )
 

@@ -5,8 +5,12 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+COVERAGE = 0.9
+# So many deviations either side hold that share of a normal distribution.
+NORMAL_REACH = 1.645
 
-def threshold(scores: ArrayLike, coverage: float = 0.9) -> float:
+
+def threshold(scores: ArrayLike, coverage: float = COVERAGE) -> float:
     """Return the score that a new case stays within with probability `coverage`.
 
     It is the ⌈(m + 1)·coverage⌉-th smallest of the m nonconformity scores. If m is too small for

@@ -30,9 +30,10 @@ class Unknowns(BaseModel):
     costs: list[float]  # How far each widens it. The costs of a case's unknowns add up.
     reliance: list[float]  # Each one's share in what the model goes by. They add up to 1.
     most_reliance: float  # If a case's unknowns have more than this, too little is known.
-    # Where a model averages over a parameter, the cost is this many times the variance that it
-    # gives. A case's greatest factor counts.
+    # Where a model averages over parameters, they cost a multiple of the variance that it gives:
+    # a parameter's own if it is the only one unknown, or else the joint one. The others' is 0.
     variance_factors: list[float] = []
+    joint_factor: float = 0.0
 
     @classmethod
     def free(cls, parameters: int) -> "Unknowns":
@@ -40,7 +41,9 @@ class Unknowns(BaseModel):
         return cls(costs=[0.0] * parameters, reliance=[0.0] * parameters, most_reliance=1)
 
     def cost(self, unknown: Flags, variance: Floats | float = 0.0) -> Floats:
-        factor = (unknown * np.array(self.variance_factors or 0.0)).max(axis=1)
+        factors = unknown * np.array(self.variance_factors or 0.0)
+        are_several = np.count_nonzero(factors, axis=1) > 1
+        factor = np.where(are_several, self.joint_factor, factors.sum(axis=1))
         return np.asarray(unknown @ np.array(self.costs) + factor * variance)
 
     def are_too_many(self, unknown: Flags) -> Flags:

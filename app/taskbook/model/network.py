@@ -151,14 +151,13 @@ class Model:
             prediction[:, head.columns] = head.read(head_outputs, scale)
         return prediction
 
-    def uncertainty(self, x: Floats) -> Floats:
-        """Return how unsure the model is of each case's first target. Only the order counts."""
-        head = self.heads[0]
-        return head.uncertainty(self._outputs(x)[..., head.columns], self.scales[0])
-
     @property
-    def uncertainty_helps_labelling(self) -> bool:
-        return self.heads[0].uncertainty_helps_labelling
+    def can_doubt(self) -> bool:
+        return bool(self.spec.targets[0].options)
+
+    def doubt(self, x: Floats) -> Floats:
+        """Return the chance that the likeliest level of the first target is wrong, by case."""
+        return np.asarray(1 - self.predict(x)[:, self.heads[0].columns].max(axis=1))
 
     def contributions(self, codes: Floats, typical: Floats) -> Floats:
         """Return each parameter's Shapley value (parameters, outputs) in one case's prediction.

@@ -7,6 +7,7 @@ import numpy as np
 from taskbook.messages import Message
 from taskbook.messages import training as messages
 from taskbook.methods.arrays import Floats
+from taskbook.methods.conformal import NORMAL_REACH
 from taskbook.model import coding
 from taskbook.model.calibration import AnyCalibration, LevelsCalibration
 from taskbook.model.dataset import FEWEST_GROUPS, Dataset
@@ -15,7 +16,6 @@ from taskbook.model.losses import standard_error
 from taskbook.model.report import Diagnostics, HeldCase, LearnerName, Score
 from taskbook.training.held_out import HeldOut
 
-NORMAL_90 = 1.645
 # A model whose error is above this share of the baseline's has learnt little.
 WEAK = 0.95
 # About so many chances are kept of a choice's held-out answers.
@@ -35,7 +35,7 @@ def scores(winner: HeldOut, by_learner: Mapping[str, HeldOut]) -> dict[str, Scor
 def _score(head: Head, winner: HeldOut, by_learner: Mapping[str, HeldOut]) -> Score:
     losses = winner.losses(head)
     mean_loss = float(losses.mean())
-    reach = NORMAL_90 * standard_error(losses)
+    reach = NORMAL_REACH * standard_error(losses)
     return Score(
         metric=head.metric,
         records=len(losses),

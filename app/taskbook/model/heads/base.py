@@ -42,18 +42,12 @@ class Head(ABC):
     metric: ClassVar[Metric]
     # The error is the mean loss to this power.
     error_power: ClassVar[float]
-    # Whether labelling by `uncertainty` beat a random order in `benchmarks/ordering.py`.
-    uncertainty_helps_labelling: ClassVar[bool]
 
     # Answering
 
     @abstractmethod
     def read(self, outputs: Floats, scale: OutputScale) -> Floats:
         """Return `predicted`: the average of the members' outputs (members, rows, columns)."""
-
-    @abstractmethod
-    def uncertainty(self, outputs: Floats, scale: OutputScale) -> Floats:
-        """Return how unsure the members are of each row."""
 
     @abstractmethod
     def likeliest(self, predicted: Floats) -> Floats:

@@ -26,7 +26,6 @@ class LevelsHead(Head):
 
     metric = Metric.LOG_LOSS
     error_power = 1.0
-    uncertainty_helps_labelling = True
 
     @cached_property
     def level_names(self) -> list[str]:
@@ -34,10 +33,6 @@ class LevelsHead(Head):
 
     def read(self, outputs: Floats, scale: OutputScale) -> Floats:
         return np.asarray(softmax(scale.spread * outputs, axis=-1).mean(axis=0))
-
-    def uncertainty(self, outputs: Floats, scale: OutputScale) -> Floats:
-        """Return the probability that the likeliest level is wrong."""
-        return np.asarray(1 - self.read(outputs.astype(float), scale).max(axis=1))
 
     def likeliest(self, predicted: Floats) -> Floats:
         return np.asarray(predicted.argmax(axis=1), dtype=float)

@@ -24,15 +24,10 @@ class NumberHead(Head):
 
     metric = Metric.RMSE
     error_power = 0.5
-    uncertainty_helps_labelling = False
 
     def read(self, outputs: Floats, scale: OutputScale) -> Floats:
         value = scale.warp.inverse(scale.centre + scale.spread * outputs.mean(axis=0))
         return np.asarray(np.clip(value, self.low, self.high))
-
-    def uncertainty(self, outputs: Floats, scale: OutputScale) -> Floats:
-        """Return the members' scatter."""
-        return np.asarray(outputs[..., 0].std(axis=0))
 
     def likeliest(self, predicted: Floats) -> Floats:
         return predicted[:, 0]

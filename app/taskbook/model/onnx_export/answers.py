@@ -43,8 +43,11 @@ class TargetOutputs:
         members = graph.add("Mul", members, float(self.scale.spread))
         unknown_cost = graph.weighted_sum(self.cases.unknown, unknowns.costs)
         if unknowns.variance_factors:
-            factors = graph.add("Mul", self.cases.unknown, unknowns.variance_factors)
-            factor = graph.add("ReduceMax", factors, [1])
+            own = graph.weighted_sum(self.cases.unknown, unknowns.variance_factors)
+            count = graph.weighted_sum(self.cases.unknown, map(bool, unknowns.variance_factors))
+            factor = graph.add(
+                "Where", graph.add("Greater", count, 1.0), unknowns.joint_factor, own
+            )
             added = graph.add("Mul", factor, self._variance(network_outputs))
             unknown_cost = graph.add("Add", unknown_cost, added)
         reliance = graph.weighted_sum(self.cases.unknown, unknowns.reliance)

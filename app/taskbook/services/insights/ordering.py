@@ -21,12 +21,13 @@ CONSIDERED = 5000
 
 
 def way_for(book: Book, model: Model | None) -> OrderingMethod:
-    """Return how to order the queue. The default is random, unless doubt is known to beat that."""
+    """Return how to order the queue. Doubt needs a model whose first target has levels."""
+    can_doubt = model is not None and model.can_doubt
     match book.policy.order:
         case "default":
-            return "doubt" if model and model.uncertainty_helps_labelling else "random"
+            return "doubt" if can_doubt else "random"
         case "useful":
-            return "doubt" if model else "coverage"
+            return "doubt" if can_doubt else "coverage"
         case chosen:
             return chosen
 
@@ -52,7 +53,7 @@ def compute(tx: Session, book: Book) -> Order:
     rows = np.concatenate([waiting, frame.sample(CONSIDERED, is_settled)])
     points = distance.embed(frame.scaled[rows], frame.nominal)
     waiting_points, settled_points = np.split(points, [len(waiting)])
-    doubts = model.uncertainty(frame.x[waiting]) if model and way == "doubt" else None
+    doubts = model.doubt(frame.x[waiting]) if model and way == "doubt" else None
     is_test = frames.test_mask(tx, book, frame.ids[waiting])
     chosen = selection.labelling_order(waiting_points, settled_points, is_test, ORDERED, doubts)
     return Order(way=way, record_ids=frame.ids[waiting[chosen]].tolist())

@@ -5,7 +5,6 @@ A model that averages over unknowns gives a number's added variance itself, whic
 """
 
 import math
-from collections.abc import Iterable
 from functools import cached_property
 from itertools import compress
 
@@ -30,11 +29,12 @@ BLANKED_ROWS = 2000
 RANDOM_SETS = 32
 # If more answers than this held by luck, widening need not keep that up.
 MOST_RESTORED = 0.93
-# Normal errors reach the root of this many variances. It counts as so many held-out rows.
-NORMAL_FACTOR = 1.645**2
-ROWS_OF_THE_NORMAL = 20
+# The multiple of a variance that suits normal errors. A guess counts as so many held-out rows.
+NORMAL_FACTOR = conformal.NORMAL_REACH**2
+ROWS_OF_A_GUESS = 20
+LEAST_FACTOR = 0.1
 # Unknowns matter to an answer if they add this share to the square of its reach.
-MATTERING = 0.5
+MATTERING = 0.3
 # Too little is known when the unknowns have over half of the reliance. Where records usually
 # lack more, it takes more than all but the emptiest of them lack, up to the second figure.
 MOST_RELIANCE = (0.5, 0.9)
@@ -72,10 +72,11 @@ def measured(calibration: Calibration, held: HeldOut, may_blank: Flags) -> Calib
     averages = held.models[0].model.averages_unknowns
 
     def with_unknowns(head: Head, target: AnyCalibration) -> AnyCalibration:
-        factors, is_costed = [], is_seldom_unknown
+        factors: list[float] = []
+        joint_factor, is_costed = 0.0, is_seldom_unknown
         if averages and isinstance(target, IntervalCalibration):
-            averaged = compress(blanked, _within(sets, may_blank) & sets.any(axis=1))
-            factors = (may_blank * _variance_factor(head, target, averaged)).tolist()
+            averaged = list(compress(blanked, _within(sets, may_blank)))
+            factors, joint_factor = _variance_factors(head, target, averaged)
             is_costed = is_seldom_unknown & ~may_blank
         costed = _within(sets, is_costed)
         needed = [_costs_needed(head, target, answers) for answers in compress(blanked, costed)]
@@ -85,6 +86,7 @@ def measured(calibration: Calibration, held: HeldOut, may_blank: Flags) -> Calib
         unknowns = Unknowns(
             costs=_least_costs(sets[costed], rises).tolist(),
             variance_factors=factors,
+            joint_factor=joint_factor,
             reliance=reliance.tolist(),
             most_reliance=np.clip(usual_reliance, *MOST_RELIANCE) + LEEWAY,
         )
@@ -108,8 +110,23 @@ def _within(sets: Flags, parameters: Flags) -> Flags:
     return np.asarray(~(sets & ~parameters).any(axis=1))
 
 
-def _variance_factor(head: Head, target: IntervalCalibration, blanked: Iterable[_Blanked]) -> float:
-    """Return the multiple of the model's variance that holds the truth where that matters most."""
+def _variance_factors(
+    head: Head, target: IntervalCalibration, blanked: list[_Blanked]
+) -> tuple[list[float], float]:
+    """Return the factor of each parameter that is blanked alone, and that of several together."""
+    several = [answers for answers in blanked if answers.parameters.sum() > 1]
+    joint = _factor(head, target, several, NORMAL_FACTOR)
+    own = np.zeros(blanked[0].held.data.spec.n)
+    for answers in blanked:
+        if answers.parameters.sum() == 1:
+            own[answers.parameters] = _factor(head, target, [answers], joint)
+    return own.tolist(), joint
+
+
+def _factor(
+    head: Head, target: IntervalCalibration, blanked: list[_Blanked], guess: float
+) -> float:
+    """Return the multiple of the model's variance that holds the truth where that matters."""
     needed, judged = [], set()
     for answers in blanked:
         rows = answers.held.scorable_rows(head)
@@ -120,9 +137,9 @@ def _variance_factor(head: Head, target: IntervalCalibration, blanked: Iterable[
         needed += ((miss**2 - reach**2)[matters] / variance[matters]).tolist()
         judged.update(np.flatnonzero(matters).tolist())
     if not needed:
-        return NORMAL_FACTOR
-    factors = [max(conformal.threshold(needed), 0), NORMAL_FACTOR]
-    return float(np.average(factors, weights=[len(judged), ROWS_OF_THE_NORMAL]))
+        return guess
+    factors = [max(conformal.threshold(needed), LEAST_FACTOR), guess]
+    return float(np.average(factors, weights=[len(judged), ROWS_OF_A_GUESS]))
 
 
 def _costs_needed(head: Head, target: AnyCalibration, blanked: _Blanked) -> Floats:

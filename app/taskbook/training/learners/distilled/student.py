@@ -1,7 +1,7 @@
 """Trains the one MLP that serves, on its teachers' answers.
 
 After the targets' outputs it has one more for each target. For a number, that is the logarithm
-of the variance that a case's unknown values add.
+of the variance that a case's unknown values add, as a normal 90% interval would have it.
 """
 
 import math
@@ -15,6 +15,7 @@ from scipy.special import softmax
 from torch import Tensor
 
 from taskbook.methods.arrays import Flags, Floats
+from taskbook.methods.conformal import COVERAGE, NORMAL_REACH
 from taskbook.model.network import GREATEST_LOG_VARIANCE, Layer, Network
 from taskbook.model.report import ErrorPoint
 from taskbook.training.encoded_targets import EncodedTargets
@@ -30,7 +31,7 @@ CHECK_CROWDING = 2
 LEAST_NOISE = 1e-4
 # How much a blanked row counts, and its variance. With more, their noise blurs whole cases.
 BLANKED_WEIGHT = 0.15
-VARIANCE_WEIGHT = 0.05
+VARIANCE_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -151,14 +152,21 @@ class _Loss:
             for columns in self.levels
         ]
         if len(self.values):
-            # A Gaussian loss, in which a row that says little about its value counts little.
             squares = (outputs.index_select(1, self.values) - wanted[:, self.values]).square()
-            added = outputs.index_select(1, self.variances).clamp_max(GREATEST_LOG_VARIANCE).exp()
+            logarithms = outputs.index_select(1, self.variances)
+            added = logarithms.detach().clamp_max(GREATEST_LOG_VARIANCE).exp()
             variances = self.noise + is_blanked * added
-            of_values = weights * squares / variances.detach()
-            of_variances = variances.log() + (self.noise + squares.detach()) / variances
-            losses.append((self.noise * (of_values + VARIANCE_WEIGHT * of_variances)).sum())
+            # A row that says little about its value counts little.
+            of_values = weights * squares / variances
+            # A variance falls while it holds too much, and rises while it holds too little.
+            excess = is_blanked * self._excess_coverage(squares.detach(), variances)
+            losses.append((self.noise * (of_values + VARIANCE_WEIGHT * excess * logarithms)).sum())
         return torch.stack(losses).sum() / len(rows)
+
+    def _excess_coverage(self, squares: Tensor, variances: Tensor) -> Tensor:
+        """Return the chance that a 90% interval of this variance holds a noisy truth, less 90%."""
+        reach, miss = NORMAL_REACH * (variances / self.noise).sqrt(), (squares / self.noise).sqrt()
+        return torch.special.ndtr(reach - miss) - torch.special.ndtr(-reach - miss) - COVERAGE
 
 
 class _RealError:

@@ -34,13 +34,12 @@ FIXED_PARAMETERS = {
 
 @dataclass(frozen=True)
 class Trees:
-    rate: float = 0.07
+    rate: float = 0.06
     leaves: int = 16
     rows_a_leaf: int = 5
     share_of_columns: float = 0.7
     share_of_rows: float = 0.85
-    penalty: float = 1.0
-    patience: int = 30
+    patience: int = 35
     most_rounds: int = 600
     random_cuts: bool = False
     seed: int = 0
@@ -107,7 +106,6 @@ class Trees:
             "min_data_in_leaf": self.rows_a_leaf,
             "feature_fraction": min(self.share_of_columns, COLUMNS_A_TREE / len(task.columns)),
             "bagging_fraction": self.share_of_rows,
-            "lambda_l2": self.penalty,
             "extra_trees": self.random_cuts,
             "seed": self.seed,
         }

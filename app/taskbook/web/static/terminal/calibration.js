@@ -77,7 +77,8 @@ const ANSWERS = {
 export function calibrated(calibration, given) {
   const overUnknowns = (byParameter) => sum(byParameter.filter((_, parameter) => given.isUnknown[parameter]));
   const { costs, reliance, most_reliance: mostReliance, variance_factors: factors = [] } = calibration.unknowns;
-  const factor = Math.max(0, ...factors.filter((_, parameter) => given.isUnknown[parameter]));
+  const areSeveral = overUnknowns(factors.map(Math.sign)) > 1;
+  const factor = areSeveral ? calibration.unknowns.joint_factor : overUnknowns(factors);
   const variance = factor && Math.exp(Math.min(given.logVariance, GREATEST_LOG_VARIANCE)) * given.scale.spread ** 2;
   const unknownCost = overUnknowns(costs) + factor * variance;
   const tooLittleKnown = overUnknowns(reliance) > mostReliance;
