@@ -138,7 +138,7 @@ def head_start(source):
     row = [source.item]
     for optimiser in ("quasi-newton", "steepest"):
         learner = Classic(sparse=True, optimiser=optimiser, fuzzy_start=True)
-        epochs = learner.head_start(data, learner.fit(data), ignore_progress)
+        epochs = learner.head_start(data, learner.fit(data).points, ignore_progress)
         row += [epochs.fuzzy, epochs.random]
     return row
 

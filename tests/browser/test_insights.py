@@ -75,7 +75,7 @@ def test_fuzzy_columns_give_a_fuzzy_answer_and_a_head_start(page):
     press(page, "Train from these weights")
     expect(page.get_by_role("row", name="fuzzy start")).to_contain_text("serving", timeout=90_000)
     page.goto("/books/own/ask/fuzzy")
-    expect(page.get_by_text("from random ones")).to_be_visible()
+    expect(page.get_by_text("from random ones")).to_be_visible(timeout=90_000)
 
 
 def test_a_file_of_readings_is_forecast_with_an_interval(page):

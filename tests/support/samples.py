@@ -60,6 +60,11 @@ def train_here(book, **request):
     return book.runs()[0]
 
 
+def analyse_here(book):
+    """Do in this process the analyses that follow the finished runs."""
+    jobs.do_ready(book.site.db, Lane.FOLLOW_UP)
+
+
 def serve_wavy_model(book):
     """Give an empty soil book 200 of `wavy_rows`, and the network that is trained on them."""
     book.fill(wavy_rows(200))

@@ -52,15 +52,24 @@ def test_a_new_learner_is_scored_and_answers_if_it_wins():
     assert result.bundle.to_bytes() == wavy_result().bundle.to_bytes()
 
 
-def test_progress_passes_through_each_stage():
-    stages = []
+def test_progress_passes_through_each_stage_and_only_rises():
+    heard = []
 
-    def note_stage(progress):
-        stages.append(progress.stage.code)
+    pipeline.train(
+        dataset(wavy_rows(30)), TrainingConfig(), lambda now: heard.append(now.model_copy())
+    )
 
-    pipeline.train(dataset(wavy_rows(200)), TrainingConfig(), note_stage)
-
-    assert list(dict.fromkeys(stages)) == ["fitting", "scoring", "diagnosing"]
+    assert list(dict.fromkeys(progress.stage for progress in heard)) == [
+        messages.Preparing(),
+        messages.Fitting(),
+        messages.TeachersLearning(),
+        messages.StudentLearning(),
+        *(messages.ScoringFold(fold=fold, folds=5) for fold in range(1, 6)),
+        messages.Calibrating(),
+    ]
+    shares = [progress.share_done for progress in heard]
+    assert shares == sorted(shares)
+    assert 0 < shares[-1] < 1
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from taskbook.cli.common import (
     say,
 )
 from taskbook.cli.number_options import number
+from taskbook.cli.train_progress import ProgressLine
 from taskbook.db import Database
 from taskbook.errors import Invalid, InvalidValues, WrongState, problems_in
 from taskbook.model.recipe import DEFAULT_OPTIMISER, OptimiserName, Recipe, RecipeName
@@ -27,7 +28,7 @@ from taskbook.services.books import books
 from taskbook.services.datasets import later_readings
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import descriptions, outliers, runs, serving
-from taskbook.services.runs.runs import RunSummary
+from taskbook.services.runs.summaries import RunSummary
 from taskbook.sheets import remembered
 from taskbook.sheets.hints import Hints
 from taskbook.tables import Book, Run, RunStatus
@@ -51,7 +52,7 @@ def train(
     tolerance: Annotated[bool, typer.Option(help="Apply the book's tolerances.")] = True,
     budget: Annotated[float, number("Seconds for the thorough search.")] = 60,
 ) -> None:
-    """Train now, even below K, and wait. Needs no server."""
+    """Train now, even below K, and wait until the model is ready. Needs no server."""
     try:
         chosen = Recipe(
             recipe=recipe,
@@ -83,13 +84,19 @@ def train(
 
 
 def _train(db: Database, book: Book, recipe: Recipe) -> Run:
-    """Return a new run once it has ended. It waits its turn, and Ctrl+C cancels it."""
+    """Return a run on today's records once it has ended. Ctrl+C cancels one that this asked for.
+
+    A run that is under way comes first, and is the answer if another would only repeat it.
+    """
     with db.read() as tx:
         earlier = runs.under_way(tx, book)
     later_readings.state_facts(db, book.id)
     if earlier:
         say(f"Waiting for run {earlier.id}, which is under way.")
-        _see_through(db, book, earlier)
+        earlier = _see_through(db, book, earlier)
+        with db.read() as tx:
+            if runs.would_repeat(tx, earlier, recipe):
+                return earlier
     with db.write() as tx:
         run = runs.request(tx, None, book, recipe=recipe)
     try:
@@ -105,6 +112,7 @@ def _see_through(db: Database, book: Book, run: Run) -> Run:
     dispatcher = Dispatcher(db, Lane.TRAINING)
     try:
         with common.console.status(f"Training run {run.id}") as status:
+            line = ProgressLine(run.id, status)
             while run.status in runs.UNDER_WAY:
                 dispatcher.tick(only_item=run.id)
                 if dispatcher.trouble:
@@ -112,8 +120,8 @@ def _see_through(db: Database, book: Book, run: Run) -> Run:
                 time.sleep(POLL_SECONDS)
                 with db.read() as tx:
                     run = runs.get(tx, book, run.id)
-                if (left := runs.progress_of(run).seconds_left) is not None:
-                    status.update(f"Training run {run.id}: roughly {left:.0f} s left")
+                if run.status is RunStatus.RUNNING:
+                    line.show(runs.progress_of(run))
     finally:
         dispatcher.stop()
     return run

@@ -9,7 +9,7 @@ from taskbook.model.outcomes import TargetOutcomes
 from taskbook.model.report import LearnerName
 from taskbook.services.runs.descriptions import ModelDescription
 from taskbook.services.runs.outliers import LeftOut
-from taskbook.services.runs.runs import RunSummary
+from taskbook.services.runs.summaries import RunSummary
 
 
 def print_json(model: ModelDescription, left_out: Sequence[LeftOut]) -> None:
@@ -75,3 +75,6 @@ def say_the_rest(model: ModelDescription, left_out: Sequence[LeftOut]) -> None:
     if left_out:
         say("Correct those records. If the numbers are true, keep them under Settings, Training.")
     say("It now serves." if model.is_serving else f"It does not serve. {report.held_back or ''}")
+    if report.to_follow:
+        coming = ", and ".join(follow_up.label for follow_up in report.to_follow)
+        say(f"Still to come, from a running server or the next to start: {coming}.")

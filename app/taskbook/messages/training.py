@@ -16,9 +16,24 @@ class Starting(Message):
     wording = "Starting"
 
 
+class Preparing(Message):
+    code = "preparing"
+    wording = "Preparing the records"
+
+
 class Fitting(Message):
     code = "fitting"
     wording = "Training"
+
+
+class TeachersLearning(Message):
+    code = "teachers_learning"
+    wording = "Training the teachers"
+
+
+class StudentLearning(Message):
+    code = "student_learning"
+    wording = "Teaching the small network that will answer"
 
 
 class Scoring(Message):
@@ -26,9 +41,35 @@ class Scoring(Message):
     wording = "Scoring on unseen records"
 
 
-class Diagnosing(Message):
+class ScoringFold(Message):
+    code = "scoring_fold"
+    wording = "Scoring on unseen records, part {fold} of {folds}"
+
+    fold: int
+    folds: int
+
+
+class Calibrating(Message):
     code = "diagnosing"
-    wording = "Measuring what matters, and how much is enough"
+    wording = "Measuring how sure its answers are, and what they lean on"
+
+
+class Comparing(Message):
+    code = "comparing"
+    wording = "Comparing it with the model that serves"
+
+
+class AnalysesWait(Message):
+    code = "analyses_wait"
+    wording = "Waiting for a worker that has nothing to train"
+
+
+class Analysing(Message):
+    code = "analysing"
+    wording = "Analysing, step {step} of {steps}"
+
+    step: int
+    steps: int
 
 
 # Warnings, which go with every answer. `static/terminal/opinion.js` words them too.

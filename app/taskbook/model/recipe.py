@@ -13,7 +13,7 @@ RecipeName = Literal["default", "thorough", "kolmogorov", "dense"]
 OptimiserName = Literal["quasi-newton", "partan", "steepest", "scan"]
 
 RECIPE_TITLES: dict[RecipeName, str] = {
-    "default": "Default ensemble",
+    "default": "Default network",
     "thorough": "Thorough search",
     "kolmogorov": "Sparse Kolmogorov network",
     "dense": "Dense sigmoid network",

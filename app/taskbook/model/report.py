@@ -25,10 +25,11 @@ class ErrorPoint(NamedTuple):
 
 
 class Progress(BaseModel):
-    """How far a run has come."""
+    """How far a run has come, or the analyses that follow it."""
 
     stage: AnyMessage = Starting()
     points: list[ErrorPoint] = []
+    share_done: float = 0  # Within one attempt it only rises.
     seconds_left: float | None = None
 
 
@@ -151,6 +152,20 @@ class HeadStart(BaseModel):
     random: int
 
 
+class FollowUp(StrEnum):
+    """An analysis that is added to a report after its run has finished."""
+
+    LEARNING_CURVE = "learning_curve"
+    HEAD_START = "head_start"
+
+    @property
+    def label(self) -> str:
+        return {
+            FollowUp.LEARNING_CURVE: "how many records are enough",
+            FollowUp.HEAD_START: "what the fuzzy start saved",
+        }[self]
+
+
 class Report(BaseModel):
     """All that is known of a finished run. To change its shape, add a migration."""
 
@@ -159,7 +174,7 @@ class Report(BaseModel):
     significance: Significance
     scored_by: ScoredBy
     winner: str  # The name of the learner whose model answers.
-    head_start: HeadStart | None
+    head_start: HeadStart | None = None
     held_back: AnyMessage | None  # Why the model must not replace the one that serves.
     warnings: list[AnyMessage]
     unlearnt: list[AnyMessage]
@@ -169,9 +184,11 @@ class Report(BaseModel):
     points: list[ErrorPoint]
     cycle_seconds: float  # The unit of t: the length of the book's first training cycle.
     curve: ErrorCurve
-    learning: LearningCurve | None
+    learning: LearningCurve | None = None
+    to_follow: list[FollowUp] = []  # `learning` and `head_start` are None until they have followed.
+    follow_up_failure: AnyMessage | None = None  # Why they never will.
     estimate: Timing
     fit_seconds: float  # This and the next are processor time.
     scoring_seconds: float
-    seconds: float  # The whole run, by the clock.
+    seconds: float  # The whole run by the clock, without what follows it.
     edition: int = 1

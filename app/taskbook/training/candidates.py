@@ -37,6 +37,11 @@ def network_for(recipe: Recipe, strategy: Strategy, start: Model | None = None) 
     return strategy.default_network
 
 
+def winner_named(name: str, network: NetworkLearner) -> Learner:
+    """Return the learner that a report names as its winner, given that run's network."""
+    return next((learner for learner in CHALLENGERS if learner.name == name), network)
+
+
 def choose(candidates: Sequence[Candidate]) -> Candidate:
     """Return the winner. Each candidate in turn takes over if it beats the best before it."""
     best, *others = candidates

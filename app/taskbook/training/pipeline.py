@@ -1,4 +1,7 @@
-"""One run from end to end: fit the network, score the candidates, choose, calibrate, report."""
+"""One run from end to end: fit the network, score the candidates, choose, calibrate, report.
+
+It does only what a model must wait for before it serves. `follow_up.py` does the rest.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +13,6 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from taskbook.errors import Invalid
-from taskbook.messages import Message
 from taskbook.messages import training as messages
 from taskbook.methods import convergence
 from taskbook.model.bundle import Bundle
@@ -18,7 +20,7 @@ from taskbook.model.calibration import Calibration
 from taskbook.model.dataset import Dataset
 from taskbook.model.heads import Head
 from taskbook.model.recipe import Recipe
-from taskbook.model.report import EDITION, ErrorPoint, LearningCurve, Progress, Report, Timing
+from taskbook.model.report import EDITION, FollowUp, Progress, Report, Timing
 from taskbook.model.run_result import BundleRole, RunResult
 from taskbook.model.seen import seen_in
 from taskbook.training import diagnostics, learning_curve, review, timing
@@ -26,6 +28,7 @@ from taskbook.training.candidates import CHALLENGERS, Candidate, choose, network
 from taskbook.training.learners.base import FittedModel, Learner, NetworkLearner
 from taskbook.training.rival import Rival
 from taskbook.training.strategies import Prepared, Strategy, strategy_for
+from taskbook.training.tracking import Tracker
 
 LEAST_CYCLE_SECONDS = 1e-3
 
@@ -52,36 +55,6 @@ def on_one_thread() -> Iterator[None]:
         yield
 
 
-class _Tracker:
-    """Passes a run's progress on. Whoever hears of it stops the run by raising."""
-
-    def __init__(self, on_progress: Callable[[Progress], None], estimate: Timing) -> None:
-        self.on_progress = on_progress
-        self.estimate = estimate
-        self.progress = Progress(stage=messages.Fitting())
-        self.started = time.perf_counter()
-
-    @property
-    def elapsed(self) -> float:
-        return time.perf_counter() - self.started
-
-    def begin(self, stage: Message) -> None:
-        self.progress.stage = stage
-
-    def chart(self, point: ErrorPoint | None) -> None:
-        """Add a point to the curve that users watch. One at time 0 starts the curve afresh."""
-        # A diverged network's could not be stored.
-        if point and np.isfinite(point.training + (point.validation or 0)):
-            earlier = self.progress.points if point.seconds else []
-            self.progress.points = [*earlier, point]
-        self.tick(point)
-
-    def tick(self, _: ErrorPoint | None) -> None:
-        """Report the time that is left. This is the callback of the fits that are not charted."""
-        self.progress.seconds_left = max(self.estimate.seconds - self.elapsed, 0)
-        self.on_progress(self.progress)
-
-
 @dataclass(frozen=True)
 class _Contest:
     """The scored candidates, with the fits on all the rows of the first and of the winner."""
@@ -104,14 +77,21 @@ def train(
     on_progress: Callable[[Progress], None] = lambda progress: None,
 ) -> RunResult:
     """Train on a dataset, and return the bundles to store with the run's report."""
-    tracker = _Tracker(on_progress, timing.estimate(data, config.recipe))
-    prepared = strategy_for(data).prepare(tracker.tick)
-    contest = _hold_contest(strategy_for(prepared.data), config, tracker)
+    tracker = Tracker(on_progress)
+    unprepared = strategy_for(data)
+    estimate = timing.Estimate.of(unprepared, config.recipe, config.rival)
+    tracker.expect(estimate.plan(unprepared))
+    tracker.begin(messages.Preparing())
+    prepared = unprepared.prepare(tracker.tick)
+    contest = _hold_contest(strategy_for(prepared.data), config, estimate, tracker)
     strategy = contest.strategy
 
-    tracker.begin(messages.Diagnosing())
     calibration = strategy.calibrate(contest.winner_fit, contest.winner.held)
-    report = _report(prepared, config, contest, calibration, tracker)
+    report = _report(prepared, config, contest, calibration, estimate.total(unprepared))
+    if config.rival:
+        tracker.begin(messages.Comparing())
+        report.held_back = config.rival.holds_back(strategy, contest.winner.held, tracker.tick)
+    report.seconds = tracker.elapsed
     bundle = Bundle(
         model=contest.winner_fit.model,
         calibration=calibration,
@@ -125,8 +105,11 @@ def train(
     return RunResult(_bundles_by_role(bundle, contest), report, record_predictions)
 
 
-def _hold_contest(strategy: Strategy, config: TrainingConfig, tracker: _Tracker) -> _Contest:
+def _hold_contest(
+    strategy: Strategy, config: TrainingConfig, estimate: timing.Estimate, tracker: Tracker
+) -> _Contest:
     """Score every candidate, choose the winner, and fit it and the network on all the rows."""
+    tracker.begin(messages.Fitting())
     started = time.thread_time()
     network = network_for(config.recipe, strategy, config.start.model if config.start else None)
     network_fit = network.fit(strategy.data, tracker.chart)
@@ -137,13 +120,19 @@ def _hold_contest(strategy: Strategy, config: TrainingConfig, tracker: _Tracker)
     if drifting:
         strategy = strategy.scoring_the_newest()
 
-    tracker.begin(messages.Scoring())
+    tracker.expect(estimate.plan_after_fit(strategy))
     scoring_start = strategy.comparable_model(config.scoring_start)
     # The same network, but resumed from weights that never saw the test rows.
     twin = network_for(config.recipe, strategy, scoring_start)
-    candidates = [
+    models = []
+    for stage, split in zip(timing.scoring_stages(strategy), strategy.splits, strict=True):
+        tracker.begin(stage)
+        models.append(strategy.fit(twin, strategy.data[split.train], tracker.tick).model)
+
+    tracker.begin(messages.Calibrating())
+    candidates = [Candidate(twin, strategy.held_out(models))] + [
         Candidate(learner, strategy.score(learner, tracker.tick))
-        for learner in (twin, *config.challengers, strategy.baseline)
+        for learner in (*config.challengers, strategy.baseline)
     ]
     _refuse_unless(bool(np.isfinite(candidates[0].held.predicted).all()))
     winner = choose(candidates)
@@ -174,8 +163,9 @@ def _report(
     config: TrainingConfig,
     contest: _Contest,
     calibration: Calibration,
-    tracker: _Tracker,
+    estimate: Timing,
 ) -> Report:
+    """Return the report as it is before the comparison with a rival, and with no length yet."""
     strategy = contest.strategy
     data = strategy.data
     held = contest.winner.held
@@ -194,12 +184,11 @@ def _report(
             for head in data.heads
             if head.target.key in scores
         },
-        learning=_learning_curve(contest, tracker),
+        to_follow=list(_to_follow(contest, config.recipe)),
         significance=diagnostics.significance(held),
         scored_by=strategy.scored_by,
         winner=contest.winner.learner.name,
-        head_start=contest.network.head_start(data, contest.network_fit, tracker.tick),
-        held_back=config.rival.holds_back(strategy, held, tracker.tick) if config.rival else None,
+        held_back=None,
         warnings=strategy.warnings(scores),
         unlearnt=[
             *prepared.notes,
@@ -210,19 +199,21 @@ def _report(
         points=points,
         cycle_seconds=cycle_seconds,
         curve=convergence.fit(cycles, [point.training for point in points]),
-        estimate=tracker.estimate,
+        estimate=estimate,
         fit_seconds=contest.fit_seconds,
         scoring_seconds=contest.scoring_seconds,
-        seconds=tracker.elapsed,
+        seconds=0,
         edition=EDITION,
     )
 
 
-def _learning_curve(contest: _Contest, tracker: _Tracker) -> LearningCurve | None:
-    if not (contest.network.measures_learning_curve and contest.strategy.can_subsample):
-        return None
-    learner, held = contest.winner
-    return learning_curve.measure(learner, contest.strategy, held, tracker.tick)
+def _to_follow(contest: _Contest, recipe: Recipe) -> Iterator[FollowUp]:
+    strategy = contest.strategy
+    is_measured = contest.network.measures_learning_curve and strategy.can_subsample
+    if is_measured and learning_curve.can_measure(strategy):
+        yield FollowUp.LEARNING_CURVE
+    if recipe.fuzzy_start:
+        yield FollowUp.HEAD_START
 
 
 def _bundles_by_role(serving: Bundle, contest: _Contest) -> dict[BundleRole, Bundle]:

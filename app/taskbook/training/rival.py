@@ -13,8 +13,7 @@ from taskbook.model.dataset import FEWEST_GROUPS, Dataset
 from taskbook.model.losses import clearly_above
 from taskbook.model.network import Model
 from taskbook.model.recipe import Recipe
-from taskbook.training import outliers
-from taskbook.training.candidates import CHALLENGERS, network_for
+from taskbook.training.candidates import network_for, winner_named
 from taskbook.training.held_out import HeldOut
 from taskbook.training.learners.base import Callback, Learner
 from taskbook.training.splits import Split
@@ -51,27 +50,31 @@ class Rival:
 
         Return no models if it answers another question, or too few of its records are left.
         """
-        data = strategy.data
-        is_alike = self.bundle.answers_cases and data.split_rule.series is None
-        old = self.load_dataset() if is_alike and self.bundle.model.suits(data.spec) else None
-        if old is None:
+        learner = self.learner_to_refit(strategy)
+        stored = self.load_dataset() if learner else None
+        if learner is None or stored is None:
             return []
-        as_served = old.with_header(
-            warps=self.bundle.model.warps, split_rule=self.bundle.split_rule
-        )
-        old, _ = outliers.remove(as_served)
+        data = strategy.data
+        old_strategy = strategy_for(stored).as_prepared_for(self.bundle)
+        old = old_strategy.data
         kept = [_may_train(old, data, split) for split in strategy.splits]
         if any(len(np.unique(old.group[rows])) < FEWEST_GROUPS for rows in kept):
             return []
-        old_strategy = strategy_for(old)
-        learner = self._learner(old_strategy)
         return [old_strategy.fit(learner, old[rows], callback).model for rows in kept]
 
-    def _learner(self, strategy: Strategy) -> Learner:
-        """Return the learner that won. The default stands in for a search, which takes too long."""
+    def learner_to_refit(self, strategy: Strategy) -> Learner | None:
+        """Return the learner that won, if the comparison has to fit it again.
+
+        The default stands in for a search, which takes too long.
+        """
+        data = strategy.data
+        is_alike = self.bundle.answers_cases and data.split_rule.series is None
+        if not (is_alike and self.bundle.model.suits(data.spec)):
+            return None
+        if strategy.comparable_model(self.scorer):
+            return None
         recipe = self.recipe if self.recipe.is_classic else Recipe()
-        challengers = (learner for learner in CHALLENGERS if learner.name == self.winner)
-        return next(challengers, network_for(recipe, strategy))
+        return winner_named(self.winner, network_for(recipe, strategy))
 
 
 def _may_train(old: Dataset, new: Dataset, split: Split) -> Flags:

@@ -1,27 +1,100 @@
-"""How long a run will take, from a moment's trial on this machine.
+"""How long each stage of a run will take, from a moment's trial on this machine.
 
 a pass of gradient descent over R records:  k2·n·R
 a sweep of scanning W weights at a points:  k3·R·a·W
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
+from taskbook.messages import Message
+from taskbook.messages import training as messages
 from taskbook.model.dataset import Dataset
 from taskbook.model.recipe import Recipe
 from taskbook.model.report import Timing
-from taskbook.training import learning_curve
 from taskbook.training.candidates import network_for
-from taskbook.training.strategies import strategy_for
+from taskbook.training.learners.base import NetworkLearner
+from taskbook.training.rival import Rival
+from taskbook.training.strategies import Strategy, strategy_for
+from taskbook.training.tracking import Plan
 
 TRIAL_ROWS = 2000
+# A fit's time grows about as this power of its rows.
+GROWTH_WITH_ROWS = 0.6
+
+
+def fit_share(rows: int, all_rows: int) -> float:
+    """Return the time of a fit on so many rows, as a share of that on all of them."""
+    return float((rows / all_rows) ** GROWTH_WITH_ROWS)
+
+
+def scoring_stages(strategy: Strategy) -> list[Message]:
+    """Return the stage of the fit on each split."""
+    folds = len(strategy.splits)
+    if folds == 1:
+        return [messages.Scoring()]
+    return [messages.ScoringFold(fold=fold + 1, folds=folds) for fold in range(folds)]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The seconds that each part of a run should take."""
+
+    network: Timing  # Of its one fit on all the rows.
+    preparing: float
+    calibrating: float
+    rival_fit: float | None  # The same as `network`, or None if there is no rival.
+
+    @classmethod
+    def of(cls, strategy: Strategy, recipe: Recipe, rival: Rival | None = None) -> Self:
+        data = strategy.data
+        sample = data[np.argsort(data.group)[:: len(data) // TRIAL_ROWS + 1]]
+        network = network_for(recipe, strategy)
+        shares = [1, *_split_shares(strategy)]
+        sizes = [len(data), *(int(split.train.sum()) for split in strategy.splits)]
+        timing = network.estimate(sample, sizes)
+        timing.seconds /= sum(shares)
+
+        rival_fit = 0.0 if rival else None
+        refitted = rival.learner_to_refit(strategy) if rival else None
+        if refitted == network:
+            rival_fit = timing.seconds
+        elif isinstance(refitted, NetworkLearner):
+            rival_fit = refitted.estimate(sample, [len(data)]).seconds
+        return cls(timing, 0, 0, rival_fit)
+
+    def plan(self, strategy: Strategy) -> Plan:
+        """Return the stages of the whole run."""
+        first: Plan = {
+            messages.Preparing(): self.preparing,
+            messages.Fitting(): self.network.seconds,
+        }
+        return first | self.plan_after_fit(strategy)
+
+    def plan_after_fit(self, strategy: Strategy) -> Plan:
+        """Return the stages that follow the fit on all the rows, which may change the splits."""
+        shares = _split_shares(strategy)
+        plan = {
+            stage: share * self.network.seconds
+            for stage, share in zip(scoring_stages(strategy), shares, strict=True)
+        }
+        plan[messages.Calibrating()] = self.calibrating
+        if self.rival_fit is not None:
+            plan[messages.Comparing()] = sum(shares) * self.rival_fit
+        return plan
+
+    def total(self, strategy: Strategy) -> Timing:
+        return self.network.model_copy(update={"seconds": sum(self.plan(strategy).values())})
 
 
 def estimate(data: Dataset, recipe: Recipe) -> Timing:
-    """Return the time that all the fits of a recipe's network will take on this dataset."""
+    """Return the time from the start of a book's first run by this recipe until it serves."""
     strategy = strategy_for(data)
-    network = network_for(recipe, strategy)
-    fit_sizes = [len(data), *(int(split.train.sum()) for split in strategy.splits)]
-    if network.measures_learning_curve:
-        fit_sizes += learning_curve.sizes(len(data))
-    stride = len(data) // TRIAL_ROWS + 1
-    return network.estimate(data[np.argsort(data.group)[::stride]], fit_sizes)
+    return Estimate.of(strategy, recipe).total(strategy)
+
+
+def _split_shares(strategy: Strategy) -> Sequence[float]:
+    return [fit_share(int(split.train.sum()), len(strategy.data)) for split in strategy.splits]

@@ -10,7 +10,7 @@ from taskbook.db import Database
 from taskbook.errors import Refusal, Unavailable
 from taskbook.messages import Message, Setback, Verbatim
 from taskbook.messages.jobs import InternalError, ProcessKilled
-from taskbook.services.jobs import leases, queue
+from taskbook.services.jobs import leases, queue, registry
 from taskbook.services.jobs.leases import Lease, LeaseLost
 from taskbook.services.jobs.registry import Lane
 from taskbook.tables import Job
@@ -24,12 +24,14 @@ log = logging.getLogger(__name__)
 class Dispatcher:
     """Runs one lane's jobs for this worker, a `tick` at a time.
 
+    Jobs of the `spare_lane` use the room that is left, and are handed back when it is needed.
     `trouble` says why no job can start, if the executor is out of order.
     """
 
-    def __init__(self, db: Database, lane: Lane) -> None:
+    def __init__(self, db: Database, lane: Lane, spare_lane: Lane | None = None) -> None:
         self._db = db
-        self._lane = lane
+        self._lanes = [lane, spare_lane] if spare_lane else [lane]
+        self._spare_kinds = registry.names_in(spare_lane) if spare_lane else []
         self._running: dict[Lease, Future[None]] = {}
         self._renewed_at = time.monotonic()
         self.executor = executors.for_lane(db, lane)
@@ -40,11 +42,13 @@ class Dispatcher:
         self._collect_ended()
         self._renew_leases()
         with self._db.read() as tx:
-            pending = queue.pending_in(tx, self._lane)
+            pending = queue.pending_in(tx, *self._lanes)
         if any(job.lease_until and job.lease_until < clock.now() for job in pending):
             with self._db.write() as tx:
-                leases.reclaim_lapsed(tx, self._lane)
+                for lane in self._lanes:
+                    leases.reclaim_lapsed(tx, lane)
         self._start(pending, only_item)
+        self.executor.tidy()
 
     def stop(self) -> None:
         """Stop the jobs and hand them back, so that the next worker need not wait for them."""
@@ -92,12 +96,24 @@ class Dispatcher:
             for job in waiting
             if job.ready_at <= clock.now() and only_item in (None, job.item_id)
         ]
+        ready.sort(key=lambda job: job.kind in self._spare_kinds)
+        room += self._make_room(sum(job.kind not in self._spare_kinds for job in ready) - room)
         for job in ready[:room]:
             with self._db.write() as tx:
                 lease = leases.claim(tx, job.kind, job.item_id)
             if lease:
                 self._running[lease] = self.executor.submit(lease)
                 log.info("Job started", extra=_about(lease))
+
+    def _make_room(self, wanted: int) -> int:
+        """Hand back up to so many jobs of the spare lane, the newest first, and return how many."""
+        spare = [lease for lease in reversed(self._running) if lease.kind in self._spare_kinds]
+        giving_way = [] if self.trouble else spare[: max(wanted, 0)]
+        for lease in giving_way:
+            with self._db.write() as tx:
+                leases.hand_back(tx, lease)
+            self._release(lease, ended_well=False)
+        return len(giving_way)
 
     def _room(self, running_anywhere: int) -> int:
         try:

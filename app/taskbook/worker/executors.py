@@ -4,6 +4,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 
 from taskbook.db import Database
 from taskbook.errors import WrongState
@@ -42,6 +43,9 @@ class Executor(ABC):
 
     def release(self, lease: Lease, ended_well: bool) -> None:  # noqa: B027
         """Free what a job used. If it still runs, stop it where that is possible."""
+
+    def tidy(self) -> None:  # noqa: B027
+        """Free what was kept for a job that might have followed at once."""
 
     @abstractmethod
     def close(self) -> None:
@@ -112,20 +116,37 @@ class KeptProcess(Executor):
 
 
 class FreshProcesses(Executor):
-    """A new process for each job, which gives all its memory back. One core is left free."""
+    """A new process for each item, which gives all its memory back. One core is left free.
+
+    A job that follows another on the same item at once is spared the start of a process.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._pools: dict[Lease, ProcessPoolExecutor] = {}
+        self._ended: dict[int, ProcessPoolExecutor] = {}  # By item.
         self.slots = max(1, min((os.cpu_count() or 1) - 1, MOST_RUNS_AT_ONCE))
 
     def submit(self, lease: Lease) -> Future[None]:
+        if pool := self._ended.pop(lease.item_id, None):
+            self._pools[lease] = pool
+            with suppress(BrokenExecutor):  # It died while it was idle.
+                return pool.submit(child.perform, self._settings, lease)
         pool = self._pools[lease] = child.new_pool(self._settings)
         return pool.submit(child.perform, self._settings, lease)
 
     def release(self, lease: Lease, ended_well: bool) -> None:
-        child.kill(self._pools.pop(lease))
+        pool = self._pools.pop(lease)
+        if ended_well and lease.item_id not in self._ended:
+            self._ended[lease.item_id] = pool
+        else:
+            child.kill(pool)
+
+    def tidy(self) -> None:
+        while self._ended:
+            child.kill(self._ended.popitem()[1])
 
     def close(self) -> None:
+        self.tidy()
         while self._pools:
             child.kill(self._pools.popitem()[1])

@@ -19,11 +19,15 @@ from taskbook.worker.dispatch import Dispatcher
 
 Tick = Callable[[], None]
 
+# One dispatcher has both, so that what follows a run can use its process, and give way to the next.
+SHARED_LANES = (Lane.TRAINING, Lane.FOLLOW_UP)
+
 
 @contextmanager
 def running(db: Database) -> Iterator[None]:
     """Run the worker on threads of its own for as long as the block lasts."""
-    dispatchers = {lane: Dispatcher(db, lane) for lane in Lane}
+    dispatchers = {lane: Dispatcher(db, lane) for lane in Lane if lane not in SHARED_LANES}
+    dispatchers[Lane.TRAINING] = Dispatcher(db, *SHARED_LANES)
     # A tick that finds its last one still at work is skipped, which is no cause for a warning.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})

@@ -6,7 +6,7 @@ from taskbook.services.insights.progress import enough, stages
 from taskbook.services.runs import schedule
 from tests.insights.progress.support import outlook_of
 from tests.insights.support import viewed
-from tests.support.samples import soil_rows, train_here
+from tests.support.samples import analyse_here, soil_rows, train_here
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -17,6 +17,7 @@ def trained(site):
     book = site.create_book()
     book.fill(soil_rows(300))
     train_here(book)
+    analyse_here(book)
     return book
 
 

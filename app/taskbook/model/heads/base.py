@@ -40,8 +40,6 @@ class Head(ABC):
     columns: slice  # Among a prediction's columns.
 
     metric: ClassVar[Metric]
-    # The error is the mean loss to this power.
-    error_power: ClassVar[float]
 
     # Answering
 

@@ -25,7 +25,6 @@ class LevelsHead(Head):
     """It has one column a level, with that level's probability."""
 
     metric = Metric.LOG_LOSS
-    error_power = 1.0
 
     @cached_property
     def level_names(self) -> list[str]:

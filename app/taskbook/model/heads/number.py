@@ -23,7 +23,6 @@ class NumberHead(Head):
     high: float
 
     metric = Metric.RMSE
-    error_power = 0.5
 
     def read(self, outputs: Floats, scale: OutputScale) -> Floats:
         value = scale.warp.inverse(scale.centre + scale.spread * outputs.mean(axis=0))

@@ -85,7 +85,7 @@ def of_server(tx: Session, settings: Settings) -> ServerStatus:
     """Return how the whole installation is, as this process and the workers' reports show it."""
     alive = workers.alive(tx)
     runs_under_way = select(Run, Book).join(Book).where(Run.status.in_(runs.UNDER_WAY))
-    other_jobs = queue.pending_in(tx, Lane.IMPORT, Lane.ANALYSIS, Lane.BACKUP)
+    other_jobs = queue.pending_in(tx, Lane.FOLLOW_UP, Lane.IMPORT, Lane.ANALYSIS, Lane.BACKUP)
     backup_hours = min((worker.backup_hours for worker in alive if worker.backup_hours), default=0)
     is_sqlite = not settings.database_url
     return ServerStatus(

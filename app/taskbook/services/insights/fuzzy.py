@@ -12,7 +12,7 @@ from taskbook.errors import WrongState
 from taskbook.methods import fuzzy as fuzzy_regression
 from taskbook.methods.arrays import Floats, Ints
 from taskbook.model import coding
-from taskbook.model.report import HeadStart
+from taskbook.model.report import FollowUp, HeadStart
 from taskbook.services.insights.fuzzy_report import (
     Estimate,
     FuzzyFits,
@@ -31,6 +31,7 @@ from taskbook.services.labels.verdicts import standing_labels
 from taskbook.services.records import frames
 from taskbook.services.records.frames import Frame
 from taskbook.services.runs import runs
+from taskbook.services.runs.runs import FinishedRun
 from taskbook.spec import Spec, Target
 from taskbook.spec.columns import ModelColumn
 from taskbook.spec.targets import NumberTarget
@@ -51,6 +52,7 @@ class FuzzyView:
     target: Target
     fit: TargetFit | None
     head_starts: dict[int, HeadStart]  # By id, of the newest runs that started from a fit.
+    counting: list[FinishedRun]  # Those whose head start is still to come.
 
     def estimate(self, typed: Mapping[str, str]) -> Estimate | None:
         """Return the estimate for a case from the text of its boxes, if there is a fit."""
@@ -72,7 +74,9 @@ def view(db: Database, book: Book, target: Target | None) -> FuzzyView:
     with db.read() as tx:
         finished = runs.finished(tx, book)
     head_starts = [(run.id, report.head_start) for run, report in finished if report.head_start]
-    return FuzzyView(latest, target, fits.get(target.key), dict(head_starts[:LISTED_HEAD_STARTS]))
+    listed = dict(head_starts[:LISTED_HEAD_STARTS])
+    counting = [row for row in finished if FollowUp.HEAD_START in row.report.to_follow]
+    return FuzzyView(latest, target, fits.get(target.key), listed, counting)
 
 
 @analyses.register(FuzzyFits)

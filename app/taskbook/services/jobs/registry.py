@@ -24,6 +24,8 @@ class Lane(StrEnum):
     """Jobs wait only for others in their lane, so that an import never waits behind a backup."""
 
     TRAINING = auto()
+    # What follows a run. It uses the room that training leaves, and gives it back when asked.
+    FOLLOW_UP = "follow-up"
     IMPORT = auto()
     ANALYSIS = auto()
     BACKUP = auto()

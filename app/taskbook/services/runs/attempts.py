@@ -1,22 +1,20 @@
 """The job that trains a run: freeze the dataset, train, and store the result."""
 
-import logging
 from datetime import timedelta
-from threading import Event, Thread
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.db import Database
-from taskbook.errors import Invalid, Unavailable
+from taskbook.errors import Invalid
 from taskbook.messages import Message
 from taskbook.messages.alerts import RunFailed
 from taskbook.messages.audit import Action
 from taskbook.messages.training import EarlierModelPinned
 from taskbook.model.dataset import FEWEST_GROUPS, Dataset
-from taskbook.model.report import Progress, Report
+from taskbook.model.report import Report
 from taskbook.model.run_result import BundleRole, RunResult
 from taskbook.services.books.usable import Milestones
 from taskbook.services.datasets import datasets
@@ -24,7 +22,8 @@ from taskbook.services.events import alerts, audit, changes
 from taskbook.services.jobs import registry
 from taskbook.services.jobs.leases import LeaseLost
 from taskbook.services.jobs.registry import Lane
-from taskbook.services.runs import outliers, predictions, retiring, runs, serving
+from taskbook.services.runs import follow_ups, outliers, predictions, retiring, runs, serving
+from taskbook.services.runs.progress import ProgressWriter
 from taskbook.tables import Book, Run, RunStatus, StoredBundle, StoredDataset
 
 if TYPE_CHECKING:
@@ -33,9 +32,6 @@ if TYPE_CHECKING:
 
 # A killed run is tried twice more, at once.
 RETRY_AFTER = (timedelta(), timedelta())
-PROGRESS_SECONDS = 1.0
-
-log = logging.getLogger(__name__)
 
 
 def _under_way(tx: Session, run_id: int) -> Run | None:
@@ -54,6 +50,7 @@ def _mark_running(tx: Session, run_id: int) -> None:
 def _mark_queued(tx: Session, run_id: int, cause: Message | None) -> None:
     if run := _under_way(tx, run_id):
         run.status = RunStatus.QUEUED
+        run.progress = None
         if cause:
             _note_failure(tx, run, cause)
 
@@ -86,7 +83,7 @@ def train(db: Database, run_id: int) -> None:
         run = tx.get_one(Run, run_id)
     if run.status is not RunStatus.RUNNING:
         return  # An earlier process stored the result, and died before it could end the job.
-    with _ProgressWriter(db, run_id) as progress:
+    with ProgressWriter(db, run_id) as progress:
         # Only now, as it loads torch, which the web process must never do.
         from taskbook.training import pipeline
 
@@ -179,42 +176,4 @@ def _finish(tx: Session, run_id: int, data: Dataset, result: RunResult) -> None:
     outliers.alert(tx, book, run, report)
     if not report.held_back:
         serving.promote(tx, None, run)
-
-
-class _ProgressWriter:
-    """Stores a run's progress every second, which also renews its lease.
-
-    It has its own thread, so that training never waits for the database.
-    """
-
-    def __init__(self, db: Database, run_id: int) -> None:
-        self._db = db
-        self._run_id = run_id
-        self._progress = Progress()
-        self._stopped = Event()
-        self._thread = Thread(target=self._keep_writing, daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stopped.set()
-        self._thread.join()
-
-    def report(self, progress: Progress) -> None:
-        """Take the newest progress, or stop the training by raising `LeaseLost`."""
-        if self._stopped.is_set():
-            raise LeaseLost
-        self._progress = progress.model_copy(update={"points": list(progress.points)})
-
-    def _keep_writing(self) -> None:
-        run = update(Run).filter_by(id=self._run_id)
-        while not self._stopped.wait(PROGRESS_SECONDS):
-            try:
-                with self._db.write() as tx:
-                    tx.execute(run.values(progress=self._progress.model_dump()))
-            except LeaseLost:
-                self._stopped.set()
-            except Unavailable as error:
-                log.warning("A run's progress was lost; the next may get through: %s", error)
+    follow_ups.request(tx, run, report)

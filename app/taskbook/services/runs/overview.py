@@ -30,6 +30,10 @@ class ShownRun:
     report: Report | None  # None unless it has finished.
 
     @property
+    def progress(self) -> Progress:
+        return runs.progress_of(self.run)
+
+    @property
     def curve(self) -> JudgedCurve | None:
         return JudgedCurve.of(self.report) if self.report else None
 

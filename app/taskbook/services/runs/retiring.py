@@ -21,7 +21,7 @@ from taskbook.model.report import Report
 from taskbook.services.books import books
 from taskbook.services.events import alerts, audit, changes
 from taskbook.services.events.audit import Actor
-from taskbook.services.runs import runs, serving
+from taskbook.services.runs import follow_ups, runs, serving
 from taskbook.tables import Analysis, Book, Erasure, Prediction, Run, RunStatus, StoredBundle
 
 
@@ -86,6 +86,7 @@ def begin(
     """
     book = tx.get_one(Book, erasure.book_id, populate_existing=True)
     for run in with_heirs(tx, book, run_ids):
+        follow_ups.drop(tx, run.id)
         run.erasure_id = erasure.id
     model = held(tx, book)
     if stopped:

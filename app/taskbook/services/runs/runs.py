@@ -1,10 +1,8 @@
 """Asking for a training run, by hand or by the schedule, and following it."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from pydantic import BaseModel
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session, defer
 
@@ -13,11 +11,13 @@ from taskbook.errors import NotFound, WrongState
 from taskbook.messages import Message
 from taskbook.messages.audit import Action
 from taskbook.messages.schedule import StartedByHand
+from taskbook.messages.training import AnalysesWait
 from taskbook.model.dataset import FEWEST_GROUPS
 from taskbook.model.recipe import Recipe
 from taskbook.model.report import Progress, Report, Score
 from taskbook.services.books import usable
 from taskbook.services.books.usable import Milestones
+from taskbook.services.datasets import datasets
 from taskbook.services.events import audit, changes
 from taskbook.services.events.audit import Actor
 from taskbook.services.jobs import queue
@@ -39,6 +39,11 @@ class FinishedRun(NamedTuple):
         return recipe_of(self.run)
 
     @property
+    def progress(self) -> Progress:
+        """That of the analyses that follow it."""
+        return progress_of(self.run)
+
+    @property
     def curve(self) -> JudgedCurve:
         return JudgedCurve.of(self.report)
 
@@ -48,52 +53,15 @@ class FinishedRun(NamedTuple):
         return self.report.scores.get(self.run.target)
 
 
-class RunSummary(BaseModel):
-    id: int
-    status: RunStatus
-    records: int
-    provisional: bool
-    held_out_error: float | None
-    curve: JudgedCurve | None
-    reason: str
-    recipe: Recipe
-    estimated_seconds: float | None
-    seconds: float | None
-    warnings: list[str]
-    failure: str | None
-    created_at: datetime
-    ended_at: datetime | None
-    model_deleted_at: datetime | None  # Set if it had learnt from a subject that was erased.
-
-    @classmethod
-    def of(cls, run: Run) -> Self:
-        report = report_of(run)
-        score = report.scores.get(run.target) if report else None
-        return cls(
-            id=run.id,
-            status=run.status,
-            records=run.records,
-            provisional=run.provisional,
-            held_out_error=score.error if score else None,
-            curve=JudgedCurve.of(report) if report else None,
-            reason=str(run.reason),
-            recipe=recipe_of(run),
-            estimated_seconds=report.estimate.seconds if report else None,
-            seconds=report.seconds if report else None,
-            warnings=list(map(str, report.warnings)) if report else [],
-            failure=str(run.failure) if run.failure else None,
-            created_at=run.created_at,
-            ended_at=run.ended_at,
-            model_deleted_at=run.model_deleted_at,
-        )
-
-
 def report_of(run: Run) -> Report | None:
     """Return the run's report, or None unless it has finished."""
     return Report.model_validate(run.report) if run.report else None
 
 
 def progress_of(run: Run) -> Progress:
+    """Return how far the run has come or, if it has finished, the analyses that follow it."""
+    if run.status is RunStatus.FINISHED and not run.progress:
+        return Progress(stage=AnalysesWait())
     return Progress.model_validate(run.progress or {})
 
 
@@ -161,6 +129,14 @@ def get(tx: Session, book: Book, run_id: int) -> Run:
 def under_way(tx: Session, book: Book) -> Run | None:
     """Return the run that is queued or running. A book has at most one."""
     return tx.scalar(select(Run).where(Run.book_id == book.id, Run.status.in_(UNDER_WAY)))
+
+
+def would_repeat(tx: Session, run: Run, recipe: Recipe) -> bool:
+    """Return True if a new run by this recipe would do just what this one has done."""
+    if run.status is not RunStatus.FINISHED or recipe_of(run) != recipe or recipe.resume:
+        return False
+    today = datasets.freeze(tx, tx.get_one(Book, run.book_id), recipe.tolerance)
+    return today.to_bytes() == datasets.frozen(tx, run.id).to_bytes()
 
 
 def lock(tx: Session, book: Book) -> None:

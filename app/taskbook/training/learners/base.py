@@ -72,8 +72,10 @@ class NetworkLearner(Learner):
     def estimate(self, sample: Dataset, fit_sizes: Sequence[int]) -> Timing:
         """Return how long fits on so many rows each will take in all, from a trial on `sample`."""
 
-    def head_start(self, data: Dataset, fit: FittedModel, callback: Callback) -> HeadStart | None:
-        """Return what a special start saved in `fit`, if it had one."""
+    def head_start(
+        self, data: Dataset, points: Sequence[ErrorPoint], callback: Callback
+    ) -> HeadStart | None:
+        """Return what a special start saved in the fit with this E(t), if it had one."""
         return None
 
 

@@ -17,7 +17,13 @@ from taskbook.model.heads import Head
 from taskbook.model.network import Model
 from taskbook.model.report import Score, ScoredBy
 from taskbook.training.held_out import FoldModel, HeldOut
-from taskbook.training.learners.base import Callback, FittedModel, Learner, ScalableLearner
+from taskbook.training.learners.base import (
+    Callback,
+    FittedModel,
+    Learner,
+    ScalableLearner,
+    ignore_progress,
+)
 from taskbook.training.splits import Split
 
 
@@ -90,6 +96,10 @@ class Strategy(ABC):
     def prepare(self, callback: Callback) -> Prepared:
         """Return the dataset without what would mislead a learner, and on the best scales."""
         return Prepared(self.data)
+
+    def as_prepared_for(self, bundle: Bundle) -> Self:
+        """Return the strategy by which a bundle was trained on the dataset, with no new trial."""
+        return replace(self, data=self.prepare(ignore_progress).data)
 
     def drifting(self, fit: FittedModel) -> list[Head]:
         """Return the targets on which the errors of a fit on all the rows follow the date."""

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from taskbook.messages import Message
 from taskbook.methods.arrays import Floats
+from taskbook.model.bundle import Bundle
 from taskbook.model.calibration import Calibration
 from taskbook.model.dataset import Dataset
 from taskbook.model.heads import Head
@@ -51,6 +53,11 @@ class TabularStrategy(Strategy):
     def prepare(self, callback: Callback) -> Prepared:
         cleaned, left_out = outliers.remove(self.data)
         return Prepared(cleaned.with_header(warps=warps.choose(cleaned, callback)), left_out)
+
+    def as_prepared_for(self, bundle: Bundle) -> Self:
+        cleaned, _ = outliers.remove(self.data)
+        data = cleaned.with_header(warps=bundle.model.warps, split_rule=bundle.split_rule)
+        return replace(self, data=data)
 
     def drifting(self, fit: FittedModel) -> list[Head]:
         unseen = HeldOut(self.data, fit.out_of_fold)

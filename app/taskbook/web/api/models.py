@@ -14,7 +14,7 @@ from taskbook.services.insights import tallies
 from taskbook.services.insights.progress.report import Dates, Outlook
 from taskbook.services.jobs import analyses
 from taskbook.services.runs import choosing, runs, serving
-from taskbook.services.runs.runs import RunSummary
+from taskbook.services.runs.summaries import RunSummary
 from taskbook.spec.text import Name
 from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.callers import Asking, Managing, Watching

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy.orm import Session
 
-from taskbook.model.report import LearningCurve
+from taskbook.model.report import FollowUp, LearningCurve
 from taskbook.services.books.usable import Milestones
 from taskbook.services.insights import tallies
 from taskbook.services.insights.progress.report import MilestoneForecast, Outlook
 from taskbook.services.jobs import analyses
 from taskbook.services.runs import runs, schedule
+from taskbook.services.runs.runs import FinishedRun
 from taskbook.spec import Target
 from taskbook.tables import Book
 
@@ -57,6 +58,7 @@ class EnoughView:
     extrapolation: Extrapolation | None  # None until a run has measured a curve.
     needed: RecordsNeeded | None  # None without a curve and a goal.
     forecast: MilestoneForecast | None  # Of the likely number, once the outlook has it.
+    measuring: FinishedRun | None  # A run whose newer curve is still to come, or has failed.
 
     @property
     def likely_records(self) -> int | None:
@@ -88,6 +90,7 @@ def view(tx: Session, book: Book) -> EnoughView:
         extrapolation=_extrapolate(curve, usable, k_dense) if curve else None,
         needed=needed,
         forecast=_stored_forecast(tx, book, needed.likely) if needed else None,
+        measuring=_measuring(tx, book),
     )
 
 
@@ -103,6 +106,17 @@ def _newest_curve(tx: Session, book: Book) -> LearningCurve | None:
     for run, report in runs.finished(tx, book):
         if run.target == book.spec.targets[0].key and report.learning:
             return report.learning
+    return None
+
+
+def _measuring(tx: Session, book: Book) -> FinishedRun | None:
+    for finished in runs.finished(tx, book):
+        report = finished.report
+        if report.learning:
+            return None
+        has_failed = report.follow_up_failure and not finished.recipe.is_classic
+        if FollowUp.LEARNING_CURVE in report.to_follow or has_failed:
+            return finished
     return None
 
 

@@ -115,19 +115,21 @@ class Classic(NetworkLearner):
         passes = evaluations * COST_OF_EVALUATION[self.optimiser]
         return Timing(seconds=k2 * n * rows * passes + checking, k2=k2)
 
-    def head_start(self, data: Dataset, fit: FittedModel, callback: Callback) -> HeadStart | None:
+    def head_start(
+        self, data: Dataset, points: Sequence[ErrorPoint], callback: Callback
+    ) -> HeadStart | None:
         """Fit again from random weights, and count epochs: evaluations on all the records."""
         if not self.fuzzy_start:
             return None
         from_random = replace(self, fuzzy_start=False).fit(data, callback)
-        error = REACHED_ERROR_FACTOR * max(fit.points[-1].training, from_random.points[-1].training)
+        error = REACHED_ERROR_FACTOR * max(points[-1].training, from_random.points[-1].training)
         epochs_a_check = self._budget(self.encode(data).wiring) // CHECKS
 
-        def epochs(points: Sequence[ErrorPoint]) -> int:
-            reached = [point.training <= error for point in points]
+        def epochs(curve: Sequence[ErrorPoint]) -> int:
+            reached = [point.training <= error for point in curve]
             return epochs_a_check * reached.index(True)
 
-        return HeadStart(error=error, fuzzy=epochs(fit.points), random=epochs(from_random.points))
+        return HeadStart(error=error, fuzzy=epochs(points), random=epochs(from_random.points))
 
     def _first_vector(self, encoded: EncodedDataset, trains: Flags) -> Floats:
         _, wiring, features, targets = encoded
