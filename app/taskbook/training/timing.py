@@ -24,6 +24,8 @@ from taskbook.training.tracking import Plan
 TRIAL_ROWS = 2000
 # A fit's time grows about as this power of its rows.
 GROWTH_WITH_ROWS = 0.6
+# Calibrating is too small a part of a run to be worth a trial.
+SECONDS_TO_WEIGH_A_PARAMETER = 0.017
 
 
 def fit_share(rows: int, all_rows: int) -> float:
@@ -64,7 +66,8 @@ class Estimate:
             rival_fit = timing.seconds
         elif isinstance(refitted, NetworkLearner):
             rival_fit = refitted.estimate(sample, [len(data)]).seconds
-        return cls(timing, 0, 0, rival_fit)
+        calibrating = SECONDS_TO_WEIGH_A_PARAMETER * data.spec.n * len(strategy.splits) ** 0.5
+        return cls(timing, strategy.seconds_to_prepare(), calibrating, rival_fit)
 
     def plan(self, strategy: Strategy) -> Plan:
         """Return the stages of the whole run."""

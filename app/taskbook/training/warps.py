@@ -39,6 +39,13 @@ def choose(data: Dataset, callback: Callback) -> dict[str, Warp]:
     return chosen
 
 
+def seconds_to_choose(data: Dataset) -> float:
+    """Return about how long `choose` will take on this machine."""
+    tried = sum(bool(_trial(data, kind)) for kind in LEAST_SKEWNESS)
+    fit_sizes = [min(len(data), TRIAL_ROWS)] * (1 + tried)
+    return TRIAL_LEARNER.estimate(data, fit_sizes).seconds if tried else 0
+
+
 def _trial(data: Dataset, kind: WarpKind) -> dict[str, Warp]:
     """Return a warp of this kind for each target that it might suit.
 

@@ -97,6 +97,10 @@ class Strategy(ABC):
         """Return the dataset without what would mislead a learner, and on the best scales."""
         return Prepared(self.data)
 
+    def seconds_to_prepare(self) -> float:
+        """Return about how long `prepare` will take."""
+        return 0
+
     def as_prepared_for(self, bundle: Bundle) -> Self:
         """Return the strategy by which a bundle was trained on the dataset, with no new trial."""
         return replace(self, data=self.prepare(ignore_progress).data)

@@ -54,6 +54,9 @@ class TabularStrategy(Strategy):
         cleaned, left_out = outliers.remove(self.data)
         return Prepared(cleaned.with_header(warps=warps.choose(cleaned, callback)), left_out)
 
+    def seconds_to_prepare(self) -> float:
+        return warps.seconds_to_choose(self.data)
+
     def as_prepared_for(self, bundle: Bundle) -> Self:
         cleaned, _ = outliers.remove(self.data)
         data = cleaned.with_header(warps=bundle.model.warps, split_rule=bundle.split_rule)

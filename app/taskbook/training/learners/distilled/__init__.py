@@ -16,7 +16,7 @@ from taskbook.training import gaps
 from taskbook.training.encoded_targets import EncodedTargets
 from taskbook.training.inputs import Inputs
 from taskbook.training.learners.base import Callback, FittedModel, ScalableLearner, ignore_progress
-from taskbook.training.learners.distilled import made_rows
+from taskbook.training.learners.distilled import cost, made_rows
 from taskbook.training.learners.distilled.made_rows import Mixing
 from taskbook.training.learners.distilled.student import Examples, Student
 from taskbook.training.learners.distilled.teachers import Teachers
@@ -30,8 +30,6 @@ MOST_REAL_ROWS = 30_000
 MOST_MIXED_ROWS = 40_000
 # E(t) is measured on at most so many of the real rows.
 CHECKED_ROWS = 500
-# A whole fit takes about so many times as long as its ensemble.
-TIMES_THE_ENSEMBLE = 4
 
 
 @dataclass(frozen=True)
@@ -57,8 +55,14 @@ class Distilled(ScalableLearner):
         )
 
     def estimate(self, sample: Dataset, fit_sizes: Sequence[int]) -> Timing:
-        timing = self.teachers.ensemble.estimate(sample, fit_sizes)
-        return timing.model_copy(update={"seconds": TIMES_THE_ENSEMBLE * timing.seconds})
+        trial = self.teachers.ensemble.trial(sample)
+        timing = trial.timing(fit_sizes)
+        for rows in fit_sizes:
+            asked = min(rows, MOST_REAL_ROWS) + self._mixed_count(rows)
+            timing.seconds += cost.beside_the_ensemble(
+                sample, trial, rows, asked, self._steps(rows)
+            )
+        return timing
 
     def fit(self, data: Dataset, callback: Callback = ignore_progress) -> FittedModel:
         random = np.random.default_rng(0)
@@ -67,11 +71,10 @@ class Distilled(ScalableLearner):
         may_blank = gaps.may_blank(data)
         bins = self.teachers.ensemble.bins_for(data)
         encoder = Encoder.fit(inputs.columns, inputs.x, bins, may_blank[inputs.owners])
-        size = np.clip(np.sqrt(len(data) / FULL_SIZE_ROWS), LEAST_SIZE, 1) * step_growth(len(data))
 
         whole = made_rows.filled(data.spec, inputs, may_blank, random)
         real = random.permutation(len(data))[:MOST_REAL_ROWS]
-        mixed_count = min(round(size * self.mixed_rows), MOST_MIXED_ROWS)
+        mixed_count = self._mixed_count(len(data))
         asked = np.vstack([whole.x[real], self.mixing.rows(data.spec, whole, mixed_count, random)])
         taught = self.teachers.teach(data, inputs, encoder, targets, asked, lambda: callback(None))
 
@@ -86,7 +89,7 @@ class Distilled(ScalableLearner):
             real_features=encoder.apply(inputs.x[real[:CHECKED_ROWS]]),
             real=targets[real[:CHECKED_ROWS]],
         )
-        student = replace(self.student, steps=round(size * self.student.steps))
+        student = replace(self.student, steps=self._steps(len(data)))
         network, points = student.fit(examples, taught.start, random, callback)
 
         unseen = taught.out_of_fold[None]
@@ -94,6 +97,17 @@ class Distilled(ScalableLearner):
         points[-1] = points[-1]._replace(validation=validation)
         model = Model(data.spec, inputs.serving(encoder), network, targets.scales)
         return FittedModel(model, model.read(unseen), points)
+
+    def _mixed_count(self, rows: int) -> int:
+        return min(round(_size(rows) * self.mixed_rows), MOST_MIXED_ROWS)
+
+    def _steps(self, rows: int) -> int:
+        return round(_size(rows) * self.student.steps)
+
+
+def _size(rows: int) -> float:
+    """Return the factor on the student's steps and made rows for a book of this size."""
+    return float(np.clip(np.sqrt(rows / FULL_SIZE_ROWS), LEAST_SIZE, 1) * step_growth(rows))
 
 
 def _mean_squared_error(outputs: Floats, targets: EncodedTargets) -> Floats:

@@ -28,7 +28,9 @@ from taskbook.training.optimiser import AdamW
 # Step counts hold up to this many rows, and grow beyond it.
 TUNED_ROWS = 3000
 # When a fit stops gaining, on average over the benchmark's tables.
-USUAL_STEPS = 230
+USUAL_STEPS_FOR_A_NUMBER = 260
+USUAL_STEPS_FOR_LEVELS = 150
+TRIAL_STEPS = 15
 # An outcome is rare if at most this share of the rows are outside the commonest level.
 RARE_SHARE = 0.25
 RARE_CASES_A_BIN = 20
@@ -50,6 +52,23 @@ class Members(NamedTuple):
     network: Network
     out_of_fold: Floats  # (rows, outputs): the outputs of the member that did not see each row
     points: list[ErrorPoint]
+
+
+class Trial(NamedTuple):
+    """What a step of an ensemble took on this machine."""
+
+    sample: Dataset
+    batch: int
+    features: int
+    step_seconds: float
+
+    def timing(self, fit_sizes: Sequence[int]) -> Timing:
+        """Return how long that ensemble's fits on so many rows each will take in all."""
+        spec = self.sample.spec
+        usual_steps = USUAL_STEPS_FOR_A_NUMBER if spec.number_targets else USUAL_STEPS_FOR_LEVELS
+        steps = sum(usual_steps * step_growth(size) for size in fit_sizes)
+        k2 = self.step_seconds / (spec.n * self.batch)
+        return Timing(seconds=self.step_seconds * steps, k2=k2)
 
 
 @dataclass(frozen=True)
@@ -126,12 +145,20 @@ class Ensemble(ScalableLearner):
         return min(self.bins, max(informative_rows // RARE_CASES_A_BIN, FEWEST_BINS))
 
     def estimate(self, sample: Dataset, fit_sizes: Sequence[int]) -> Timing:
-        # The first steps are slow, so only those between the last two checks are timed.
-        points = replace(self, most_steps=2 * self.check_every).fit(sample).points
-        step_seconds = (points[-1].seconds - points[-2].seconds) / self.check_every
-        steps = sum(USUAL_STEPS * step_growth(size) for size in fit_sizes)
-        cells_a_step = sample.spec.n * min(self.batch, len(sample))
-        return Timing(seconds=step_seconds * steps, k2=step_seconds / cells_a_step)
+        return self.trial(sample).timing(fit_sizes)
+
+    def trial(self, sample: Dataset) -> Trial:
+        """Time a few steps on a few of these rows."""
+        few = sample[np.arange(len(sample)) < 2 * self.batch]
+        fit = replace(self, check_every=TRIAL_STEPS // 3, most_steps=TRIAL_STEPS).fit(few)
+        # The first steps are slow, so only those after the second check are timed.
+        seconds = fit.points[-1].seconds - fit.points[:2][-1].seconds
+        return Trial(
+            few,
+            batch=min(self.batch, len(few)),
+            features=fit.model.encoder.feature_count,
+            step_seconds=seconds / (TRIAL_STEPS * 2 // 3),
+        )
 
     def _descend(
         self,
