@@ -192,3 +192,8 @@ class Report(BaseModel):
     scoring_seconds: float
     seconds: float  # The whole run by the clock, without what follows it.
     edition: int = 1
+
+    @property
+    def was_taught(self) -> bool:
+        """True if its network is a student of teachers, and so has no validation of its own."""
+        return self.points[0].validation is None

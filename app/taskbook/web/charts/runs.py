@@ -30,9 +30,12 @@ def _convergence(
     t = np.array([point.seconds for point in points]) / (cycle_seconds or 1)
     validated = [point.validation is not None for point in points]
     validation = [point.validation for point in points if point.validation is not None]
+    unseen = (
+        "Its teachers, on unseen records" if report and report.was_taught else "Validation records"
+    )
     traces = [
         fig.dots("Training records", t, [point.training for point in points], fig.GREEN),
-        fig.dots("Validation records", t[validated], validation, fig.BLUE, "x"),
+        fig.dots(unseen, t[validated], validation, fig.BLUE, "x"),
     ]
     shapes = []
     if report:
