@@ -1,12 +1,17 @@
 """What an answer costs, and how close sampled contributions come to exact ones."""
 
+import time
+
 import numpy as np
+from pydantic_core import to_json
 
 from benchmarks import peers, tables
 from benchmarks.common import fresh_site, print_table, seconds
 from taskbook.methods import shapley
 from taskbook.model import coding
+from taskbook.services.answers.batches import CaseTable
 from taskbook.services.runs import serving
+from taskbook.sheets import table
 from taskbook.training import pipeline
 from taskbook.training.learners.ensemble import Ensemble
 from tests.support.files import load
@@ -45,6 +50,31 @@ def concrete():
     )
 
 
+def wide_rows(count=2000, parameters=50):
+    """Time what `ask --json` does once it has started, on a made-up book."""
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 10, (count, parameters)).round(2)
+    y = 3 * np.sin(x[:, 0]) + x[:, 1] * x[:, 2] / 10 + random.normal(size=count)
+    header = ",".join([*(f"p{place}" for place in range(parameters)), "result"])
+    lines = [header, *(",".join(map(str, row)) for row in np.column_stack([x, y]))]
+    with fresh_site() as site:
+        book = load(site, "\n".join(lines[:501]))
+        train_here(book)
+        with site.db.read() as tx:
+            served = serving.served(tx, book.row())
+        started = time.thread_time()
+        cases = CaseTable(site.db, served, table.read("\n".join(lines).encode()))
+        times = [
+            time.thread_time() - started
+            for answer, _ in cases.explained()
+            if to_json(answer.to_document())
+        ]
+    print_table(
+        [f"{count:,} rows of {parameters} parameters: the first, CPU s", "Each explained, CPU ms"],
+        [[times[0], 1000 * times[-1] / count]],
+    )
+
+
 def sampled_contributions():
     """The credit table has 13 parameters, so the product samples. Exact is still affordable."""
     train, test = tables.split(tables.TUNED[4], 0)
@@ -64,4 +94,5 @@ def sampled_contributions():
 if __name__ == "__main__":
     with pipeline.on_one_thread():
         concrete()
+        wide_rows()
         sampled_contributions()

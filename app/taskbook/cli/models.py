@@ -153,7 +153,7 @@ def ask(
         common.say_how_read(table)
         if as_json:
             for answer, other_cells in cases.explained():
-                print(to_json(answer.to_document() | {"columns": other_cells}).decode())
+                print(to_json(answer.to_document() | {"columns": other_cells}).decode(), flush=True)
         else:
             rows, style = cases.with_answers()
             common.output_table(rows, output, style)

@@ -46,6 +46,7 @@ def answer(
     unknown = coding.unknown(spec, x)
     predictions = bundle.model.predict(x)
     variances = bundle.model.variances(x)
+    contributions_by_case = bundle.contributions(x)
     answered = bundle.answered
     by_target = {
         head.target.key: calibration.answers(
@@ -61,7 +62,7 @@ def answer(
     for case, codes, predicted in zip(cases, x, predictions, strict=True):
         targets = {key: next(answers) for key, answers in by_target.items()}
         if explain:
-            contributions = bundle.contributions(codes)
+            contributions = next(contributions_by_case)
             for head, _ in answered:
                 _explain(targets[head.target.key], spec, head, predicted, contributions)
         doubted = doubts(spec, bundle.seen, case, codes.tolist())

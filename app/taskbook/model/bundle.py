@@ -1,6 +1,6 @@
 """A bundle: a model with all that answering needs. It holds no records, and is never a pickle."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -67,10 +67,10 @@ class Bundle:
         pairs = zip(self.model.heads, self.calibration, strict=True)
         return [(head, calibration) for head, calibration in pairs if calibration]
 
-    def contributions(self, codes: Floats) -> Floats:
-        """Return how far each parameter moves one case's prediction from a typical case's."""
+    def contributions(self, x: Floats) -> Iterator[Floats]:
+        """Yield how far each parameter moves each case's prediction from a typical case's."""
         typical = np.array([seen.typical for seen in self.seen], dtype=float)
-        return self.model.contributions(codes, typical)
+        return self.model.contributions(x, typical)
 
     def seen_spans(self) -> dict[str, tuple[float, float]]:
         """Return the least and greatest number that training saw, by the key of its column."""

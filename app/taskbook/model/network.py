@@ -159,12 +159,18 @@ class Model:
         """Return the chance that the likeliest level of the first target is wrong, by case."""
         return np.asarray(1 - self.predict(x)[:, self.heads[0].columns].max(axis=1))
 
-    def contributions(self, codes: Floats, typical: Floats) -> Floats:
-        """Return each parameter's Shapley value (parameters, outputs) in one case's prediction.
+    def contributions(self, x: Floats, typical: Floats) -> Iterator[Floats]:
+        """Yield each parameter's Shapley value (parameters, outputs) in each case's prediction.
 
         They add up to the difference from the prediction for the `typical` codes.
         """
-        case_features, typical_features = self.encoder.apply(np.stack([codes, typical]))
+        for rows in in_slices(x):
+            # One row takes almost as long to encode as many do.
+            typical_features, *features = self.encoder.apply(np.vstack([typical, rows]))
+            for codes, case_features in zip(rows, features, strict=True):
+                yield self._shares(codes, case_features, typical_features)
+
+    def _shares(self, codes: Floats, case_features: Floats, typical_features: Floats) -> Floats:
         changes = self._is_owner * (case_features - typical_features)
 
         def sums(layer: Layer, from_case: Flags) -> Floats:

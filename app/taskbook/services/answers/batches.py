@@ -1,9 +1,9 @@
 """Answering every row of a spreadsheet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from taskbook.db import Database, slices
+from taskbook.db import Database
 from taskbook.model.answer import Answer
 from taskbook.model.cases import applicable
 from taskbook.model.target_answers import ChoiceAnswer, NumberAnswer
@@ -15,9 +15,12 @@ from taskbook.sheets.echo import Echo
 from taskbook.sheets.inference import ColumnChoices
 from taskbook.sheets.table import Table
 from taskbook.sheets.writing import OutputRow, Style
-from taskbook.spec import Field, Values
+from taskbook.spec import Field
 
 ROWS_A_TRANSACTION = 2000
+# Reasons take longer, and their reader should not wait long for the next line.
+EXPLAINED_A_TRANSACTION = 256
+BATCH_GROWTH = 4
 LONGEST_NAME = 200
 # A choice's. They come last, as programs may find the other columns by their place.
 DECISION_COLUMNS = ("decision", "plausible", "note")
@@ -60,16 +63,15 @@ class CaseTable:
         return echo.with_columns(names, added), echo.style
 
     def _answers(self, explain: bool) -> Iterator[Answer]:
-        case_slices: Iterator[Sequence[Values]] = slices(self._cases, ROWS_A_TRANSACTION)
         spec = self._served.book.spec
-        name_slices = (
-            slices(self._names(spec.reference_field, "reference"), ROWS_A_TRANSACTION),
-            slices(self._names(spec.subject_field, "subject"), ROWS_A_TRANSACTION),
-        )
-        for cases, references, subjects in zip(case_slices, *name_slices, strict=True):
+        references = self._names(spec.reference_field, "reference")
+        subjects = self._names(spec.subject_field, "subject")
+        most_rows = EXPLAINED_A_TRANSACTION if explain else ROWS_A_TRANSACTION
+        for batch in _growing_batches(len(self._cases), most_rows):
+            cases = self._cases[batch]
             answers = self._served.answer(cases, explain)
             used = (applicable(self._served.bundle.spec, case) for case in cases)
-            answered = list(map(AnsweredCase, used, answers, references, subjects))
+            answered = list(map(AnsweredCase, used, answers, references[batch], subjects[batch]))
             with self._db.write() as tx:
                 log.add(tx, self._served.book, answered)
             yield from answers
@@ -103,6 +105,16 @@ class CaseTable:
             if key in self._served.book.policy.bands:
                 band = target_answer.band
                 yield (band.name or band.advice) if band else None
+
+
+def _growing_batches(count: int, most_rows: int) -> Iterator[slice]:
+    """Yield slices that cover so many rows. The first has only one, to be answered at once."""
+    start = 0
+    size = 1
+    while start < count:
+        yield slice(start, start + size)
+        start += size
+        size = min(BATCH_GROWTH * size, most_rows)
 
 
 def _warnings(answer: Answer) -> str:
