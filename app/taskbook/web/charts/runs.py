@@ -52,5 +52,5 @@ def _levels(curve: JudgedCurve) -> list[PlotlyPart]:
     """Return a line at the least validation error, and one at E* if the curve supports it."""
     lines = [fig.level(f"Validation: {rounded(curve.validation)}", curve.validation, "middle")]
     if curve.level is not None:
-        lines.append(fig.level(f"E* = {rounded(curve.level)}", curve.level, "end"))
+        lines.append(fig.level(f"E* = {rounded(curve.level)}", curve.level, "start"))
     return lines

@@ -149,7 +149,9 @@ class Ensemble(ScalableLearner):
 
     def trial(self, sample: Dataset) -> Trial:
         """Time a few steps on a few of these rows."""
-        few = sample[np.arange(len(sample)) < 2 * self.batch]
+        # Any rows will do for timing, but they must make as many folds as the real ones.
+        few = sample[np.random.default_rng(0).permutation(len(sample))[: 2 * self.batch]]
+        few = replace(few, group=np.arange(len(few)))
         fit = replace(self, check_every=TRIAL_STEPS // 3, most_steps=TRIAL_STEPS).fit(few)
         # The first steps are slow, so only those after the second check are timed.
         seconds = fit.points[-1].seconds - fit.points[:2][-1].seconds
