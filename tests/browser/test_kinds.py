@@ -10,6 +10,7 @@ from taskbook.web import assets
 from taskbook.web.pages.books import terminal_app
 from tests.browser.support import await_service_worker
 from tests.support import value_cases
+from tests.support.site import Site
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -46,6 +47,7 @@ def with_a_new_kind(tmp_path, monkeypatch):
     static = shutil.copytree(assets.STATIC, tmp_path / "static")
     (static / "fields" / "colour.js").write_text(NEW_KIND)
     monkeypatch.setattr(assets, "STATIC", static)
+    monkeypatch.setattr(Site, "shared_routes", None)  # An earlier test's serve the real files.
     for name in ("_shell", "_service_worker_script"):
         uncached = getattr(terminal_app, name).__wrapped__
         monkeypatch.setattr(terminal_app, name, uncached)
@@ -91,7 +93,7 @@ def test_the_designer_offers_the_parameters_and_targets_that_the_server_takes(pa
 @pytest.mark.parametrize(
     ("group", "first_types"),
     [
-        ("parameters", ["number", "choice", "boolean"]),
+        ("parameters", ["number", "choice", "boolean", "note", "date"]),
         ("context", ["note", "date", "photo", "point", "subject", "reference"]),
     ],
 )

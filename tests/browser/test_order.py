@@ -130,3 +130,12 @@ def test_the_designer_lets_only_context_depend_on_context(designer):
     expect(parents("parameters 2")).to_contain_text(["Always", "kind"])
     expect(parents("context 4")).to_contain_text(["Always", "wet", "kind", "crust"])
     expect(editor(designer, "parameters 2").get_by_role("option", name="wet")).to_have_count(0)
+
+
+def test_a_note_becomes_a_parameter_and_keeps_its_place_on_the_form(book, designer):
+    editor(designer, "context 4").get_by_role("button", name="Make it a parameter").click()
+
+    expect(designer.locator("#n")).to_have_text("3")
+    draft = saved_draft(designer, book)
+    assert draft.roles["note"] == "input"
+    assert list(draft.entered) == list(book.row().spec.entered)

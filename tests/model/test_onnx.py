@@ -23,6 +23,11 @@ def inputs_for(spec, cases):
         values = [case.get(field.key) for case in cases]
         if field.options:
             inputs[field.key] = np.array(["" if v is None else level_name(v) for v in values])
+        elif field.type == "date":
+            dates = np.array([value and value[:10] for value in values], "datetime64[D]")
+            inputs[field.key] = (dates - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+        elif field.type == "note":
+            inputs[field.key] = field.to_columns(values)
         else:
             inputs[field.key] = np.array(values, dtype=float)
     return inputs
@@ -76,7 +81,7 @@ def test_onnx_answers_as_the_server_does_for_generated_books():
 
 
 def test_the_generated_books_have_every_kind_of_field():
-    """A new kind that a model can read needs a line in `generated.MAKERS`."""
+    """A new kind that a model can read needs a line in `generated.PARAMETER_MAKERS`."""
     specs = [trial.bundle.spec for trial in generated.trials()]
 
     parameters = {field.type for spec in specs for field in spec.parameters}

@@ -16,9 +16,9 @@ from taskbook.model.calibration import IntervalCalibration, LevelsCalibration, R
 from taskbook.model.encoding import Encoder
 from taskbook.model.heads import OutputScale
 from taskbook.model.network import Layer, Model, Network
-from taskbook.model.scores import Scores
-from taskbook.model.seen import seen_in
-from taskbook.spec import Spec
+from taskbook.model.scores import Scores, common_codes
+from taskbook.model.seen import seen_by_column
+from taskbook.spec import Spec, days
 from taskbook.spec.columns import NumericColumn
 from taskbook.spec.targets import NumberTarget
 from tests.support import value_cases
@@ -31,6 +31,20 @@ TRAINING_ROWS = 30
 # These collide with the names of ONNX outputs, or mean something to JavaScript.
 KEYS = ["y", "y.low", "y.low_", "y.high", "y.decision", "y.plausible", "y.too_little_known"]
 KEYS += ["constructor", "__proto__", "0", "1", "true", "почва", "a b", "🌱", "toString"]
+PIECES_OF_NOTES = [" ", " ", " ", ", ", "-", "\n", "🌱", "\u200d", "\u0301", "12", "Ｎ", "ﬁ", "𠀋"]
+PIECES_OF_NOTES += [
+    "Rust ",
+    "STRAẞE",
+    "İı",
+    "ΟΔΟΣ",
+    "ржа",
+    "叶黄",
+    "さび",
+    "ใบน้ำ",
+    "पत्ती",
+    "صَدَأ",
+    "녹병",
+]
 
 
 def _number(draw):
@@ -53,11 +67,26 @@ def _choice_value(draw, field):
     return "undeclared" if draw.random() < 0.1 else draw.choice(list(field.options))
 
 
+def _date_value(draw, field):
+    day = draw.choice([draw.randint(19_000, 19_060), draw.randint(-900, 25_000)])
+    return days.date_of(day) + draw.choice(["", "", "T23:30:00-05:00"])
+
+
+def _note_value(draw, field):
+    if draw.random() < 0.15:
+        return draw.choice(["?!", f"unheard{draw.getrandbits(30)}"])
+    return "".join(draw.choices(PIECES_OF_NOTES, k=draw.choice([1, 3, 8, 200])))
+
+
 # By each kind that a model can read or answer: how to declare one, and how to give it a value.
 MAKERS = {
     "number": (_number, _number_value),
     "choice": (_choice, _choice_value),
     "boolean": (lambda draw: {}, lambda draw, field: draw.random() < 0.5),
+}
+PARAMETER_MAKERS = MAKERS | {
+    "date": (lambda draw: {}, _date_value),
+    "note": (lambda draw: {}, _note_value),
 }
 # A value of each kind that is only context.
 CONTEXT_VALUES = {
@@ -89,15 +118,15 @@ def _trial(draw):
 
 
 def _spec(draw):
-    def field(key):
-        kind = draw.choice(list(MAKERS))
-        return {"key": key, "type": kind, "required": False, **MAKERS[kind][0](draw)}
+    def field(key, kinds=tuple(MAKERS)):
+        kind = draw.choice(kinds)
+        return {"key": key, "type": kind, "required": False, **PARAMETER_MAKERS[kind][0](draw)}
 
     keys = ["y", *draw.sample(KEYS[1:], draw.randint(3, 9))]
     target_count = draw.randint(1, 3)
-    form = [field(key) for key in keys[target_count:]]
+    form = [field(key, [*MAKERS, *MAKERS, *PARAMETER_MAKERS]) for key in keys[target_count:]]
     for position, child in enumerate(form):
-        parents = [above for above in form[:position] if above["type"] != "number"]
+        parents = [above for above in form[:position] if above["type"] in ("choice", "boolean")]
         if parents and draw.random() < 0.5:
             levels = parents[-1].get("levels", [True, False])
             shown = draw.sample(levels, draw.randint(1, len(levels) - 1))
@@ -117,7 +146,7 @@ def _case(draw, spec, gap_chance):
     case = {field.key: CONTEXT_VALUES[field.type] for field in spec.context}
     for field in spec.parameters:
         if draw.random() >= gap_chance:
-            case[field.key] = MAKERS[field.type][1](draw, field)
+            case[field.key] = PARAMETER_MAKERS[field.type][1](draw, field)
         elif draw.random() < 0.5:
             case[field.key] = None
     return case
@@ -137,7 +166,7 @@ def _bundle(draw, spec):
         else None
         for target in spec.targets
     ]
-    seen = list(map(seen_in, spec.columns, x.T))
+    seen = seen_by_column(spec, x)
     return Bundle(model, calibration, seen, dataset([], spec).split_rule)
 
 
@@ -146,8 +175,12 @@ def _encoder(draw, spec, x):
     scores = [
         Scores(sources=[source], codes=[0, 2], weights=_normal(draw, 2, 2).tolist())
         for source, column in enumerate(spec.columns)
-        if column.is_categorical and draw.random() < 0.3
+        if column.is_categorical and column.is_plain and draw.random() < 0.3
     ]
+    for own in coding.note_columns(spec):
+        if codes := common_codes(x[:, own]).astype(int).tolist():
+            weights = _normal(draw, 2, len(codes)).tolist()
+            scores.append(Scores(sources=range(own.start, own.stop), codes=codes, weights=weights))
     columns = [*spec.columns, *[NumericColumn("score", "score", -9, 9)] * (2 * len(scores))]
     scored = Encoder(parts=[], scores=scores).with_scores(x)
     return Encoder(parts=Encoder.fit(columns, scored, bins=4).parts, scores=scores)

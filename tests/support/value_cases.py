@@ -3,11 +3,14 @@
 A case has `typed` text by key, and either the `values` read from it or the `problems`' codes.
 One with `columns` also gives the codes of those values in the model's columns, a gap as null.
 
+`terms` gives the terms of a note, in order, as they are spelt to be hashed.
+
 `numbers` gives every reading of a typed number. `whole_numbers` gives the one that a box for a
 whole number takes, or the code of its problem.
 """
 
 import json
+import zlib
 from pathlib import Path
 
 from taskbook.spec import EncodableField, Spec
@@ -29,7 +32,15 @@ def _length_cases():
         yield {"typed": {key: "a" * (longest + 1)}, "problems": {key: "too_long"}}
 
 
-CASES = [*_TABLE["cases"], *_length_cases()]
+def _term_cases():
+    too_many = [f"w{number}" for number in range(130)]
+    for note, terms in (_TABLE["terms"] | {" ".join(too_many): too_many[:128]}).items():
+        codes = [zlib.crc32(term.encode()) % 2**24 for term in terms]
+        columns = {"note": codes + [None] * (128 - len(codes))}
+        yield {"typed": {"note": note}, "values": {"note": note}, "columns": columns}
+
+
+CASES = [*_TABLE["cases"], *_length_cases(), *_term_cases()]
 VALUE_CASES = [case for case in CASES if "values" in case]
 COLUMN_CASES = [case for case in CASES if "columns" in case]
 

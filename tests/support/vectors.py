@@ -12,7 +12,7 @@ from taskbook.model.answer import answer
 from taskbook.model.bundle import Bundle
 from taskbook.model.calibration import IntervalCalibration, LevelsCalibration, Reach, Unknowns
 from taskbook.model.coding import level_name
-from taskbook.model.seen import seen_in
+from taskbook.model.seen import seen_by_column
 from taskbook.spec import Spec
 from taskbook.training import pipeline
 from taskbook.training.learners.classic import Classic
@@ -114,7 +114,7 @@ def learnt(learner):
     data = dataset(training_rows(), SPEC)
     with pipeline.on_one_thread():
         model = LEARNERS[learner].fit(data).model
-    seen = list(map(seen_in, SPEC.columns, data.x.T))
+    seen = seen_by_column(SPEC, data.x)
     bundle = Bundle(model, CALIBRATION, seen, data.split_rule)
     return Trial(bundle.to_bytes(), CASES, {"acid": {"true": 20}})
 

@@ -67,6 +67,18 @@ class OutsideSeenRange(AboutParameter):
     seen: str
 
 
+class SeasonNeverSeen(AboutParameter):
+    code = "season_never_seen"
+    wording = "{parameter} is {value}, a time of year that the model has never seen."
+
+    value: str
+
+
+class NoKnownWord(AboutParameter):
+    code = "no_known_word"
+    wording = "{parameter} has no word that the model knows, so it tells the model nothing."
+
+
 class NewerThanModel(Message):
     code = "newer_than_model"
     wording = '"{key}" is newer than the model, which ignores it.'

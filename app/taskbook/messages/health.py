@@ -45,3 +45,18 @@ class TerminalDiffers(Message):
     parameter: str
     here: TypicalValue
     elsewhere: TypicalValue
+
+
+class DatesSpan(Message):
+    code = "dates_span"
+    wording = "From {first} to {last}."
+
+    first: str
+    last: str
+
+
+class WordsRepeated(Message):
+    code = "words_repeated"
+    wording = "Words and pairs of words that a model can learn from: {terms:,}."
+
+    terms: int

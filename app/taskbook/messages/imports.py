@@ -317,3 +317,13 @@ class FieldWidened(Message):
 
     key: str
     takes: str  # How the wider field describes itself.
+
+
+class RoleKept(Message):
+    code = "role_kept"
+    wording = (
+        'The book exists already, so "{key}" keeps its role. '
+        "Move it between the context and the parameters in the book's design."
+    )
+
+    key: str

@@ -6,7 +6,7 @@ from typing import Any
 
 from taskbook.messages.answers import WordedMessage
 from taskbook.methods.arrays import Floats
-from taskbook.model import coding
+from taskbook.model import coding, reasons
 from taskbook.model.bundle import Bundle
 from taskbook.model.cases import doubts, unused
 from taskbook.model.decisions import Costs
@@ -63,8 +63,9 @@ def answer(
         targets = {key: next(answers) for key, answers in by_target.items()}
         if explain:
             contributions = next(contributions_by_case)
+            by_note = reasons.word_effects(bundle.model, case, codes)
             for head, _ in answered:
-                _explain(targets[head.target.key], spec, head, predicted, contributions)
+                _explain(targets[head.target.key], spec, head, predicted, contributions, by_note)
         doubted = doubts(spec, bundle.seen, case, codes.tolist())
         unsure = bool(doubted) or any(target.to_act_on is None for target in targets.values())
         warnings = [*bundle.warnings, *doubted, *unused(spec, case)]
@@ -72,10 +73,16 @@ def answer(
 
 
 def _explain(
-    target_answer: TargetAnswer, spec: Spec, head: Head, predicted: Floats, contributions: Floats
+    target_answer: TargetAnswer,
+    spec: Spec,
+    head: Head,
+    predicted: Floats,
+    contributions: Floats,
+    by_note: Mapping[str, reasons.WordEffects],
 ) -> None:
     """Add the reasons for a number's value, or for the likeliest level's probability."""
     column = head.columns.start + int(predicted[head.columns].argmax())
     keys = [parameter.key for parameter in spec.parameters]
     target_answer.contributions = dict(zip(keys, contributions[:, column].tolist(), strict=True))
     target_answer.typical = float(predicted[column] - contributions[:, column].sum())
+    target_answer.words = {key: effects.strongest(column) for key, effects in by_note.items()}

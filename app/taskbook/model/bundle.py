@@ -15,7 +15,7 @@ from taskbook.model.dataset import SplitRule
 from taskbook.model.encoding import Encoder
 from taskbook.model.heads import Head, OutputScale
 from taskbook.model.network import Activation, Layer, Model, Network
-from taskbook.model.seen import Seen
+from taskbook.model.seen import Seen, SeenElsewhere, SeenNumbers
 from taskbook.model.upgrades import BUNDLE_UPGRADES
 from taskbook.spec import Spec
 from taskbook.spec.series import Series
@@ -75,14 +75,22 @@ class Bundle:
     def seen_spans(self) -> dict[str, tuple[float, float]]:
         """Return the least and greatest number that training saw, by the key of its column."""
         pairs = zip(self.spec.columns, self.seen, strict=True)
-        return {column.key: seen.span for column, seen in pairs if seen.span}
+        return {
+            column.key: seen.span
+            for column, seen in pairs
+            if isinstance(seen, SeenNumbers) and seen.span
+        }
 
     def describe_seen(self) -> dict[str, str]:
         """Return what training saw of each parameter, in words, by its key."""
         spec = self.spec
         descriptions = {}
         for parameter, places in zip(spec.parameters, coding.parameter_columns(spec), strict=True):
-            pairs = list(zip(parameter.columns, self.seen[places], strict=True))
+            pairs = [
+                (column, seen)
+                for column, seen in zip(parameter.columns, self.seen[places], strict=True)
+                if not isinstance(seen, SeenElsewhere)
+            ]
             if len(pairs) == 1:
                 parts = [seen.describe(column) for column, seen in pairs]
             else:

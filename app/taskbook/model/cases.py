@@ -6,7 +6,7 @@ from typing import Any
 from taskbook.errors import InvalidValues, Problem
 from taskbook.messages import Message
 from taskbook.messages.answers import DoesNotApply, ValuesUnknown
-from taskbook.model.seen import Seen
+from taskbook.model.seen import Seen, SeenElsewhere
 from taskbook.spec import BadValue, Spec, Values
 from taskbook.spec.book import unknown_keys
 
@@ -51,11 +51,13 @@ def doubts(spec: Spec, seen: Sequence[Seen], case: Values, codes: Sequence[float
     case = applicable(spec, case)
     warnings: dict[int | None, Message] = {}  # By parameter. The unknowns share None.
     unknown: dict[str, str] = {}
-    for owner, column, seen_in_column, code in zip(
-        spec.column_owners, spec.columns, seen, codes, strict=True
-    ):
-        if owner in warnings or seen_in_column.covers(code):
+    for position, end in spec.column_reaches:
+        owner, seen_in_column = spec.column_owners[position], seen[position]
+        if owner in warnings or isinstance(seen_in_column, SeenElsewhere):
             continue
+        if seen_in_column.covers(codes[position:end]):
+            continue
+        column, code = spec.columns[position], codes[position]
         parameter = spec.parameters[owner]
         value = case.get(parameter.key)
         if value is not None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.spec import EncodableField, Spec, Target, Values
-from taskbook.spec.columns import ModelColumn
+from taskbook.spec.columns import ModelColumn, WordColumn
 
 
 class CodedCondition(NamedTuple):
@@ -101,10 +101,26 @@ def parameter_columns(spec: Spec) -> list[slice]:
     return _side_by_side([len(parameter.columns) for parameter in spec.parameters])
 
 
+def note_columns(spec: Spec) -> list[slice]:
+    """Return the columns of each parameter that is read by its words."""
+    by_parameter = parameter_columns(spec)
+    return [own for own in by_parameter if isinstance(spec.columns[own.start], WordColumn)]
+
+
+def scaled(spec: Spec, x: Floats) -> Floats:
+    """Return coded cases as `methods.distance` takes them. A note is one column, of zeros."""
+    return np.column_stack([spec.columns[at].scaled(x[:, at]) for at, _ in spec.column_reaches])
+
+
+def nominal(spec: Spec) -> Flags:
+    """Return, for each column of `scaled`, whether it holds levels."""
+    return np.array([spec.columns[at].is_categorical for at, _ in spec.column_reaches])
+
+
 def parameter_gaps(spec: Spec, x: Floats) -> Flags:
-    """Return (rows, parameters): True where a gap is in any of the parameter's columns of `x`."""
+    """Return (rows, parameters): True where all the parameter's columns of `x` are gaps."""
     starts = [columns.start for columns in parameter_columns(spec)]
-    return np.logical_or.reduceat(np.isnan(x), starts, axis=1)
+    return np.logical_and.reduceat(np.isnan(x), starts, axis=1)
 
 
 def _side_by_side(widths: Sequence[int]) -> list[slice]:

@@ -16,7 +16,13 @@ from taskbook.methods import distance
 from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.model.scores import Scores
 from taskbook.spec import Spec
-from taskbook.spec.columns import CategoricalColumn, ModelColumn, NumericColumn
+from taskbook.spec.columns import (
+    CategoricalColumn,
+    DayColumn,
+    ModelColumn,
+    NumericColumn,
+    WordColumn,
+)
 
 # Ranks run from minus this to this, which gives them a variance of about 1.
 RANK_REACH = 1.7
@@ -29,6 +35,8 @@ FEWEST_BINS = 4
 LEVELS_A_COLUMN = (2, 64)
 # Where a column has too many levels, one with less than this share of its rows has no feature.
 COMMON_SHARE = 0.02
+# Over fewer days than this, the passing of time cannot be told from the season.
+FEWEST_DAYS_FOR_A_TREND = 450
 
 
 class EncoderPart(BaseModel, ABC):
@@ -171,10 +179,15 @@ class Encoder(BaseModel):
         plain: list[AnyEncoderPart] = []
         ramps: list[AnyEncoderPart] = []
         for source, (column, codes) in enumerate(zip(columns, x.T, strict=True)):
+            if isinstance(column, WordColumn):
+                continue  # A note is read through its scores.
             present = codes[~np.isnan(codes)]
             different = len(np.unique(present))
             has_gaps = len(present) < len(codes)
             has_gaps |= gaps is not None and bool(gaps[source]) and different > 1
+            if isinstance(column, DayColumn):
+                plain += _trend(source, present)
+                continue
             if column.is_categorical:
                 plain += _parts_for_levels(source, present, has_gaps, most_levels)
             else:
@@ -186,7 +199,13 @@ class Encoder(BaseModel):
     @classmethod
     def declared(cls, columns: Sequence[ModelColumn]) -> Self:
         """Return the classic networks' encoder. It needs no data, so every sample has the same."""
-        return cls(parts=[_declared_part(source, column) for source, column in enumerate(columns)])
+        return cls(
+            parts=[
+                _declared_part(source, column)
+                for source, column in enumerate(columns)
+                if not isinstance(column, DayColumn | WordColumn)
+            ]
+        )
 
     @property
     def feature_count(self) -> int:
@@ -232,7 +251,9 @@ def column_owners(spec: Spec, scores: Sequence[Scores]) -> Ints:
 def levels_allowed(columns: Sequence[ModelColumn], x: Floats) -> int:
     """Return how many levels of one column may each have a feature."""
     pairs = zip(columns, x.T, strict=True)
-    counts = [len(np.unique(codes)) for column, codes in pairs if column.is_categorical]
+    counts = [
+        len(np.unique(codes)) for column, codes in pairs if isinstance(column, CategoricalColumn)
+    ]
     fewest, most = LEVELS_A_COLUMN
     fitting = (
         cap for cap in range(most, fewest, -1) if np.minimum(counts, cap).sum() <= MOST_LEVELS
@@ -263,6 +284,16 @@ def _parts_for_numbers(source: int, present: Floats, has_gaps: bool) -> list[Any
     if has_gaps and len(present):
         parts.append(GapFlag(source=source))
     return parts
+
+
+def _trend(source: int, days: Floats) -> list[AnyEncoderPart]:
+    """Return a feature for the passing of time, which stands still beyond the days seen."""
+    if not len(days) or np.ptp(days) < FEWEST_DAYS_FOR_A_TREND:
+        return []
+    # A few mistyped years must not flatten it.
+    first, last = np.quantile(days, [0.01, 0.99], method="nearest")
+    spread = max(last - first, 1) / 2
+    return [SoftScaled(source=source, centre=first + spread, spread=spread, limit=1)]
 
 
 def _ramps(source: int, present: Floats, bins: int) -> Ramps:

@@ -136,7 +136,7 @@ class Model:
     def variances(self, x: Floats) -> Floats:
         """Return (rows, targets): the variance that a case's gaps add to each warped number."""
         variances = np.zeros((len(x), len(self.heads)))
-        has_gaps = np.isnan(x).any(axis=1)
+        has_gaps = coding.parameter_gaps(self.spec, x).any(axis=1)
         if self.averages_unknowns and has_gaps.any():
             outputs = np.concatenate([self._outputs(rows)[0] for rows in in_slices(x[has_gaps])])
             logarithms = np.minimum(outputs[:, self.output_count :], GREATEST_LOG_VARIANCE)

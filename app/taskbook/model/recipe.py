@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from taskbook.errors import Invalid, TooLarge
+from taskbook.model import coding
 from taskbook.model.encoding import Encoder
 from taskbook.spec import Spec
 
@@ -72,6 +73,11 @@ class Recipe(BaseModel):
         """Raise a refusal if this recipe cannot train such a book."""
         if self.fuzzy_start and not spec.targets[0].takes_a_range:
             raise Invalid("A fuzzy start needs a first target that is a number.")
+        if self.is_classic and (notes := coding.note_columns(spec)):
+            raise Invalid(
+                f'This network cannot read the words of "{spec.columns[notes[0].start].name}". '
+                "Use the default recipe, or move that field to the context."
+            )
         if self.is_classic and (why := self._why_too_large(spec, records)):
             raise TooLarge(
                 f"This network cannot be trained on this book: {why}. Use the default recipe."

@@ -8,6 +8,11 @@ from scipy import sparse
 
 from taskbook.methods.arrays import Floats
 
+# A code in fewer rows than this gets no weight, which would be that one record's verdict.
+FEWEST_ROWS = 2
+# Of one parameter. It keeps a bundle small, however many words the notes have.
+MOST_CODES = 3000
+
 
 class Scores(BaseModel):
     """Each score is the sum of a case's codes' weights, over the root of how many codes it has.
@@ -32,6 +37,13 @@ class Scores(BaseModel):
         listed, weights = self._arrays
         held = x[:, self.sources]
         return with_gaps(bag(held, listed) @ weights, held)
+
+
+def common_codes(held: Floats) -> Floats:
+    """Return, in rising order, the codes that enough of these rows hold to be learnt from."""
+    codes, counts = np.unique(held[~np.isnan(held)], return_counts=True)
+    commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_CODES])
+    return np.asarray(codes[commonest[counts[commonest] >= FEWEST_ROWS]])
 
 
 def bag(held: Floats, listed: Floats) -> sparse.csr_array:

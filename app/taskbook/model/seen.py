@@ -1,19 +1,31 @@
 """What training saw in each model column, so that an answer can warn of anything else."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
 
 from taskbook.messages import Message
-from taskbook.messages.answers import LevelNeverSeen, NumberNeverSeen, OutsideSeenRange
+from taskbook.messages.answers import (
+    LevelNeverSeen,
+    NoKnownWord,
+    NumberNeverSeen,
+    OutsideSeenRange,
+    SeasonNeverSeen,
+)
 from taskbook.methods.arrays import Floats
-from taskbook.spec import EncodableField
-from taskbook.spec.columns import ModelColumn, NumericColumn
+from taskbook.model import coding
+from taskbook.model.scores import common_codes
+from taskbook.spec import EncodableField, Spec, days
+from taskbook.spec.columns import DayColumn, ModelColumn, NumericColumn, WordColumn
 from taskbook.spec.numbers import plain
 
 # A number this share of the seen range beyond it gets a warning.
 FAR_OUTSIDE = 0.1
+# A date within so many weeks of a time of year that training saw gets none.
+NEAR_WEEKS = 4
 DESCRIBED_LEVELS = 12
 NOTHING = "nothing"
 
@@ -26,9 +38,9 @@ class SeenNumbers(BaseModel):
     span: tuple[float, float] | None = None  # The least and the greatest.
     trusted: tuple[float, float] | None = None  # A little wider: what needs no warning.
 
-    def covers(self, code: float) -> bool:
-        """Return True if the model can vouch for an answer with this value."""
-        return self.trusted is not None and self.trusted[0] <= code <= self.trusted[1]
+    def covers(self, codes: Sequence[float]) -> bool:
+        """Return True if the model can vouch for a parameter's codes, from this column's on."""
+        return self.trusted is not None and self.trusted[0] <= codes[0] <= self.trusted[1]
 
     def describe(self, column: ModelColumn) -> str:
         """Return what was seen, in words."""
@@ -56,12 +68,8 @@ class SeenLevels(BaseModel):
     typical: float | None = None
     codes: list[int] = []
 
-    @property
-    def span(self) -> None:
-        """Levels have no range to slide along."""
-
-    def covers(self, code: float) -> bool:
-        return code in self.codes
+    def covers(self, codes: Sequence[float]) -> bool:
+        return codes[0] in self.codes
 
     def describe(self, column: ModelColumn) -> str:
         return ", ".join(map(column.show, self.codes[:DESCRIBED_LEVELS])) or NOTHING
@@ -72,13 +80,91 @@ class SeenLevels(BaseModel):
         return LevelNeverSeen(key=parameter.key, name=parameter.name, level=parameter.show(value))
 
 
-Seen = SeenNumbers | SeenLevels
+class SeenDays(BaseModel):
+    """A date's day. A later one is only to be expected, so it is judged by its time of year."""
+
+    kind: Literal["days"] = "days"
+    typical: float | None = None
+    ends: tuple[float, float] | None = None
+    weeks: list[int] = []  # Those of the year that need no warning.
+
+    def covers(self, codes: Sequence[float]) -> bool:
+        return days.week_of_year(np.array(codes[0])) in self.weeks
+
+    def describe(self, column: ModelColumn) -> str:
+        return " to ".join(map(column.show, self.ends)) if self.ends else NOTHING
+
+    def warning(
+        self, parameter: EncodableField, value: object, column: ModelColumn, code: float
+    ) -> Message:
+        if self.ends is None:
+            return NumberNeverSeen(key=parameter.key, name=parameter.name)
+        return SeasonNeverSeen(key=parameter.key, name=parameter.name, value=column.show(code))
 
 
-def seen_in(column: ModelColumn, codes: Floats) -> Seen:
-    """Return a summary of the training rows' codes in one column."""
+class SeenWords(BaseModel):
+    """A note's first column, which speaks for all of them. It holds hashes, and no word."""
+
+    kind: Literal["words"] = "words"
+    typical: float | None = None
+    codes: list[int] = []
+
+    @cached_property
+    def _known(self) -> frozenset[int]:
+        return frozenset(self.codes)
+
+    def covers(self, codes: Sequence[float]) -> bool:
+        return not self._known.isdisjoint(codes)
+
+    def describe(self, column: ModelColumn) -> str:
+        return f"{len(self.codes):,} words and pairs of words" if self.codes else NOTHING
+
+    def warning(
+        self, parameter: EncodableField, value: object, column: ModelColumn, code: float
+    ) -> Message:
+        return NoKnownWord(key=parameter.key, name=parameter.name)
+
+
+class SeenElsewhere(BaseModel):
+    """A later column of a date or a note, for which the first one speaks."""
+
+    kind: Literal["elsewhere"] = "elsewhere"
+    typical: float | None = None
+
+
+Seen = SeenNumbers | SeenLevels | SeenDays | SeenWords | SeenElsewhere
+
+
+def seen_by_column(spec: Spec, x: Floats) -> list[Seen]:
+    """Return a summary of the training rows' codes in each model column."""
+    seen: list[Seen] = []
+    for own in coding.parameter_columns(spec):
+        first, *later = spec.columns[own]
+        codes = x[:, own]
+        if isinstance(first, WordColumn):
+            known = common_codes(codes).astype(int).tolist()
+            seen.append(SeenWords(typical=first.typical(codes), codes=known))
+            seen += [SeenElsewhere()] * len(later)
+        else:
+            seen += map(_seen_in, spec.columns[own], codes.T)
+    return seen
+
+
+def _seen_days(present: Floats, typical: float | None) -> SeenDays:
+    if not len(present):
+        return SeenDays()
+    near = np.unique(days.week_of_year(present))[:, None] + np.arange(-NEAR_WEEKS, NEAR_WEEKS + 1)
+    weeks = np.unique(near % days.WEEKS_A_YEAR).astype(int).tolist()
+    return SeenDays(typical=typical, ends=(present.min(), present.max()), weeks=weeks)
+
+
+def _seen_in(column: ModelColumn, codes: Floats) -> Seen:
     present = codes[~np.isnan(codes)]
     typical = column.typical(present) if len(present) else None
+    if isinstance(column, DayColumn):
+        return _seen_days(present, typical)
+    if not column.is_plain:
+        return SeenElsewhere(typical=typical)
     if not isinstance(column, NumericColumn):
         return SeenLevels(typical=typical, codes=np.unique(present).astype(int).tolist())
     if not len(present):

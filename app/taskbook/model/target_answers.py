@@ -16,6 +16,7 @@ class NumberAnswer:
     too_little_known: bool = False
     typical: float | None = None
     contributions: dict[str, float] | None = None
+    words: dict[str, dict[str, float]] | None = None  # By note: those that mattered, and how far.
     band: Band | None = None
     note: str = ""  # `model/notes.py`, in words.
 
@@ -48,6 +49,7 @@ class ChoiceAnswer:
     too_little_known: bool
     typical: float | None = None
     contributions: dict[str, float] | None = None
+    words: dict[str, dict[str, float]] | None = None  # By note: those that mattered, and how far.
     band: Band | None = None
     note: str = ""  # `model/notes.py`, in words.
 

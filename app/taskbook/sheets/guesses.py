@@ -24,8 +24,14 @@ class Guess:
     """A column's kind, and why it is not that of its values, if it is not."""
 
     kind: str
-    of_values: str  # The kind that it has as a target, or if the user makes it an input.
+    of_values: str  # The kind that it has as a target.
     reason: Reason | None = None
+    is_prose: bool = False
+
+    @property
+    def as_input(self) -> str:
+        """The kind that it has if the user makes it an input."""
+        return "note" if self.is_prose else self.of_values
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,13 @@ def _is_free_text(column: Column) -> bool:
         return False
     are_names = clues.never_repeats() and clues.filled_rows >= ROWS_TO_TELL_NAMES
     return len(clues.texts) > MAX_LEVELS or clues.holds_prose() or are_names
+
+
+def _is_prose(column: Column, reason: Reason) -> bool:
+    """Return True if a model would learn more from its words than from its texts as levels."""
+    if column.kind != "choice":
+        return False
+    return reason == "free_text" or len(column.clues.texts) > MAX_LEVELS
 
 
 # The first rule that holds gives the kind. Of two subjects or references, the earlier rule's wins.
@@ -218,7 +231,7 @@ def _by_rules(column: Column, added: Mapping[str, SheetColumn]) -> tuple[int, Gu
         if holds(column):
             if stated.get(ruled_kind):
                 return position, Guess("note", kind, "identifier")
-            return position, Guess(ruled_kind, kind, reason)
+            return position, Guess(ruled_kind, kind, reason, _is_prose(column, reason))
     return 0, Guess(kind, kind)
 
 

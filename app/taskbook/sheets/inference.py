@@ -143,8 +143,8 @@ def guess_columns(
         if name in targets:
             proposed[name] = ProposedColumn(guess.kind, FieldRole.TARGET)
         elif wanted == "input" and guess.kind != "skip":
-            proposed[name] = ProposedColumn(kinds.get(name, guess.of_values), FieldRole.INPUT)
-        elif wanted is None and new_fields.can_be_an_input(guess.kind):
+            proposed[name] = ProposedColumn(kinds.get(name, guess.as_input), FieldRole.INPUT)
+        elif wanted is None and new_fields.is_usually_an_input(guess.kind):
             proposed[name] = ProposedColumn(guess.kind, FieldRole.INPUT)
         else:
             proposed[name] = ProposedColumn(guess.kind, FieldRole.CONTEXT, guess.reason)
@@ -184,7 +184,7 @@ def propose(
                 reading = Reading(table, column, name, role is FieldRole.TARGET, is_exported)
                 order = chosen.orders.get(name) if kind == "choice" else None
                 by_role[role].append(new_fields.make(reading, kind, order, messages))
-        spec = _spec(by_role, series)
+        spec = _dated_by_first(_spec(by_role, series), proposed)
     except ValidationError as error:
         raise Invalid(f"No book can be made of this table. {problems_in(error)[0]}") from None
     kinds = {name: column.kind for name, column in proposed.items()}
@@ -214,11 +214,20 @@ def _spec(by_role: Mapping[FieldRole, list[Field]], series: str) -> Spec:
     if not parameters or not targets:
         raise Invalid(
             "A book needs a target, and another column of numbers or levels. Add one, "
-            "or have a column of names read as levels (--column NAME=choice)."
+            "have a column of names read as levels (--column NAME=choice), "
+            "or have the model read a date or a note (--input NAME)."
         )
     return Spec.model_validate(
         {"parameters": parameters, "targets": targets, "context": by_role[FieldRole.CONTEXT]}
     )
+
+
+def _dated_by_first(spec: Spec, proposed: Mapping[str, ProposedColumn]) -> Spec:
+    """Keep the table's first date as that of its records, though a later one is a parameter."""
+    first = next((name for name, column in proposed.items() if column.kind == "date"), None)
+    if spec.date_field is None or spec.date_field.key == first:
+        return spec
+    return Spec(**spec.declared | {"order": [name for name in proposed if name in spec.entered]})
 
 
 def describe_as(field: Field, role: FieldRole) -> str:

@@ -26,6 +26,11 @@ def can_be_an_input(kind: str) -> bool:
     return kind in FIELD_CLASSES and issubclass(FIELD_CLASSES[kind], EncodableField)
 
 
+def is_usually_an_input(kind: str) -> bool:
+    """Return True if a model reads such a column unasked. A date or a note must be asked for."""
+    return can_be_an_input(kind) and kind not in ("date", "note")
+
+
 def make(
     reading: Reading, kind: str, order: Sequence[str] | None, messages: list[Message]
 ) -> Field:

@@ -10,7 +10,7 @@ import pydantic
 from pydantic import field_validator, model_validator
 
 from taskbook.errors import InvalidValues, Problem, printable
-from taskbook.spec.columns import ModelColumn
+from taskbook.spec.columns import ModelColumn, is_filler
 from taskbook.spec.declaration import Declaration
 from taskbook.spec.fields import AnyEncodableField, AnyField
 from taskbook.spec.fields.base import BadValue, EncodableField, Field
@@ -84,6 +84,16 @@ class Spec(Declaration):
         """For each of `columns`, the position of its parameter."""
         numbered = enumerate(self.parameters)
         return [position for position, parameter in numbered for _ in parameter.columns]
+
+    @cached_property
+    def column_reaches(self) -> list[tuple[int, int]]:
+        """The position of each column but a note's later ones, and where its parameter's end."""
+        ends = {owner: position + 1 for position, owner in enumerate(self.column_owners)}
+        return [
+            (position, ends[self.column_owners[position]])
+            for position, column in enumerate(self.columns)
+            if not is_filler(column)
+        ]
 
     @cached_property
     def conditional_parameters(self) -> list[EncodableField]:

@@ -12,7 +12,13 @@ import numpy as np
 
 from taskbook.methods import distance
 from taskbook.methods.arrays import Floats
+from taskbook.spec import days
 from taskbook.spec.numbers import plain
+
+# A code in a note's column that is the hash of no word.
+NO_WORD = -1
+# In a distance between cases, so many days count as much as half of a number's range.
+DAYS_A_UNIT = 3650
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,8 @@ class ModelColumn(ABC):
 
     # True if the codes stand for levels, so that their mean or difference means nothing.
     is_categorical: ClassVar[bool]
+    # True if a code is a value as people know it, which may be charted, compared, slid or guessed.
+    is_plain: ClassVar[bool] = True
 
     @property
     @abstractmethod
@@ -98,3 +106,69 @@ class CategoricalColumn(ModelColumn):
 
     def scaled(self, codes: Floats) -> Floats:
         return codes
+
+
+@dataclass(frozen=True)
+class DayColumn(NumericColumn):
+    """A code is a date's day, as `spec/days.py` counts them. New cases lie beyond the known."""
+
+    low: float = -np.inf
+    high: float = np.inf
+
+    is_plain = False
+
+    def value(self, code: float) -> Any:
+        return days.date_of(code)
+
+    def show(self, code: float) -> str:
+        return days.date_of(code)
+
+    def scaled(self, codes: Floats) -> Floats:
+        return codes / DAYS_A_UNIT
+
+
+@dataclass(frozen=True)
+class CycleColumn(NumericColumn):
+    """A code is a date's place in the year or the week, and follows from its day."""
+
+    nearness: float = 1.0  # How much it counts in a distance between cases.
+
+    is_plain = False
+
+    def scaled(self, codes: Floats) -> Floats:
+        return self.nearness * super().scaled(codes)
+
+
+@dataclass(frozen=True)
+class WordColumn(ModelColumn):
+    """A code is the hash of a note's term number `place`, or NaN if the note has fewer.
+
+    One such column means nothing alone. A model reads a note's columns together, through scores.
+    """
+
+    place: int
+
+    is_categorical = True
+    is_plain = False
+
+    @property
+    def is_ordered(self) -> bool:
+        return False
+
+    def value(self, code: float) -> int:
+        return int(code)
+
+    def show(self, code: float) -> str:
+        return str(int(code))
+
+    def typical(self, codes: Floats) -> float:
+        """A typical note has a word, but none that tells anything."""
+        return NO_WORD
+
+    def scaled(self, codes: Floats) -> Floats:
+        return np.zeros_like(codes)
+
+
+def is_filler(column: ModelColumn) -> bool:
+    """Return True for a note's columns after the first, which all that goes by column can skip."""
+    return isinstance(column, WordColumn) and column.place > 0

@@ -87,7 +87,9 @@ def leaks(data: Dataset) -> Iterator[Message]:
         if len(y) < FEWEST_ROWS_FOR_LEAK or not np.ptp(y):
             continue
         for parameter, columns in zip(spec.parameters, coding.parameter_columns(spec), strict=True):
-            if _error_alone(head, x[:, columns], y) < LEAK_ERROR:
+            # That a date or a note says much is why it was made a parameter.
+            is_plain = spec.columns[columns.start].is_plain
+            if is_plain and _error_alone(head, x[:, columns], y) < LEAK_ERROR:
                 yield messages.TargetLeaked(parameter=parameter.name, target=head.target.name)
 
 

@@ -4,9 +4,12 @@ import numpy as np
 from scipy import stats
 
 from taskbook.methods.arrays import Floats
+from taskbook.model.dataset import Dataset
 from taskbook.model.heads import Head
+from taskbook.spec.columns import DayColumn
 from taskbook.training import splits
 from taskbook.training.held_out import HeldOut
+from taskbook.training.learners.base import FittedModel
 
 SECONDS_A_DAY = 86_400
 FEWEST_ROWS = 15
@@ -21,6 +24,18 @@ NOTABLE_CORRELATION = 0.08
 def has_dates(times: Floats) -> bool:
     """Return True if the rows are from enough days for their order to mean something."""
     return len(np.unique(times // SECONDS_A_DAY)) >= FEWEST_DAYS
+
+
+def as_if_asked_now(fit: FittedModel, data: Dataset) -> Floats:
+    """Return the out-of-fold predictions, less what they owe to knowing how late each row is.
+
+    A model follows a trend between known days but not beyond them, so it must not hide one.
+    """
+    is_day = np.array([isinstance(column, DayColumn) for column in data.spec.columns])
+    if not is_day.any():
+        return fit.out_of_fold
+    now = np.where(is_day & ~np.isnan(data.x), np.fmax.reduce(data.x, axis=0), data.x)
+    return fit.out_of_fold + fit.model.predict(now) - fit.model.predict(data.x)
 
 
 def follows_date(head: Head, unseen: HeldOut) -> bool:

@@ -12,19 +12,17 @@ from scipy import sparse
 
 from taskbook.methods import ridge
 from taskbook.methods.arrays import Flags, Floats, Ints
-from taskbook.model import encoding
+from taskbook.model import coding, encoding
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
-from taskbook.model.scores import Scores, bag, with_gaps
-from taskbook.spec.columns import ModelColumn, NumericColumn
+from taskbook.model.scores import Scores, bag, common_codes, with_gaps
+from taskbook.spec.columns import CategoricalColumn, ModelColumn, NumericColumn
 from taskbook.training.encoded_targets import EncodedTargets
 
 FOLDS = 10
 ALPHAS = (0.3, 1.0, 3.0, 10.0, 30.0)
 # The penalty on the other parameters, whose part in the verdicts is taken out first.
 OTHERS_ALPHA = 10.0
-# A code in fewer rows than this gets no weight, which would be that one record's verdict.
-FEWEST_ROWS = 2
 # The scores of all the parameters together, and those of one.
 MOST_SCORES = 48
 MOST_SCORES_EACH = 12
@@ -66,11 +64,12 @@ class Inputs:
 def _wide_parameters(data: Dataset) -> list[list[int]]:
     """Return the model columns of each parameter that needs scores."""
     most = encoding.levels_allowed(data.spec.columns, data.x)
-    return [
+    choices = [
         [source]
         for source, (column, codes) in enumerate(zip(data.spec.columns, data.x.T, strict=True))
-        if column.is_categorical and len(np.unique(codes[~np.isnan(codes)])) > most
+        if isinstance(column, CategoricalColumn) and len(np.unique(codes[~np.isnan(codes)])) > most
     ]
+    return choices + [list(range(own.start, own.stop)) for own in coding.note_columns(data.spec)]
 
 
 def _unexplained(data: Dataset, targets: EncodedTargets, wide: list[list[int]]) -> Floats:
@@ -92,8 +91,7 @@ def _fit_scores(
 ) -> tuple[Scores, Floats] | None:
     """Return one parameter's scores, and the rows' own out of fold; or None if it tells nothing."""
     held = data.x[:, sources]
-    codes, counts = np.unique(held[~np.isnan(held)], return_counts=True)
-    listed = codes[counts >= FEWEST_ROWS]
+    listed = common_codes(held)
     if not len(listed):
         return None
     design = bag(held, listed)

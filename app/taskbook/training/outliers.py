@@ -126,7 +126,7 @@ def _explained_by_inputs(data: Dataset, is_far: Flags) -> Flags:
     encoder = Encoder.fit(data.spec.columns, data.x)
     for column, codes in zip(data.spec.columns, data.x.T, strict=True):
         usual = codes[~is_far & ~np.isnan(codes)]
-        if not column.is_categorical and len(usual):
+        if column.is_plain and not column.is_categorical and len(usual):
             span = np.ptp(usual)
             has_far_input |= (codes < usual.min() - span) | (codes > usual.max() + span)
 

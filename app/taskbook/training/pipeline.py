@@ -22,7 +22,7 @@ from taskbook.model.heads import Head
 from taskbook.model.recipe import Recipe
 from taskbook.model.report import EDITION, FollowUp, Progress, Report, Timing
 from taskbook.model.run_result import BundleRole, RunResult
-from taskbook.model.seen import seen_in
+from taskbook.model.seen import seen_by_column
 from taskbook.training import diagnostics, learning_curve, review, timing
 from taskbook.training.candidates import CHALLENGERS, Candidate, choose, network_for
 from taskbook.training.learners.base import FittedModel, Learner, NetworkLearner
@@ -95,7 +95,7 @@ def train(
     bundle = Bundle(
         model=contest.winner_fit.model,
         calibration=calibration,
-        seen=list(map(seen_in, data.spec.columns, data.x.T)),
+        seen=seen_by_column(data.spec, data.x),
         split_rule=strategy.data.split_rule,
         provisional=config.provisional,
         warnings=report.warnings,

@@ -4,6 +4,7 @@
 the `model` package, and `tests/model/test_onnx.py` holds them equal.
 """
 
+import json
 from collections.abc import Mapping
 
 from taskbook.model.bundle import Bundle
@@ -22,4 +23,4 @@ def export(bundle: Bundle, costs: Mapping[str, Costs] | None = None) -> bytes:
     for head, calibration in bundle.answered:
         target = answers.TargetOutputs(graph, head, bundle.model, coded)
         target.declare(calibration, outputs, (costs or {}).get(head.target.key, {}))
-    return graph.to_bytes(spec=spec.model_dump_json())
+    return graph.to_bytes(spec=spec.model_dump_json(), inputs=json.dumps(cases.needs(spec)))

@@ -1,7 +1,8 @@
 """The graph's inputs, and their codes: the twin of `model/coding.py`.
 
 Each model column is an input (rows,): a double with NaN for a gap, or a string for a level. Any
-string that is not a level is a gap. A parameter with one column gives it its own key.
+string that is not a level is a gap. A parameter with one column gives it its own key. A date
+or a note is one input, as `NEEDS` says.
 """
 
 from functools import reduce
@@ -12,8 +13,17 @@ from onnx import TensorProto
 
 from taskbook.model import coding
 from taskbook.model.onnx_export.graph import Graph
-from taskbook.spec import Spec
-from taskbook.spec.columns import CategoricalColumn, ModelColumn
+from taskbook.spec import EncodableField, Spec, days, words
+from taskbook.spec.columns import CategoricalColumn, DayColumn, ModelColumn, WordColumn
+
+# What to send for a parameter that is neither a number nor a level, by its first column's class.
+NEEDS: dict[type[ModelColumn], str] = {
+    DayColumn: "The days since 1970-01-01, as float64, or NaN for a gap.",
+    WordColumn: (
+        f"The hashes of the note's terms, as float64 (rows, {words.MOST_TERMS}), padded with NaN. "
+        "In Python, [term.code for term in taskbook.spec.words.terms(text)] gives them."
+    ),
+}
 
 
 class CodedCases(NamedTuple):
@@ -23,13 +33,7 @@ class CodedCases(NamedTuple):
 
 def read(graph: Graph, spec: Spec) -> CodedCases:
     """Declare the inputs, and return what `coding.cases` and `coding.unknown` make of them."""
-    codes = [
-        _codes(
-            graph, column, column.key if column.key == field.key else graph.free_name(column.key)
-        )
-        for field in spec.parameters
-        for column in field.columns
-    ]
+    codes = [column for field in spec.parameters for column in _columns(graph, field)]
     places = coding.parameter_columns(spec)
     unknown = [_has_gap(graph, codes[columns]) for columns in places]
     for condition in coding.conditions(spec):
@@ -40,6 +44,40 @@ def read(graph: Graph, spec: Spec) -> CodedCases:
         may_apply = graph.add("Or", holds, unknown[condition.parent])
         unknown[condition.parameter] = graph.add("And", _has_gap(graph, codes[columns]), may_apply)
     return CodedCases(codes, graph.as_double(graph.add("Concat", *unknown, axis=1)))
+
+
+def needs(spec: Spec) -> dict[str, str]:
+    """Return what to send for each date and note, by key."""
+    by_key = {field.key: type(field.columns[0]) for field in spec.parameters}
+    return {key: NEEDS[column] for key, column in by_key.items() if column in NEEDS}
+
+
+def _columns(graph: Graph, field: EncodableField) -> list[str]:
+    """Declare a parameter's inputs, and return the codes of its columns."""
+    if isinstance(field.columns[0], WordColumn):
+        return graph.wide_input(field.key, len(field.columns))
+    if isinstance(field.columns[0], DayColumn):
+        return _of_day(graph, graph.add("Floor", graph.input(field.key, TensorProto.DOUBLE)))
+    return [
+        _codes(
+            graph, column, column.key if column.key == field.key else graph.free_name(column.key)
+        )
+        for column in field.columns
+    ]
+
+
+def _of_day(graph: Graph, day: str) -> list[str]:
+    """Return the day with its season and weekday: the twin of `spec/days.py`."""
+    years = graph.add("Div", day, days.DAYS_A_YEAR)
+    season = []
+    for phase in days.SEASON_PHASES:
+        wave = graph.add("Sin", graph.add("Mul", graph.add("Add", years, phase), 2 * np.pi))
+        steps = graph.add("Floor", graph.add("Add", graph.add("Mul", wave, days.SEASON_STEPS), 0.5))
+        season.append(graph.add("Div", steps, days.SEASON_STEPS))
+    since_a_monday = graph.add("Add", day, float(days.EPOCH_WEEKDAY))
+    # From midday, so that no rounding can put a Monday in the week before.
+    weeks = graph.add("Floor", graph.add("Div", graph.add("Add", since_a_monday, 0.5), 7.0))
+    return [day, *season, graph.add("Sub", since_a_monday, graph.add("Mul", weeks, 7.0))]
 
 
 def _codes(graph: Graph, column: ModelColumn, name: str) -> str:
@@ -58,4 +96,4 @@ def _codes(graph: Graph, column: ModelColumn, name: str) -> str:
 
 def _has_gap(graph: Graph, codes: list[str]) -> str:
     gaps = [graph.add("IsNaN", column) for column in codes]
-    return reduce(lambda first, second: graph.add("Or", first, second), gaps)
+    return reduce(lambda first, second: graph.add("And", first, second), gaps)

@@ -3,11 +3,14 @@
 import json
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.methods import differences
+from taskbook.methods.arrays import Floats
 from taskbook.model import coding
+from taskbook.model.scores import common_codes
 from taskbook.services.datasets import datasets
 from taskbook.services.runs.live import FEWEST_TO_JUDGE
 from taskbook.tables import Book, LoggedAnswer
@@ -39,10 +42,29 @@ def measure(tx: Session, book: Book, run_id: int) -> Drift:
     data = datasets.frozen(tx, run_id)
     spec = data.spec
     x = coding.cases(spec, map(json.loads, cases))
+    # A date is left out: new cases are always later than the records, and all of one season.
+    by_position = {
+        position: differences.between(x[:, position], data.x[:, position], column.is_categorical)
+        for position, column in enumerate(spec.columns)
+        if column.is_plain
+    }
+    for columns in coding.note_columns(spec):
+        by_position[columns.start] = _of_words(x[:, columns], data.x[:, columns])
     drifted = set()
-    for position, column in enumerate(spec.columns):
-        difference = differences.between(x[:, position], data.x[:, position], column.is_categorical)
-        is_significant = difference.p_value < FALSE_ALARM_RATE / len(spec.columns)
+    for position, difference in by_position.items():
+        is_significant = difference.p_value < FALSE_ALARM_RATE / len(by_position)
         if is_significant and difference.size > NOTABLE_DIFFERENCE:
             drifted.add(spec.column_owners[position])
     return Drift([spec.parameters[owner].name for owner in sorted(drifted)], len(cases))
+
+
+def _of_words(new: Floats, trained: Floats) -> differences.Difference:
+    """Compare new notes with half of the old, by their share of terms that the other half uses."""
+    in_half = np.random.default_rng(0).random(len(trained)) < 0.5
+    known = common_codes(trained[in_half])
+
+    def known_shares(held: Floats) -> Floats:
+        counts = np.count_nonzero(~np.isnan(held), axis=1)
+        return np.asarray(np.isin(held, known).sum(axis=1) / np.where(counts, counts, np.nan))
+
+    return differences.between(known_shares(new), known_shares(trained[~in_half]), False)

@@ -35,10 +35,19 @@ def _distances(data: Dataset, case: Values) -> Floats:
     """Return each row's HEOM distance from the case, by the parameters that the case has."""
     spec = data.spec
     case_codes = coding.cases(spec, [case]).clip(-LARGEST_CODE, LARGEST_CODE)
-    x = np.vstack([case_codes, data.x])
-    scaled = np.column_stack(
-        [column.scaled(codes) for column, codes in zip(spec.columns, x.T, strict=True)]
-    )
-    nominal = np.array([column.is_categorical for column in spec.columns])
-    known = np.array([spec.parameters[owner].key in case for owner in spec.column_owners])
-    return np.asarray(distance.heom(scaled[:1, known], scaled[1:, known], nominal[known])[0])
+    scaled = coding.scaled(spec, np.vstack([case_codes, data.x]))
+    owners = (spec.parameters[spec.column_owners[at]] for at, _ in spec.column_reaches)
+    known = np.array([parameter.key in case for parameter in owners])
+    [distances] = distance.heom(scaled[:1, known], scaled[1:, known], coding.nominal(spec)[known])
+    squares = distances**2
+    for columns in coding.note_columns(spec):
+        unlikeness = 1 - _likeness(case_codes[0, columns], data.x[:, columns])
+        squares += distance.WIDEST_NOMINAL**2 * unlikeness
+    return np.asarray(np.sqrt(squares))
+
+
+def _likeness(asked: Floats, held: Floats) -> Floats:
+    """Return, from 0 to 1, how far each row's note has the terms of the asked one."""
+    shared = np.isin(held, asked).sum(axis=1)
+    sizes = np.count_nonzero(~np.isnan(held), axis=1) * np.count_nonzero(~np.isnan(asked))
+    return np.asarray(shared / np.sqrt(np.maximum(sizes, 1)))

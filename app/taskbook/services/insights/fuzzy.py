@@ -33,7 +33,7 @@ from taskbook.services.records.frames import Frame
 from taskbook.services.runs import runs
 from taskbook.services.runs.runs import FinishedRun
 from taskbook.spec import Spec, Target
-from taskbook.spec.columns import ModelColumn
+from taskbook.spec.columns import DayColumn, ModelColumn, WordColumn
 from taskbook.spec.targets import NumberTarget
 from taskbook.tables import Book
 
@@ -152,8 +152,11 @@ def _terms(column: ModelColumn, codes: Floats) -> list[Term]:
     """Return one term for a column of numbers, or one for each level but the commonest.
 
     That level is the base from which the others are measured. A constant column gives no term,
-    nor does one of names: unordered levels that each occur once.
+    nor does one of names: unordered levels that each occur once. Nor does a note, or a date's day,
+    along which a straight line would run away. Its season does.
     """
+    if isinstance(column, DayColumn | WordColumn):
+        return []
     present = codes[~np.isnan(codes)]
     distinct, counts = np.unique(present, return_counts=True)
     if len(distinct) < 2:

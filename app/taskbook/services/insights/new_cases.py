@@ -11,7 +11,7 @@ from taskbook.messages.estimates import TooLittleToEstimate
 from taskbook.methods.arrays import Floats
 from taskbook.model import coding
 from taskbook.model.cases import check_case, doubts, unused
-from taskbook.model.seen import Seen, seen_in
+from taskbook.model.seen import Seen, seen_by_column
 from taskbook.spec import Spec, Values
 from taskbook.spec.book import parse_typed
 
@@ -33,7 +33,7 @@ class Experience(BaseModel):
     @classmethod
     def of(cls, spec: Spec, x: Floats, reliance: Sequence[float]) -> Self:
         """Summarise the records whose codes are `x`."""
-        return cls(seen=list(map(seen_in, spec.columns, x.T)), reliance=list(reliance))
+        return cls(seen=seen_by_column(spec, x), reliance=list(reliance))
 
     def warnings(self, spec: Spec, cases: Sequence[Values], x: Floats) -> Iterator[list[Message]]:
         """Yield the warnings for each checked case. `x` holds the codes that the result used."""

@@ -41,14 +41,13 @@ class Frame:
 
     @cached_property
     def nominal(self) -> Flags:
-        """For each column of `x`, whether it holds levels."""
-        return np.array([column.is_categorical for column in self.spec.columns])
+        """For each column of `scaled`, whether it holds levels."""
+        return coding.nominal(self.spec)
 
     @cached_property
     def scaled(self) -> Floats:
         """`x` as `methods.distance` takes it."""
-        columns = zip(self.spec.columns, self.x.T, strict=True)
-        return np.column_stack([column.scaled(codes) for column, codes in columns])
+        return coding.scaled(self.spec, self.x)
 
     def codes_of(self, fields: Sequence[EncodableField]) -> Floats:
         """Return the columns of `x` or `y` that stand for these parameters or targets."""

@@ -105,6 +105,9 @@ def _named(tx: Session, book: Book, record_id: int, value: float) -> Outlier:
     current = select(Record, Revision.values).join(Revision, usable.CURRENT_REVISION)
     record, values = tx.execute(current.where(Record.id == record_id)).one()
     known = [field for field in book.spec.parameters if field.key in values][:VALUES_IN_A_NAME]
-    parts = [record.subject, *(f"{field.name} {field.show(values[field.key])}" for field in known)]
+    parts = [
+        record.subject,
+        *(f"{field.name} {field.show_in_table(values[field.key])}" for field in known),
+    ]
     name = record.reference or ", ".join(filter(None, parts)) or str(record.uuid)
     return Outlier(record.uuid, name, value)

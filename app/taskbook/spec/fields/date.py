@@ -1,20 +1,27 @@
 """A day, or a time on a day."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from taskbook.errors import printable
+from taskbook.methods.arrays import Floats
+from taskbook.spec import days
 from taskbook.spec.cells import CellReader, CellValues
-from taskbook.spec.fields.base import BadValue, Field, kind
+from taskbook.spec.columns import CycleColumn, DayColumn, ModelColumn
+from taskbook.spec.fields.base import BadValue, Control, EncodableField, kind
 
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9:.+Z-]{5,21})?")
 
 
 @kind
-class Date(Field):
-    """An ISO date, which may carry a time."""
+class Date(EncodableField):
+    """An ISO date, which may carry a time. A model reads its day, season and weekday."""
 
     type: Literal["date"] = "date"
 
@@ -27,3 +34,21 @@ class Date(Field):
 
     def read_cells(self, cells: CellReader) -> CellValues:
         return cells.dates()
+
+    @property
+    def control(self) -> Control:
+        return Control(placeholder="YYYY-MM-DD")
+
+    @cached_property
+    def columns(self) -> list[ModelColumn]:
+        key, name = self.key, self.name
+        return [
+            DayColumn(key, name),
+            CycleColumn(f"{key}.sine", f"{name}: April against October", -1, 1),
+            CycleColumn(f"{key}.cosine", f"{name}: January against July", -1, 1),
+            CycleColumn(f"{key}.weekday", f"{name}: days since Monday", 0, 6, nearness=0.1),
+        ]
+
+    def to_columns(self, values: Sequence[str | None]) -> Floats:
+        day = np.array([days.day_of(value) if value else None for value in values], dtype=float)
+        return np.column_stack([day, *days.season(day), days.weekday(day)])

@@ -63,7 +63,7 @@ class TabularStrategy(Strategy):
         return replace(self, data=data)
 
     def drifting(self, fit: FittedModel) -> list[Head]:
-        unseen = HeldOut(self.data, fit.out_of_fold)
+        unseen = HeldOut(self.data, drift.as_if_asked_now(fit, self.data))
         return [head for head in self.data.heads if drift.follows_date(head, unseen)]
 
     def centred(self, fit: FittedModel, data: Dataset) -> FittedModel:

@@ -51,6 +51,8 @@ class ReasonBar(NamedTuple):
     start: float
     width: float
     text: str
+    raising: list[str]  # For a note: the words that moved the answer up, and down.
+    lowering: list[str]
 
 
 class Stretch(NamedTuple):
@@ -88,6 +90,8 @@ class AnswerCard(ABC, Generic[Shown]):
                 start=min(share / widest, 0),
                 width=abs(share) / widest,
                 text=self._word_contribution(share, widest),
+                raising=self._words(key, self._sign),
+                lowering=self._words(key, -self._sign),
             )
             for key, share in sorted(contributions.items(), key=lambda item: -abs(item[1]))
         ]
@@ -100,9 +104,18 @@ class AnswerCard(ABC, Generic[Shown]):
         why = "unknown" if parameter.applies(self.case) else "does not apply"
         return f"{parameter.name} ({why})"
 
+    def _words(self, key: str, direction: int) -> list[str]:
+        effects = (self.answer.words or {}).get(key, {})
+        return [word for word, effect in effects.items() if effect * direction > 0]
+
+    @property
+    def _sign(self) -> int:
+        """−1 if the card explains the opposite of what the answer's reasons do."""
+        return 1
+
     @property
     def _contributions(self) -> dict[str, float]:
-        return self.answer.contributions or {}
+        return {key: self._sign * share for key, share in (self.answer.contributions or {}).items()}
 
     @abstractmethod
     def _word_contribution(self, share: float, widest: float) -> str: ...
@@ -198,10 +211,9 @@ class ChancesCard(AnswerCard[ChoiceAnswer]):
         return chance - sum(self._contributions.values())
 
     @property
-    def _contributions(self) -> dict[str, float]:
+    def _sign(self) -> int:
         # What raises one of two chances lowers the other as much.
-        sign = 1 if self.explained == self.answer.value else -1
-        return {key: sign * share for key, share in super()._contributions.items()}
+        return 1 if self.explained == self.answer.value else -1
 
     def _word_contribution(self, share: float, widest: float) -> str:
         points = 100 * share

@@ -50,7 +50,7 @@ def compute(tx: Session, book: Book) -> Health:
     health = Health(
         records=len(frame),
         sample_records=frame.total,
-        distributions=[column.distribution() for column in columns.of_every_field(frame)],
+        distributions=columns.distributions(frame),
         odd_terminals=odd_terminals.find(frame, terminal_names),
         copies=consistency.count_copies(frame, findings),
         contradicted=contradictions.records,

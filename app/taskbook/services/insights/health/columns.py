@@ -9,15 +9,19 @@ from taskbook.messages import Message
 from taskbook.messages.health import (
     ColumnIsConstant,
     CommonestLevelsShown,
+    DatesSpan,
     LevelsUnbalanced,
     TypicalValue,
+    WordsRepeated,
 )
 from taskbook.methods import lipschitz
 from taskbook.methods.arrays import Floats, Ints
+from taskbook.model import coding
+from taskbook.model.scores import common_codes
 from taskbook.services.insights.health.report import Distribution, Histogram, LevelCounts
 from taskbook.services.records.frames import Frame
 from taskbook.spec import EncodableField
-from taskbook.spec.columns import CategoricalColumn, ModelColumn, NumericColumn
+from taskbook.spec.columns import CategoricalColumn, ModelColumn, NumericColumn, WordColumn
 
 BINS = 16
 # Numbers that differ by less than this share of their size are too close to be put in bins.
@@ -135,10 +139,40 @@ class ColumnOfLevels(FrameColumn):
 
 
 def of_parameters(frame: Frame) -> list[FrameColumn]:
-    """Return the columns of `frame.x`. A parameter may have several."""
+    """Return the columns of `frame.x` that hold plain values. A parameter may have several."""
     spec = frame.spec
     owners = [spec.parameters[position] for position in spec.column_owners]
-    return list(map(_by_scale, owners, spec.columns, frame.x.T))
+    return [
+        _by_scale(owner, column, codes)
+        for owner, column, codes in zip(owners, spec.columns, frame.x.T, strict=True)
+        if column.is_plain
+    ]
+
+
+def distributions(frame: Frame) -> list[Distribution]:
+    """Return what each field holds. Of a date or a note, that is only its gaps and its reach."""
+    spec = frame.spec
+    listed = [column.distribution() for column in of_every_field(frame)]
+    for parameter, own in zip(spec.parameters, coding.parameter_columns(spec), strict=True):
+        column, codes = spec.columns[own.start], frame.x[:, own]
+        if not column.is_plain:
+            is_gap = np.isnan(codes[:, 0])
+            remark = None if is_gap.all() else _reach(column, codes[~is_gap])
+            listed.append(
+                Distribution(
+                    field_key=parameter.key,
+                    name=parameter.name,
+                    gap_share=is_gap.mean(),
+                    remark=remark,
+                )
+            )
+    return listed
+
+
+def _reach(first: ModelColumn, codes: Floats) -> Message:
+    if isinstance(first, WordColumn):
+        return WordsRepeated(terms=len(common_codes(codes)))
+    return DatesSpan(first=first.show(codes[:, 0].min()), last=first.show(codes[:, 0].max()))
 
 
 def of_targets(frame: Frame) -> list[FrameColumn]:

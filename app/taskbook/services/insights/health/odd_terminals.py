@@ -33,7 +33,7 @@ def find(frame: Frame, names: Mapping[int, str]) -> list[TerminalDiffers]:
         here = rows[terminal_of_row == terminal_id]
         elsewhere = rows[terminal_of_row != terminal_id]
         sizes = [_sure_difference(column, here, elsewhere, significance) for column in inputs]
-        size, position = max((size, position) for position, size in enumerate(sizes))
+        size, position = max(zip(sizes, range(len(sizes)), strict=True), default=(0, 0))
         if size > NOTABLE_DIFFERENCE:
             oddest = inputs[position]
             message = TerminalDiffers(

@@ -54,7 +54,7 @@ class LevelCounts(BaseModel):
 
 
 class Distribution(BaseModel):
-    """What one model column holds: either a `histogram` or `levels`."""
+    """What one model column holds: a `histogram` or `levels`, unless it is a date or a note."""
 
     field_key: str
     name: str

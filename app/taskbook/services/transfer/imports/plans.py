@@ -1,7 +1,7 @@
 """A file's cells as values of its book's fields, read and checked before anything is written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,13 @@ from sqlalchemy.orm import Session
 
 from taskbook.errors import Invalid, printable
 from taskbook.messages import Message
-from taskbook.messages.imports import ColumnMissing, ColumnNotRead, FieldWidened, TakenForResults
+from taskbook.messages.imports import (
+    ColumnMissing,
+    ColumnNotRead,
+    FieldWidened,
+    RoleKept,
+    TakenForResults,
+)
 from taskbook.services.books import books, usable
 from taskbook.services.transfer import stamps
 from taskbook.services.transfer.imports import contents
@@ -165,6 +171,7 @@ def _for_book(tx: Session, table: Table, choices: Choices, file_name: str, book:
         checked = _read(table, choices, book, whole_spec, held, [*kinds, *unread], reference)
     else:
         notes = [ColumnMissing(key=f.key) for f in book.spec.parameters if f.key not in matched]
+        notes += _roles_kept(table, choices, book.spec, matched)
         checked = _read(table, choices, book, whole_spec, held, list(kinds), reference)
     subject_key = book.spec.subject_field.key if book.spec.subject_field else ""
     names_subjects = held is Contents.RESULTS and reference is matched.get(subject_key, False)
@@ -185,6 +192,18 @@ def _for_book(tx: Session, table: Table, choices: Choices, file_name: str, book:
         reference_column=reference.name if reference and not names_subjects else None,
         names_subjects=names_subjects,
     )
+
+
+def _roles_kept(
+    table: Table, choices: Choices, spec: Spec, matched: Mapping[str, SheetColumn]
+) -> list[Message]:
+    """Say which fields were asked to take another role, which only the book's design can give."""
+    return [
+        RoleKept(key=key)
+        for name, role in choices.roles.items()
+        for key, column in matched.items()
+        if table.column(name) is column and spec.roles.get(key, role) != role
+    ]
 
 
 def _check_choices(tx: Session, table: Table, choices: Choices, book: Book, spec: Spec) -> None:

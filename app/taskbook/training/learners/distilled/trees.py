@@ -8,6 +8,7 @@ import lightgbm
 import numpy as np
 
 from taskbook.methods.arrays import Floats
+from taskbook.spec.columns import DayColumn, WordColumn
 from taskbook.training.learners.distilled.teacher import Task, Teacher
 
 FOLDS = 5
@@ -52,6 +53,7 @@ class Trees:
     def can_teach(self, task: Task) -> bool:
         return (
             len(task.settled) >= FEWEST_ROWS
+            and bool(_read_columns(task))
             and len(np.unique(task.folds[task.settled] % FOLDS)) == FOLDS
         )
 
@@ -59,13 +61,16 @@ class Trees:
         """Boost one model a fold, all for as many rounds as lower their mean held-out loss."""
         settled = task[task.settled]
         labels = settled.wanted[:, 0] if task.is_number else settled.wanted.argmax(axis=1)
-        unordered = [place for place, column in enumerate(task.columns) if not column.is_ordered]
+        read = _read_columns(task)
+        unordered = [
+            place for place, source in enumerate(read) if not task.columns[source].is_ordered
+        ]
         folds = task.folds % FOLDS
         in_fold = [folds[task.settled] == fold for fold in range(FOLDS)]
         history = lightgbm.cv(
             self._parameters(task),
             lightgbm.Dataset(
-                settled.x, labels, weight=settled.weight, categorical_feature=unordered
+                settled.x[:, read], labels, weight=settled.weight, categorical_feature=unordered
             ),
             self.most_rounds,
             folds=[(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in in_fold],
@@ -82,7 +87,7 @@ class Trees:
             tick()
             rounds = fitted.best_iteration
             raw = fitted.boosters[fold].predict(
-                x, raw_score=True, num_iteration=rounds, num_threads=1
+                x[:, read], raw_score=True, num_iteration=rounds, num_threads=1
             )
             scores = np.asarray(raw).reshape(len(x), -1)
             return scores * [-0.5, 0.5] if task.wanted.shape[1] == 2 else scores
@@ -104,8 +109,23 @@ class Trees:
             "learning_rate": min(self.rate * growth, GREATEST_RATE),
             "num_leaves": self.leaves,
             "min_data_in_leaf": self.rows_a_leaf,
-            "feature_fraction": min(self.share_of_columns, COLUMNS_A_TREE / len(task.columns)),
+            "feature_fraction": min(
+                self.share_of_columns, COLUMNS_A_TREE / len(_read_columns(task))
+            ),
             "bagging_fraction": self.share_of_rows,
             "extra_trees": self.random_cuts,
             "seed": self.seed,
         }
+
+
+def _read_columns(task: Task) -> list[int]:
+    """Return the columns that trees may cut.
+
+    A word's hash is no quantity. Cuts in time would learn each past spell of weather, and give
+    that of the last one to every later date.
+    """
+    return [
+        source
+        for source, column in enumerate(task.columns)
+        if not isinstance(column, DayColumn | WordColumn)
+    ]

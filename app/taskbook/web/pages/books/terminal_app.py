@@ -23,6 +23,7 @@ TERMINAL_FILES = (
     "dom.js",
     "spec.js",
     "typed-numbers.js",
+    "words.js",
     "style.css",
     "icon.svg",
 )

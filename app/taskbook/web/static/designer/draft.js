@@ -64,6 +64,23 @@ export class Draft {
     this.#order &&= this.#order.filter((field) => field !== removed);
   }
 
+  /** Move a field between the parameters and the context. It keeps its key, and its place on the form. */
+  move(group, field) {
+    const form = this.#order ?? [...this.parameters, ...this.context];
+    const other = otherGroup(group);
+    this[group].splice(this[group].indexOf(field), 1);
+    this[other] = form.filter((entered) => entered === field || this[other].includes(entered));
+    const usual = [...this.parameters, ...this.context];
+    this.#order = usual.every((entered, position) => entered === form[position]) ? null : form;
+  }
+
+  /** Return true if a field can go to the other group, without a parameter then depending on context. */
+  canMove(group, field) {
+    if (group === "targets" || !kindOf(field).groups.includes("parameters")) return false;
+    if (group === "context") return !this.context.includes(field.condition?.parent);
+    return !this.parameters.some(({ condition }) => condition?.parent === field);
+  }
+
   /** Swap the field at a position in its group with the next, on the form too. */
   swap(group, position) {
     const [upper, lower] = this[group].slice(position);
@@ -93,6 +110,8 @@ export class Draft {
     return JSON.stringify(spec);
   }
 }
+
+const otherGroup = (group) => (group === "context" ? "parameters" : "context");
 
 /** Put `rising` above `sinking` on the form. They trade places, unless that would break a condition. */
 function putAbove(order, rising, sinking) {

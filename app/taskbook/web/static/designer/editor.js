@@ -27,11 +27,21 @@ export function fieldEditor(draft, group, field, page) {
       "div",
       { className: "heading" },
       moreOptions(draft, group, field, page),
-      h("div", { className: "actions" }, buttons),
+      h("div", { className: "actions" }, draft.canMove(group, field) && moveButton(draft, group, field, page), buttons),
     ),
   );
   editor.edits = field;
   return editor;
+}
+
+function moveButton(draft, group, field, page) {
+  const onclick = ({ target }) => {
+    draft.move(group, field);
+    // The page then knows that there is something unsaved.
+    target.dispatchEvent(new Event("input", { bubbles: true }));
+    page.redraw(field);
+  };
+  return h("button", { type: "button", onclick }, group === "context" ? "Make it a parameter" : "Make it context");
 }
 
 function kindMenu(draft, group, field, page) {

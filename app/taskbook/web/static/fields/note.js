@@ -1,13 +1,24 @@
 // Free text.
 
+import { MOST_TERMS, termCodes } from "../words.js";
 import { TextField, textBox } from "./base.js";
 
-/** Free text, for people to read. */
+/** Free text. A model reads the hashes of its words. */
 export default class NoteField extends TextField {
-  static designer = { ...TextField.designer, name: "Note", position: 40 };
+  static designer = { ...TextField.designer, name: "Note", groups: ["parameters", "context"], position: 40 };
   static longest = 5000;
 
   control(slot) {
     return textBox("textarea", slot, { rows: 2 });
+  }
+
+  get columns() {
+    return Array(MOST_TERMS).fill({ isCategorical: true });
+  }
+
+  /** Return the hashes of the note's terms, and then nulls. */
+  toColumns(value) {
+    const codes = termCodes(value ?? "");
+    return this.columns.map((_, place) => codes[place] ?? null);
   }
 }

@@ -1,13 +1,17 @@
 // Answers from a bundle, exactly as the server's `model` package does. A test holds the two equal.
 
+import { weekOfYear } from "../fields/date.js";
 import { enteredFields, fieldFrom } from "../spec.js";
 import { calibrated } from "./calibration.js";
 import { memberOutputs } from "./network.js";
 
-/** The classes of `model/seen.py`, by kind. Each says whether training saw anything like a code. */
+/** The classes of `model/seen.py`, by kind. Each says whether training saw anything like a parameter's codes, from its column's on. */
 const COVERS = {
-  numbers: ({ trusted }, code) => trusted !== null && code !== null && trusted[0] <= code && code <= trusted[1],
-  levels: ({ codes }, code) => codes.includes(code),
+  numbers: ({ trusted }, [code]) => trusted !== null && code !== null && trusted[0] <= code && code <= trusted[1],
+  levels: ({ codes }, [code]) => codes.includes(code),
+  days: ({ weeks }, [day]) => day !== null && weeks.includes(weekOfYear(day)),
+  words: ({ codes }, held) => held.some((code) => codes.includes(code)),
+  elsewhere: () => true,
 };
 
 /**
@@ -22,7 +26,7 @@ function readCase(spec, record) {
     if (!spec.parameters.some(({ key }) => key === field.key)) continue;
     const applies = field.applies(values);
     if (applies && given.has(field.key)) values.set(field.key, given.get(field.key));
-    const isGap = field.toColumns(values.get(field.key)).includes(null);
+    const isGap = field.toColumns(values.get(field.key)).every((code) => code === null);
     if (isGap && (applies || unknown.has(field.shown_if.key))) unknown.add(field.key);
   }
   return { values, unknown };
@@ -49,7 +53,7 @@ function unseenParameters(parameters, codesByParameter, seenByColumn) {
   return parameters.filter((_, position) => {
     const codes = codesByParameter[position];
     const seen = unread.splice(0, codes.length);
-    return !seen.every((column, place) => COVERS[column.kind](column, codes[place]));
+    return !seen.every((column, place) => COVERS[column.kind](column, codes.slice(place)));
   });
 }
 
