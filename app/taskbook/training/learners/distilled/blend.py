@@ -8,7 +8,7 @@ from taskbook.methods.arrays import Floats
 from taskbook.training.learners.distilled.teacher import Task, Teacher
 
 # How strongly the shares are pulled toward equal, in the units of a log likelihood.
-PULL = 10.0
+PULL = 6.0
 LEAST_VARIANCE = 1e-9
 # A teacher with a smaller share is not worth the time of asking it.
 LEAST_SHARE = 0.03
