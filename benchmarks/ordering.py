@@ -1,6 +1,6 @@
 """How many labels an ordered queue needs to match the error of a random one at half the table.
 
-A simulated expert gives each table's own targets. The ensemble, as the quickest teacher, trains at each of
+A simulated expert gives each table's own targets. The ensemble alone trains at each of
 six sizes, and the queue is ordered again each time. Tables are cut to 1,000 rows for time.
 """
 

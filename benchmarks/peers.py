@@ -1,11 +1,16 @@
-"""What a data scientist would get from a notebook: four libraries, untuned, on one thread."""
+"""What a data scientist would get from a notebook: other libraries, untuned, on one thread."""
+
+from importlib.util import find_spec
+from tempfile import TemporaryDirectory
 
 import catboost
 import lightgbm
 import pandas as pd
-from sklearn import compose, impute, linear_model, neural_network, pipeline, preprocessing
+from sklearn import compose, impute, linear_model, pipeline, preprocessing
 
 from benchmarks.tables import is_regression
+
+HAS_AUTOGLUON = find_spec("autogluon") is not None
 
 
 def frame(data):
@@ -46,18 +51,38 @@ def make(name, data, seed):
     if name == "LightGBM":
         estimator = lightgbm.LGBMRegressor if regression else lightgbm.LGBMClassifier
         return estimator(random_state=seed, n_jobs=1, verbose=-1)
-    if name == "Ridge":
-        return prepared(linear_model.Ridge() if regression else linear_model.LogisticRegression())
-    if not regression:
-        return prepared(neural_network.MLPClassifier(random_state=seed))
-    network = neural_network.MLPRegressor(random_state=seed)
-    return prepared(
-        compose.TransformedTargetRegressor(network, transformer=preprocessing.StandardScaler())
+    return prepared(linear_model.Ridge() if regression else linear_model.LogisticRegression())
+
+
+def fit_autogluon(data):
+    """Fit its default preset, which is told only the metric."""
+    from autogluon.tabular import TabularPredictor
+
+    regression = is_regression(data)
+    folder = TemporaryDirectory()
+    predictor = TabularPredictor(
+        "y",
+        problem_type="regression" if regression else None,
+        eval_metric="rmse" if regression else "log_loss",
+        path=folder.name,
+        verbosity=0,
     )
+    y = data.y[:, 0] if regression else data.y[:, 0].astype(int)
+    predictor.fit(frame(data).assign(y=y), num_cpus=1)
+
+    def predict(test):
+        with folder:
+            return (predictor.predict if regression else predictor.predict_proba)(
+                frame(test)
+            ).to_numpy()
+
+    return predict
 
 
 def fit(name, data, seed):
     """Return a function from a dataset to its predictions."""
+    if name == "AutoGluon":
+        return fit_autogluon(data)
     model = make(name, data, seed).fit(frame(data), data.y[:, 0])
     predict = model.predict if is_regression(data) else model.predict_proba
     one_thread = {"thread_count": 1} if name == "CatBoost" else {}

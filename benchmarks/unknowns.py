@@ -1,4 +1,4 @@
-"""Whether the 90% interval still holds when the asker leaves values unknown. Three seeds."""
+"""Whether answers still hold when the asker leaves values unknown. Five seeds, pooled."""
 
 from dataclasses import replace
 
@@ -7,35 +7,30 @@ import numpy as np
 from benchmarks import tables
 from benchmarks.common import print_table
 from benchmarks.coverage import covered
-from taskbook.model.calibration import Unknowns
 from taskbook.training import pipeline
 
 
-def measure(source, seed):
-    """Return the coverage with the worst parameter unknown and with half, widened and not."""
-    train, test = tables.split(source, seed)
-    widened = pipeline.train(train, pipeline.TrainingConfig()).bundle
-    no_costs = widened.calibration[0].model_copy(update={"unknowns": Unknowns.free(test.spec.n)})
-    not_widened = replace(widened, calibration=[no_costs])
-    each_alone = np.eye(test.spec.n, dtype=bool)
-    random_half = [np.random.default_rng(seed).random(test.x.shape) < 0.5]
+def coverages(source, seed):
+    """Return the coverage with nothing unknown, with half at random, and with each value alone."""
+    _, test = tables.split(source, seed)
+    result, _ = tables.default_run(source, seed)
+    random_half = np.random.default_rng(seed).random(test.x.shape) < 0.5
+    masks = [False, random_half, *np.eye(test.x.shape[1], dtype=bool)]
+    blanked = (replace(test, x=np.where(unknown, np.nan, test.x)) for unknown in masks)
+    return [covered(result.bundle, cases).mean() for cases in blanked]
 
-    def worst_coverage(bundle, masks):
-        blanked = (replace(test, x=np.where(unknown, np.nan, test.x)) for unknown in masks)
-        return min(covered(bundle, cases).mean() for cases in blanked)
 
-    return [
-        worst_coverage(bundle, masks)
-        for masks in (each_alone, random_half)
-        for bundle in (widened, not_widened)
-    ]
+def row(source):
+    known, half, *alone = np.mean([coverages(source, seed) for seed in range(tables.SEEDS)], axis=0)
+    return [source.item, *map(float, (known, min(alone), max(alone), half))]
+
+
+def main():
+    sources = sorted([*tables.TUNED, *tables.MORE_TUNED, *tables.UNSEEN], key=lambda s: s.classes)
+    header = ["Table", "All known", "One unknown: least", "and most", "Half unknown"]
+    with pipeline.on_one_thread():
+        print_table(header, map(row, sources))
 
 
 if __name__ == "__main__":
-    print_table(
-        ["Table", "The worst one unknown", "if not widened", "Half unknown", "if not widened"],
-        (
-            [source.item, *np.mean([measure(source, seed) for seed in range(3)], axis=0)]
-            for source in tables.TUNED
-        ),
-    )
+    main()

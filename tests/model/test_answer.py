@@ -103,9 +103,3 @@ def test_two_unknowns_that_stand_in_for_each_other_widen_the_answer():
     [given] = answer(1, bundle, [{"bill_length_mm": 45}], explain=False)
 
     assert {"Chinstrap", "Gentoo"} <= set(given.targets["species"].plausible)
-
-
-def test_a_model_is_less_certain_far_from_its_records():
-    within, beyond = wavy_result().bundle.model.uncertainty(np.array([[6.5, 0], [14, 0]]))
-
-    assert beyond > within

@@ -89,24 +89,12 @@ def test_its_columns_share_one_contribution():
     assert with_both["pests"] - with_none["pests"] == pytest.approx(-30, abs=1)
 
 
-def test_a_gap_in_it_is_charged_once():
-    [pests_cost, _, _] = result().bundle.calibration[0].unknowns.costs
-
+def test_a_gap_in_it_is_averaged_over_as_one_unknown():
     unsure = ask(pests=None).targets["yield"]
 
-    assert pests_cost > 100
-    assert unsure.high - unsure.value == pytest.approx(math.sqrt(pests_cost), rel=0.05)
-
-
-@pytest.mark.parametrize(
-    ("changes", "warning"),
-    [
-        ({"pests": ["slug"]}, ("level_never_seen", "pests")),
-        ({"ph": 13}, ("outside_seen_range", "ph")),
-    ],
-)
-def test_a_warning_names_the_parameter_once(changes, warning):
-    assert [(given.code, given.key) for given in ask(**changes).warnings] == [warning]
+    # With none, one or two pests, the yield is 15 above the middle one, at it or 15 below.
+    assert unsure.value == pytest.approx(50 + 3 * 6.5 - 15, abs=3)
+    assert 13 < unsure.high - unsure.value < 21
 
 
 def test_an_unknown_parameter_is_named_once():

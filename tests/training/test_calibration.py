@@ -146,7 +146,7 @@ def test_a_classic_network_that_answers_below_zero_keeps_a_sane_interval():
 
 
 def test_a_skewed_number_gets_a_value_and_a_lopsided_width_that_suit_the_case():
-    cases, low, value, high, truth = intervals_and_truths(grown, records=300)
+    cases, low, value, high, truth = intervals_and_truths(grown, records=600)
 
     mean_count = np.exp(0.6 * np.array([case["dose"] for case in cases]) + 0.08)
     assert np.abs(np.log(value / mean_count)).max() < 0.4

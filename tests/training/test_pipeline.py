@@ -49,7 +49,8 @@ def test_a_new_learner_is_scored_and_answers_if_it_wins():
     assert result.report.winner == "newcomer"
     errors = result.report.scores["yield"].by_learner
     assert list(errors) == ["network", "linear", "newcomer", "baseline"]
-    assert result.bundle.to_bytes() == wavy_result().bundle.to_bytes()
+    assert result.bundle.model.network.skip.bias.shape[0] == Ensemble.members
+    assert errors["newcomer"] == result.report.scores["yield"].error < errors["network"]
 
 
 def test_progress_passes_through_each_stage_and_only_rises():

@@ -138,10 +138,16 @@ class Model:
         variances = np.zeros((len(x), len(self.heads)))
         has_gaps = coding.parameter_gaps(self.spec, x).any(axis=1)
         if self.averages_unknowns and has_gaps.any():
-            outputs = np.concatenate([self._outputs(rows)[0] for rows in in_slices(x[has_gaps])])
-            logarithms = np.minimum(outputs[:, self.output_count :], GREATEST_LOG_VARIANCE)
-            variances[has_gaps] = np.exp(logarithms) * [scale.spread**2 for scale in self.scales]
+            slices = (self.read_variances(self._outputs(rows)) for rows in in_slices(x[has_gaps]))
+            variances[has_gaps] = np.concatenate(list(slices))
         return variances
+
+    def read_variances(self, outputs: Floats) -> Floats:
+        """Return `variances` from the network's outputs. It means nothing for a row with no gap."""
+        if not self.averages_unknowns:
+            return np.zeros((outputs.shape[1], len(self.heads)))
+        logarithms = np.minimum(outputs[0, :, self.output_count :], GREATEST_LOG_VARIANCE)
+        return np.asarray(np.exp(logarithms) * [scale.spread**2 for scale in self.scales])
 
     def read(self, outputs: Floats) -> Floats:
         """Return the prediction that the members' outputs (members, rows, outputs) average to."""

@@ -51,6 +51,19 @@ class _Shuffler:
         errors = [self._errors(self.held.with_inputs(shuffled)) for shuffled in inputs]
         return float((np.mean(errors, axis=0) / self.errors_before).max(initial=1)) - 1
 
+    def with_harmless(self, spare: list[int], more: list[int], harmless: float) -> list[int]:
+        """Return `spare` with as many `more` as can go with them.
+
+        Of two that say the same, each seems spare until the other has gone.
+        """
+        if not more or self.rise(spare + more) < harmless:
+            return spare + more
+        if len(more) == 1:
+            return spare
+        half = len(more) // 2
+        with_first_half = self.with_harmless(spare, more[:half], harmless)
+        return self.with_harmless(with_first_half, more[half:], harmless)
+
     @staticmethod
     def _errors(held: HeldOut) -> Floats:
         return np.array([held.error(head) for head in held.data.heads if len(held.losses(head))])
@@ -63,11 +76,8 @@ def significance(held: HeldOut) -> Significance:
     rises = [shuffler.rise([position]) for position in range(spec.n)]
     # A nearly perfect model's error is so small that any jitter is a large share of it.
     harmless = HARMLESS_RISE * max(1, max(rises) / NEARLY_PERFECT_RISE)
-    spare: list[int] = []
-    # One by one, because of two that say the same, each seems spare until the other has gone.
-    for position in np.argsort(rises)[:-1].tolist():
-        if rises[position] < harmless and shuffler.rise([*spare, position]) < harmless:
-            spare.append(position)
+    idle = [position for position in np.argsort(rises)[:-1].tolist() if rises[position] < harmless]
+    spare = shuffler.with_harmless([], idle, harmless)
     names = [parameter.name for parameter in spec.parameters]
     return Significance(
         rises=sorted(zip(names, rises, strict=True), key=lambda named: -named[1]),

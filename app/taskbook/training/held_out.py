@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from taskbook.methods.arrays import Flags, Floats
 from taskbook.model.dataset import Dataset
 from taskbook.model.heads import Head
 from taskbook.model.network import Model
+from taskbook.training.variations import Variations
 
 
 class FoldModel(NamedTuple):
@@ -48,13 +50,25 @@ class HeldOut:
 
     def with_inputs(self, x: Floats) -> Self:
         """Return the same models' predictions for other inputs in the same rows."""
-        return type(self)(self.data, _predict(self.models, x), self.models)
+        return type(self)(self.data, self.varied(x)[0], self.models)
 
-    def variances(self, x: Floats) -> Floats:
-        """Return the same models' `Model.variances` for these inputs in the same rows."""
+    def varied(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return the same models' predictions and `Model.variances` for other inputs."""
+        predicted, variances = np.empty(self.predicted.shape), np.empty(self.data.y.shape)
+        for (model, rows), variations in zip(self.models, self._variations, strict=True):
+            outputs = variations.outputs(x[rows])
+            predicted[rows], variances[rows] = model.read(outputs), model.read_variances(outputs)
+        return predicted, variances
+
+    @cached_property
+    def _variations(self) -> list[Variations]:
+        return [Variations(model, self.data.x[rows]) for model, rows in self.models]
+
+    def variances(self) -> Floats:
+        """Return `Model.variances` of each row, by the model that answers it."""
         variances = np.zeros(self.data.y.shape)
         for model, rows in self.models:
-            variances[rows] = model.variances(x[rows])
+            variances[rows] = model.variances(self.data.x[rows])
         return variances
 
     def scorable_rows(self, head: Head) -> Flags:

@@ -56,7 +56,7 @@ def diagnose(
     x = held.data.x[held.scorable_rows(head)]
     unknown = coding.unknown(held.data.spec, x)
     if calibration:
-        variance = held.variances(held.data.x)[held.scorable_rows(head), head.position]
+        variance = held.variances()[held.scorable_rows(head), head.position]
         diagnostics.coverage = float(calibration.covers(x, predicted, unknown, variance, y).mean())
     if isinstance(calibration, LevelsCalibration):
         plausible = calibration.plausible(predicted, unknown)

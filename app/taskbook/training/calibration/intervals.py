@@ -3,6 +3,7 @@
 Errors are on the warped scale on which the target was learnt, and positive if the truth is higher.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,15 @@ from taskbook.model.calibration import IntervalCalibration, Reach, Unknowns
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
 from taskbook.model.heads.number import NumberHead
+from taskbook.spec.columns import ModelColumn
 from taskbook.training.held_out import HeldOut
 
 # With fewer rows, all cases get the same reach on both sides.
 FEWEST_TO_ADAPT = 30
 MOST_ROWS = 5000
 BINS = 4
+# Of a wider book's columns, only those that go most with the answer may change its reach.
+MOST_COLUMNS = 24
 # How much the inputs may say beside the answer's own value. The rows choose one of these.
 INPUT_SCALES = (0.0, 0.2, 0.4, 0.8)
 VALUE_SCALE = 1.5
@@ -107,7 +111,7 @@ def _adapted(head: NumberHead, data: Dataset, rows: _Errors) -> _Reaches:
     even = _even(rows.errors)
     if len(rows.errors) < FEWEST_TO_ADAPT or even.above.base == 0:
         return even
-    encoder = Encoder.fit([*data.spec.columns, head.target.column], rows.inputs, BINS)
+    encoder = _encoder([*data.spec.columns, head.target.column], rows.inputs)
     uncentred = encoder.apply(rows.inputs).astype(float)
     means = uncentred.mean(axis=0)
     features = uncentred - means
@@ -122,6 +126,20 @@ def _adapted(head: NumberHead, data: Dataset, rows: _Errors) -> _Reaches:
         for side in sides
     )
     return _Reaches(encoder, below, above)
+
+
+def _encoder(columns: Sequence[ModelColumn], inputs: Floats) -> Encoder:
+    """Return an encoder of the answer's value, which is last, and of the leading columns."""
+    if len(columns) > MOST_COLUMNS + 1:
+        plain = Encoder.fit(columns, inputs)
+        features = plain.apply(inputs)
+        features -= features.mean(axis=0)
+        strengths = np.zeros(len(columns))
+        squares = (inputs[:, -1] @ features) ** 2 / (features**2).sum(axis=0)
+        np.maximum.at(strengths, plain.sources, squares)
+        inputs = inputs.copy()
+        inputs[:, np.argsort(strengths[:-1])[:-MOST_COLUMNS]] = np.nan
+    return Encoder.fit(columns, inputs, BINS)
 
 
 def _size(features: Floats, of_value: Flags, errors: Floats) -> _LogLinear:

@@ -5,7 +5,6 @@ A model that averages over unknowns gives a number's added variance itself, whic
 """
 
 import math
-from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -49,11 +48,7 @@ class _Blanked:
     def __init__(self, held: HeldOut, parameters: Flags) -> None:
         self.held = held
         self.parameters = parameters
-        self.predicted = held.with_inputs(self.inputs()).predicted
-
-    @cached_property
-    def variances(self) -> Floats:
-        return self.held.variances(self.inputs())
+        self.predicted, self.variances = held.varied(self.inputs())
 
     def inputs(self) -> Floats:
         spec = self.held.data.spec

@@ -33,7 +33,7 @@ def _trees(rows: int, asked: int, parameters: int, outputs: int) -> float:
     rounds = USUAL_ROUNDS_FOR_A_NUMBER if outputs == 1 else USUAL_ROUNDS_FOR_LEVELS
     trees_a_round = outputs if outputs > 2 else 1
     growing = 2e-4 + 1e-5 * math.sqrt(rows * (parameters + 8))
-    return rounds * trees_a_round * (growing + 2.2e-7 * asked)
+    return rounds / trees.haste(rows, parameters) * trees_a_round * (growing + 2.2e-7 * asked)
 
 
 def _gaussian_process(rows: int, asked: int) -> float:

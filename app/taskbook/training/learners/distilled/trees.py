@@ -1,5 +1,6 @@
 """Boosted trees, which find the sharp interactions that a network smooths over."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
@@ -15,9 +16,9 @@ FOLDS = 5
 FEWEST_ROWS = 60
 # Leaves, and whether cuts are drawn at random.
 SHAPES = ((16, False), (16, True), (6, False), (31, False))
-# Beyond so many rows the rate rises with their root, and so the rounds needed fall.
+# The rate rises with the root of the rows or columns beyond these, so fewer rounds are needed.
 ROWS_AT_THE_RATE = 10_000
-GREATEST_RATE = 0.25
+GREATEST_HASTE = 4.0
 # A fall in the loss that is less than this is no gain.
 LEAST_GAIN = 1e-5
 # A tree looks at about so many columns at most, however wide the book.
@@ -72,7 +73,7 @@ class Trees:
             lightgbm.Dataset(
                 settled.x[:, read], labels, weight=settled.weight, categorical_feature=unordered
             ),
-            self.most_rounds,
+            round(self.most_rounds / haste(len(task.x), len(_read_columns(task)))),
             folds=[(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in in_fold],
             callbacks=[
                 lightgbm.early_stopping(self.patience, verbose=False, min_delta=LEAST_GAIN),
@@ -102,11 +103,10 @@ class Trees:
 
     def _parameters(self, task: Task) -> dict[str, object]:
         outputs = task.wanted.shape[1]
-        growth = max(len(task.x) / ROWS_AT_THE_RATE, 1) ** 0.5
         return FIXED_PARAMETERS | {
             "objective": {1: "regression", 2: "binary"}.get(outputs, "multiclass"),
             "num_class": outputs if outputs > 2 else 1,
-            "learning_rate": min(self.rate * growth, GREATEST_RATE),
+            "learning_rate": self.rate * haste(len(task.x), len(_read_columns(task))),
             "num_leaves": self.leaves,
             "min_data_in_leaf": self.rows_a_leaf,
             "feature_fraction": min(
@@ -129,3 +129,8 @@ def _read_columns(task: Task) -> list[int]:
         for source, column in enumerate(task.columns)
         if not isinstance(column, DayColumn | WordColumn)
     ]
+
+
+def haste(rows: int, columns: int) -> float:
+    """Return the factor on the rate for a table of this size."""
+    return min(math.sqrt(max(rows / ROWS_AT_THE_RATE, columns / COLUMNS_A_TREE, 1)), GREATEST_HASTE)
