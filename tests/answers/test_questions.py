@@ -115,8 +115,10 @@ def test_withdrawing_empties_the_queue_keeps_the_votes_and_tells_their_experts(s
     asker.submit(f"{QUESTIONS}/{uuid}/withdraw")
 
     page = judge(bo, uuid, "41", comment="Long thought")
-    assert (case_on(page), "Long thought" in words(page)) == (None, True)
-    assert (book.counts(), site.rows(Label.value)) == ((0, 0), [40])
+    assert case_on(page) is None
+    assert (book.counts(), sorted(site.rows(Label.value))) == ((0, 0), [40, 41])
+    assert "Long thought" in bo.read(ASKED)
+    assert "Long thought" not in asker.read(QUESTIONS)
     assert has_news(ann, ASKED)
     assert "data-withdrawn" in ann.get(f"{ASKED}?new=true").text
     assert not has_news(ann, ASKED)

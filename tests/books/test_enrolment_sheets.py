@@ -87,3 +87,11 @@ def test_a_list_that_is_refused_adds_nothing(site, admin):
         assert admin.submit(SHEETS, key=KEY, **form).status_code == 422, form
 
     assert site.rows(Terminal.name) == []
+
+
+def test_an_old_form_sent_again_does_not_revive_a_cancelled_card(site, admin):
+    codes = codes_on(admin.submit(SHEETS, key=KEY, count=2))
+    admin.submit(f"/books/soil/terminals/{min(site.rows(Terminal.id))}/invite")
+
+    assert list(codes_on(admin.submit(SHEETS, key=KEY, count=2))) == ["Phone 2"]
+    assert enrol(site, codes["Phone 1"]).status_code == 404

@@ -90,6 +90,15 @@ def test_a_reply_is_kept_from_an_expert_who_signs_in_and_leaves_a_revoked_phone(
     phone.reconnect()
     expect(page.locator(".reply")).to_contain_text("poor")
 
+    # It was never marked as read, but may have been acted on.
+    book.admin.label({"id": str(uuid)}, None, "grade")
+    phone.reconnect()
+    expect(page.locator(".reply")).not_to_contain_text("poor")
+    expect(page.locator("#recent .unread")).to_be_visible()
+    book.admin.label({"id": str(uuid)}, "poor", "grade")
+    phone.reconnect()
+    expect(page.locator(".reply")).to_contain_text("poor")
+
     page.get_by_role("link", name="Sign in").click()
     page.route("**/api/**", lambda route: route.abort())
     sign_in(page, "bo")

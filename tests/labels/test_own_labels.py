@@ -15,7 +15,7 @@ from tests.labels.support import (
     verdict_on,
     visit_of,
 )
-from tests.support.site import GRADE, SOIL
+from tests.support.site import GRADE, SOIL, new_record
 
 
 @pytest.fixture
@@ -115,3 +115,34 @@ def test_a_record_withdrawn_while_open_gives_way_to_the_next(site, book, ann, ca
     site.visitor("admin").submit("/books/soil/records", withdrawal).raise_for_status()
 
     assert case_on(judge(ann, first["id"], "40", cannot_tell=cannot_tell)) == second["id"]
+
+
+@pytest.mark.sqlite_only
+def test_a_long_comment_on_a_record_withdrawn_meanwhile_is_given_back_whole(site, book, ann):
+    [record] = add_open_records(book)
+    site.visitor("admin").submit("/books/soil/records", status="withdrawn", record=record["id"])
+    comment = "deep " * 300 + "end"
+
+    assert comment in judge(ann, record["id"], "40", comment=comment).text
+
+
+@pytest.mark.sqlite_only
+def test_changing_a_label_starts_from_its_comment_and_whom_that_was_for(site):
+    book = site.create_book(replies=True)
+    book.terminal().submit(record := new_record())
+    ann = book.visitor("ann")
+    judge(ann, record["id"], "40", comment="Lime it", to_operator="true")
+
+    form = ann.get(f"{QUEUE}/{record['id']}").text
+
+    assert ">Lime it</textarea>" in form
+    assert 'name="to_operator" value="true" checked' in form
+
+
+@pytest.mark.sqlite_only
+def test_a_record_with_no_reference_is_titled_by_its_values(book, ann):
+    book.admin.submit(record := new_record(subject="Plot 7"))
+
+    page = ann.get(f"/books/soil/records/{record['id']}").text
+
+    assert "<h1>Record “Plot 7, ph " in page

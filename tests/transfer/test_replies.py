@@ -3,12 +3,14 @@
 from threading import Thread
 
 import pytest
+from sqlalchemy import delete
 
 from taskbook import clock
+from taskbook.services.admin.backups import copying
 from taskbook.services.labels import facts, writer
 from taskbook.services.labels.writer import LabelRow
 from taskbook.services.transfer import terminal_history
-from taskbook.tables import Source
+from taskbook.tables import Base, Source
 from tests.labels.support import id_of, import_fact, judge, retract_import
 from tests.records.support import TABLE
 from tests.support.contacts import Listener, enrol, proof_of
@@ -192,3 +194,24 @@ def test_a_phone_enrolled_again_gets_its_earlier_replies(book, phone, record):
     phone.api = enrol(book, former=phone.api)
 
     assert phone.verdicts(record) == {"yield": 40}
+
+
+@pytest.mark.parametrize("event_is_lost", [False, True])
+def test_a_phone_loses_a_verdict_that_a_restore_lost_however_far_the_book_has_gone_on(
+    site, book, phone, record, tmp_path, event_is_lost
+):
+    copying.make(site.db, tmp_path / "all.zip")
+    book.admin.label(record, 40)
+    if event_is_lost:
+        site.visitor("admin")
+    assert phone.verdicts(record) == {"yield": 40}
+
+    with site.db.write() as tx:
+        for table in reversed(Base.metadata.sorted_tables):
+            tx.execute(delete(table))
+    copying.restore(site.db.settings, tmp_path / "all.zip")
+    for _ in range(3):
+        book.admin.submit(new_record())
+
+    assert phone.verdicts(record) == {}
+    assert not phone.contact()["history"]["is_whole"]

@@ -22,6 +22,7 @@ class Case:
     is_question: bool = False
     is_restored: bool = False
     is_withdrawn: bool = False
+    asker_withdrew: bool = False
     # As the server last showed them.
     values: dict = field(default_factory=dict)
     verdicts: dict = field(default_factory=dict)

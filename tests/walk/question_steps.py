@@ -41,6 +41,7 @@ def withdraw_question(walk):
     yield
     walk.tell(f"the asker withdraws {case.id}")
     assert walk.post("asker", path, boxes, late_too=True)
+    case.asker_withdrew = True
     if not case.is_restored:
         case.is_withdrawn = True
 

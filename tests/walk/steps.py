@@ -245,7 +245,7 @@ def _judge(walk, name, page):
     given = {f"value:{key}": value for key, value in save.answers.items() if value is not None}
     walk.tell(f"{name} saves {save.answers} on {save.judged} of {case.id} as {save.comment}")
     boxes |= (given or {"cannot_tell": "true"}) | {"comment": save.comment}
-    if case.is_withdrawn or not walk.is_member(name):
+    if (case.is_withdrawn and not case.asker_withdrew) or not walk.is_member(name):
         walk.post(name, path, boxes)
     else:
         assert walk.post(name, path, boxes, late_too=True)

@@ -95,10 +95,17 @@ def redeem(tx: Session, secret: str, kind: TokenKind) -> Token | None:
     return tx.scalar(delete(Token).where(_valid(secret, kind)).returning(Token))
 
 
-def revoke(tx: Session, owner: User | Terminal, *kinds: TokenKind) -> None:
-    """Delete the owner's tokens of these kinds, or of every kind if none is named."""
+def revoke(tx: Session, owner: User | Terminal) -> None:
+    """Delete all the owner's tokens."""
     column = Token.user_id if isinstance(owner, User) else Token.terminal_id
-    tx.execute(delete(Token).where(column == owner.id, Token.kind.in_(kinds or list(TokenKind))))
+    tx.execute(delete(Token).where(column == owner.id))
+
+
+def expire(tx: Session, terminal: Terminal, kind: TokenKind) -> None:
+    """End a terminal's tokens of one kind. Their digests stay, so none can be stored again."""
+    now = clock.now()
+    current = update(Token).filter_by(terminal_id=terminal.id, kind=kind)
+    tx.execute(current.where(Token.expires_at > now).values(expires_at=now))
 
 
 def owners(tx: Session, shown: Collection[str]) -> dict[str, tuple[User | Terminal, Token]]:

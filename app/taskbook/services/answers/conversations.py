@@ -170,7 +170,11 @@ def _is_reply(visit: Visit, owed: dict[str, ColumnElement[bool]]) -> ColumnEleme
         Label.source != Source.RULE,
         Label.target.in_([target.key for target in visit.book.spec.targets]),
         # Once withdrawn it is an ordinary record, whose comments are not the asker's to read.
-        Question.withdrawn_at.is_(None) | (Label.created_at <= Question.withdrawn_at),
+        or_(
+            Question.withdrawn_at.is_(None),
+            Label.created_at <= Question.withdrawn_at,
+            Label.user_id == visit.user.id,
+        ),
         is_fact | ~is_hidden,
     )
 

@@ -90,7 +90,7 @@ def invite(tx: Session, actor: Actor, terminal: Terminal) -> str:
     """Return a code that makes one device this terminal, in place of any earlier device."""
     if terminal.revoked_at:
         raise WrongState(f'"{terminal.name}" is revoked. Add a new terminal instead.')
-    tokens.revoke(tx, terminal, TokenKind.ENROLMENT)
+    tokens.expire(tx, terminal, TokenKind.ENROLMENT)
     audit.log(tx, actor, Action.ENROLMENT_LINK_ISSUED, terminal.book_id, name=terminal.name)
     return tokens.issue(tx, TokenKind.ENROLMENT, terminal)
 

@@ -17,7 +17,7 @@ from taskbook.services.editing import corrections, file_values
 from taskbook.services.editing.file_values import OpenCell
 from taskbook.services.events import audit, changes
 from taskbook.services.labels import verdicts, waiting
-from taskbook.services.records import conflicts
+from taskbook.services.records import conflicts, naming
 from taskbook.tables import Book, CellConflict, Import, Record, Revision, Verdict
 
 PAGE = 50
@@ -127,8 +127,7 @@ def _read(
     cells = (
         select(
             CellConflict.record_id,
-            Record.uuid,
-            Record.reference,
+            Record,
             CellConflict.import_id,
             Import.file_name,
             CellConflict.row,
@@ -150,8 +149,9 @@ def _read(
     return [
         OpenCell(
             record_id=row.record_id,
-            uuid=row.uuid,
-            reference=row.reference,
+            uuid=row.Record.uuid,
+            reference=row.Record.reference,
+            description=naming.describe(book.spec, row.Record, row.document),
             import_id=row.import_id,
             file_name=row.file_name,
             row=row.row,

@@ -26,6 +26,7 @@ class OpenCell:
     record_id: int
     uuid: UUID
     reference: str | None
+    description: str  # Names the record if it has no reference.
     import_id: int
     file_name: str
     row: int

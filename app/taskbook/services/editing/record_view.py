@@ -23,7 +23,7 @@ from taskbook.services.editing.file_values import OpenCell
 from taskbook.services.editing.history import History
 from taskbook.services.labels import fact_changes, standing
 from taskbook.services.labels.standing import StandingLabel
-from taskbook.services.records import send_backs
+from taskbook.services.records import naming, send_backs
 from taskbook.spec import Field, Spec, Target, Values
 from taskbook.tables import AuditEvent, Conflict, Label, Revision, SendBack, Source
 
@@ -79,6 +79,7 @@ class FactView:
 class RecordView:
     """What a record's page shows."""
 
+    name: str
     history: History
     revisions: list[RevisionView]
     open_conflicts: list[ConflictView]
@@ -97,6 +98,7 @@ def of_record(tx: Session, visit: Visit, uuid: UUID, judging: bool = False) -> R
     past = history.of_record(tx, visit, uuid, judging)
     conflicts = [_conflict_view(past, conflict) for conflict in past.conflicts]
     return RecordView(
+        name=naming.name_of(past.spec, past.record, past.current.values),
         history=past,
         revisions=_revision_views(past),
         open_conflicts=[view for view in conflicts if not view.conflict.reviewed_at],

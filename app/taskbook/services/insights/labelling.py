@@ -59,6 +59,17 @@ class CaseToJudge:
         return max((fact.id for fact in facts), default=0)
 
     @property
+    def earlier_comment(self) -> StandingLabel | None:
+        """The user's vote whose comment a change starts from, if those shown have just one."""
+        earlier = filter(None, (self.own_labels.get(target.key) for target in self.targets))
+        by_comment = {
+            (label.comment, label.to_operator): label
+            for label in earlier
+            if label.comment and label.value is not None
+        }
+        return next(iter(by_comment.values())) if len(by_comment) == 1 else None
+
+    @property
     def takes_one_press(self) -> bool:
         """Whether the whole judgement is a choice between a few buttons."""
         return len(self.targets) == 1 and 0 < len(self.targets[0].options) <= MOST_BUTTONS

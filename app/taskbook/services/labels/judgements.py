@@ -52,7 +52,7 @@ def add(tx: Session, visit: Visit, uuid: UUID, judgement: Judgement) -> dict[str
 
 
 def has_left(tx: Session, visit: Visit, uuid: UUID) -> bool:
-    """Return True if the record has been withdrawn or erased, so that it can take no label."""
+    """Return True if the record has been withdrawn or erased, and so is no longer offered."""
     return lookup.get(tx, visit.book, uuid).status not in usable.SHOWN
 
 

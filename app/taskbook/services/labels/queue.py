@@ -1,11 +1,10 @@
-"""Which open record an expert judges next."""
+"""Which open records wait for an expert, and the claims by which experts hold them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import timedelta
 
 from sqlalchemy import (
     ColumnElement,
-    Select,
     SQLColumnExpression,
     and_,
     case,
@@ -22,10 +21,8 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock, db
 from taskbook.services.books import usable
-from taskbook.services.jobs import analyses
-from taskbook.services.labels import deciding, filters, parts, rules
+from taskbook.services.labels import deciding, filters, parts
 from taskbook.services.labels.filters import Criteria
-from taskbook.services.labels.order import Order
 from taskbook.services.labels.parts import Given
 from taskbook.services.labels.verdicts import STANDING, VOTE
 from taskbook.services.records.send_backs import SENT_BACK
@@ -35,7 +32,6 @@ from taskbook.tables import (
     Claim,
     Dispute,
     Label,
-    Question,
     Record,
     Source,
     User,
@@ -60,8 +56,8 @@ def count_waiting(
     criteria: Criteria = filters.EVERYTHING,
 ) -> int:
     """Return how many matching records wait for this expert, counting no further than `most`."""
-    awaits = _awaits(book, user, parts.given(tx, book))
-    return _count(tx, filters.matching(tx, book, criteria) & awaits, most)
+    waiting = awaits(book, user, parts.given(tx, book))
+    return _count(tx, filters.matching(tx, book, criteria) & waiting, most)
 
 
 def count_kept_for_others(tx: Session, book: Book, user: User, most: int) -> int:
@@ -69,7 +65,7 @@ def count_kept_for_others(tx: Session, book: Book, user: User, most: int) -> int
     given = parts.given(tx, book)
     if not given.keys() - {user.id}:
         return 0
-    return _count(tx, _awaits(book, user, {}) & ~_needs_any_vote(book, user, given), most)
+    return _count(tx, awaits(book, user, {}) & ~_needs_any_vote(book, user, given), most)
 
 
 def _count(tx: Session, condition: ColumnElement[bool], most: int | None) -> int:
@@ -80,30 +76,6 @@ def _count(tx: Session, condition: ColumnElement[bool], most: int | None) -> int
 def lock(tx: Session, book: Book) -> None:
     """Take turns with others who claim a record. Call it before locking any record."""
     db.lock(tx, f"queue {book.id}")
-
-
-def claim_next(tx: Session, book: Book, user: User) -> Record | None:
-    """Return the record that the expert holds, or claim another. None if no record is free.
-
-    Only those that pass the expert's filter are offered.
-    """
-    lock(tx, book)
-    tx.execute(delete(Claim).where(Claim.expires_at <= clock.now()))
-    given = parts.given(tx, book)
-    chosen = filters.matching(tx, book, filters.chosen_by(tx, book, user))
-    waiting = chosen & _awaits(book, user, given)
-    claimed = select(Claim.record_id).where(Claim.user_id == user.id)
-    if held := _first_among(tx, claimed, waiting):
-        return held
-    free = waiting & _has_room(book, user, given)
-    # Someone is waiting for the answer to a question.
-    record = _first_among(tx, select(Question.record_id).filter_by(withdrawn_at=None), free)
-    if record is None and user.id in given:
-        record = _most_urgent(tx, book, given[user.id] & free)
-    record = record or _most_urgent(tx, book, free)
-    if record:
-        claim(tx, user, record)
-    return record
 
 
 def claim(tx: Session, user: User, record: Record) -> None:
@@ -119,47 +91,7 @@ def set_filter(tx: Session, book: Book, user: User, criteria: Criteria) -> None:
     tx.execute(delete(Claim).where(Claim.user_id == user.id, ~is_inside))
 
 
-def _first_among(
-    tx: Session, few_ids: Select[int], condition: ColumnElement[bool]
-) -> Record | None:
-    """Return the oldest of a few records that meets a condition, without walking the queue."""
-    listed = Record.id.in_(few_ids)
-    # As a CASE, the condition cannot lead the database to the index of all open records.
-    meeting = select(Record).where(listed, case((condition, true()), else_=false()))
-    return tx.scalar(meeting.order_by(Record.entered_at).limit(1))
-
-
-def _most_urgent(tx: Session, book: Book, free: ColumnElement[bool]) -> Record | None:
-    """Return the first of the `free` records in the queue's order."""
-    first = select(Record).where(free).limit(1)
-    oldest = tx.scalar(first.order_by(Record.entered_at))
-    if oldest is None:
-        return None
-    by_priority = filter(None, map(tx.scalar, _by_priority(tx, book, first)))
-    return _with_panel_begun(tx, book, free) or next(by_priority, oldest)
-
-
-def _with_panel_begun(tx: Session, book: Book, free: ColumnElement[bool]) -> Record | None:
-    """Return a `free` record with some votes, which are worth nothing until the rest are in."""
-    if book.policy.quorum == 1 and len(judged_targets(book)) == 1:
-        return None
-    has_label = exists().where(Label.record_id == Record.id, Label.source == Source.EXPERT)
-    labelled = select(Record.id).where(Record.book_id == book.id, usable.OPEN, has_label)
-    return _first_among(tx, labelled.correlate(None), exists().where(VOTE) & free)
-
-
-def _by_priority(tx: Session, book: Book, free: Select[Record]) -> Iterator[Select[Record]]:
-    """Yield the groups of `free` records that go before the oldest, the most urgent first."""
-    if rules.share_of_verdicts(tx, book).excess:
-        # UUIDs are random, so the review is a fair sample.
-        yield free.where(Record.id.in_(rules.to_review(tx, book))).order_by(Record.uuid)
-    order = analyses.read(tx, book, Order)
-    if order and order.record_ids:
-        ranks = {record_id: rank for rank, record_id in enumerate(order.record_ids)}
-        yield free.where(Record.id.in_(order.record_ids)).order_by(case(ranks, value=Record.id))
-
-
-def _awaits(book: Book, user: User, given: Given) -> ColumnElement[bool]:
+def awaits(book: Book, user: User, given: Given) -> ColumnElement[bool]:
     """Match the records in this expert's queue."""
     return and_(usable.to_judge(book), _needs_any_vote(book, user, given), ~SENT_BACK)
 
@@ -188,15 +120,15 @@ def _has_a_seat(book: Book, target: Target, user: User, given: Given) -> ColumnE
     others = given.keys() - {user.id}
     if not others:
         return true()
-    kept = _how_many(given[other] & ~has_answered(target.key, other) for other in sorted(others))
+    kept = how_many(given[other] & ~has_answered(target.key, other) for other in sorted(others))
     needed = deciding.fewest_votes(book.policy)
     votes = select(func.count()).where(VOTE, Label.target == target.key).scalar_subquery()
     still_needed = case((votes >= needed, 1), else_=needed - votes) if needed > 1 else literal(1)
-    is_own = _how_many([given.get(user.id, false())]) == 1
+    is_own = how_many([given.get(user.id, false())]) == 1
     return or_(is_own, kept < still_needed)
 
 
-def _how_many(conditions: Iterable[ColumnElement[bool]]) -> ColumnElement[int]:
+def how_many(conditions: Iterable[ColumnElement[bool]]) -> ColumnElement[int]:
     """Select how many of the conditions hold. One that is NULL does not."""
     return sum((case((condition, 1), else_=0) for condition in conditions), start=literal(0))
 
@@ -228,23 +160,3 @@ def has_answered(key: str | SQLColumnExpression[str], user_id: int) -> ColumnEle
     """Match the records on whose target the user has voted, ruled, or said "cannot tell"."""
     is_theirs = Label.user_id == user_id
     return exists().where(STANDING, Label.target == key, is_theirs, Label.source != Source.FACT)
-
-
-def _has_room(book: Book, user: User, given: Given) -> ColumnElement[bool]:
-    """Match the records that nobody holds, or that need more votes than their holders give.
-
-    The seat of an expert who was given the record counts as held.
-    """
-    its_claim = Claim.record_id == Record.id
-    holders = select(func.count()).where(its_claim).scalar_subquery()
-    voters = select(func.count(Label.user_id.distinct())).where(VOTE).scalar_subquery()
-    kept = _how_many(
-        and_(
-            is_given,
-            ~exists().where(its_claim, Claim.user_id == other),
-            ~exists().where(STANDING, Label.user_id == other),
-        )
-        for other, is_given in given.items()
-        if other != user.id
-    )
-    return or_(holders == 0, holders + voters + kept < deciding.fewest_votes(book.policy))

@@ -63,7 +63,7 @@ def own_queue(tx: Session, visit: Visit) -> OwnQueue:
 
 
 def what_is_left(tx: Session, book: Book, user: User) -> EmptyQueue:
-    """Return what remains for an expert for whom `queue.claim_next` found nothing."""
+    """Return what remains for an expert for whom `offering.claim_next` found nothing."""
     held = queue.count_waiting(tx, book, user, criteria=filters.chosen_by(tx, book, user))
     return EmptyQueue(held, second_looks.count(tx, book))
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from uuid import UUID
 
 from pydantic import BaseModel, Field, model_validator
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -33,7 +33,7 @@ from taskbook.services.records.receipts import MAX_BATCH
 from taskbook.spec import BadValue
 from taskbook.spec.numbers import Amount, Bound, Ordinal
 from taskbook.spec.text import Name, Paragraph
-from taskbook.tables import Book, Claim, Record, Revision, Source
+from taskbook.tables import Book, Claim, Question, Record, RecordStatus, Revision, Source
 
 
 class NewLabel(BaseModel):
@@ -169,10 +169,21 @@ def _judged_other_values(tx: Session, vote: LabelRow, record: Record) -> bool:
 
 
 def _lock_records(tx: Session, book: Book, uuids: Collection[UUID]) -> dict[UUID, Record]:
-    """Return these records, locked, so that experts who save at once count each other's votes."""
+    """Return these records, locked, so that experts who save at once count each other's votes.
+
+    A question that its asker has withdrawn still takes the replies that were on their way.
+    """
     if len(uuids) > 1:
         waiting.lock(tx, book)
-    named = select(Record).where(usable.in_book(book), Record.uuid.in_(uuids))
+    asker_withdrew = exists().where(
+        Question.record_id == Record.id, Question.withdrawn_at.is_not(None)
+    )
+    is_withdrawn_question = (Record.status == RecordStatus.WITHDRAWN) & asker_withdrew
+    named = select(Record).where(
+        Record.book_id == book.id,
+        Record.uuid.in_(uuids),
+        Record.status.in_(usable.SHOWN) | is_withdrawn_question,
+    )
     locked = tx.scalars(named.order_by(Record.id).with_for_update())
     return {record.uuid: record for record in locked}
 

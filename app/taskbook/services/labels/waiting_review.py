@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session, aliased
 from taskbook import clock
 from taskbook.errors import NotFound, WrongState, printable
 from taskbook.messages.audit import Action
-from taskbook.services.books import books
+from taskbook.services.books import books, usable
 from taskbook.services.books.access import Visit
 from taskbook.services.events import audit, changes
 from taskbook.services.labels import fact_changes, facts, typed_values, verdicts, waiting
@@ -23,7 +23,7 @@ from taskbook.services.labels.facts import Fact
 from taskbook.services.records import lookup
 from taskbook.spec import Target
 from taskbook.spec.text import Line, folded
-from taskbook.tables import Book, Import, Record, RecordStatus, WaitingFact
+from taskbook.tables import Book, Import, Record, RecordStatus, Revision, WaitingFact
 
 PAGE = 50
 
@@ -220,10 +220,13 @@ def _withdrawn(
     tx: Session, book: Book, folded_references: Collection[str]
 ) -> Mapping[str | None, list[lookup.Offered]]:
     """Return the withdrawn records that have each of a few folded references."""
-    records = select(Record).filter_by(book_id=book.id, status=RecordStatus.WITHDRAWN)
-    named = records.where(Record.folded_reference.in_(folded_references)).order_by(Record.id)
+    named = (
+        select(Record, Revision.values)
+        .join(Revision, usable.CURRENT_REVISION)
+        .where(Record.book_id == book.id, Record.status == RecordStatus.WITHDRAWN)
+        .where(Record.folded_reference.in_(folded_references))
+    )
     found = defaultdict(list)
-    for record in tx.scalars(named):
-        offered = lookup.Offered(record.uuid, record.reference, record.subject, record.entered_at)
-        found[record.folded_reference].append(offered)
+    for record, values in tx.execute(named.order_by(Record.id)):
+        found[record.folded_reference].append(lookup.offer(book, record, values))
     return found

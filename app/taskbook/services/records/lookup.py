@@ -12,8 +12,9 @@ from sqlalchemy.orm import Session
 
 from taskbook.errors import Invalid, NotFound, printable
 from taskbook.services.books import usable
-from taskbook.services.records import references
-from taskbook.tables import Book, Record, RecordStatus
+from taskbook.services.records import naming, references
+from taskbook.spec import Values
+from taskbook.tables import Book, Record, RecordStatus, Revision
 
 MOST_CANDIDATES = 20
 
@@ -23,7 +24,7 @@ class Offered(NamedTuple):
 
     uuid: UUID
     reference: str | None
-    subject: str | None
+    description: str
     entered_at: datetime
 
 
@@ -63,13 +64,20 @@ def named(tx: Session, book: Book, name: str) -> Record:
     return get(tx, book, candidates[0].uuid)
 
 
+def offer(book: Book, record: Record, values: Values) -> Offered:
+    """Return a record as a page offers it."""
+    description = naming.describe(book.spec, record, values)
+    return Offered(record.uuid, record.reference, description, record.entered_at)
+
+
 def with_reference(tx: Session, book: Book, texts: Collection[str]) -> dict[str, list[Offered]]:
     """Return the first few records that each of a few references may mean."""
     found = references.find(tx, book, texts)
     ids = {text: [record.id for record in named[:MOST_CANDIDATES]] for text, named in found.items()}
-    wanted = select(Record).where(Record.id.in_(set(chain(*ids.values()))))
-    records = {
-        record.id: Offered(record.uuid, record.reference, record.subject, record.entered_at)
-        for record in tx.scalars(wanted)
-    }
+    wanted = (
+        select(Record, Revision.values)
+        .join(Revision, usable.CURRENT_REVISION)
+        .where(Record.id.in_(set(chain(*ids.values()))))
+    )
+    records = {record.id: offer(book, record, values) for record, values in tx.execute(wanted)}
     return {text: [records[id_] for id_ in its_ids] for text, its_ids in ids.items()}

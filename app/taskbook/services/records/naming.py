@@ -12,10 +12,16 @@ def name_of(spec: Spec, record: Record, values: Values) -> str:
     """Return the record's reference, or else its subject and first values, or else its time."""
     if record.reference:
         return record.reference
+    return describe(spec, record, values)
+
+
+def describe(spec: Spec, record: Record, values: Values) -> str:
+    """Return the record's subject and first values, or else its time."""
+    names = (spec.subject_field, spec.reference_field)
     first_values = (
         f"{field.name} {field.show_in_table(values[field.key])}"
         for field in spec.entered.values()
-        if field.key in values and field.fits_the_table and field != spec.subject_field
+        if field.key in values and field.fits_the_table and field not in names
     )
     parts = filter(None, [record.subject, *islice(first_values, VALUES_NAMED)])
     return ", ".join(parts) or f"entered {record.entered_at:%d %b %Y, %H:%M} UTC"

@@ -41,7 +41,11 @@ _OWN_RECORDS = (
     .where(Record.terminal_id == bindparam("terminal"), Record.status.in_(usable.SHOWN))
     .order_by(Record.entered_at.desc())
 )
-_SENT_BACK = _OWN_RECORDS.where(SendBack.comment.is_not(None)).limit(MOST_SENT_BACK)
+# This says nothing new, but is checked in the terminal's index, before any record is read.
+_EVER_SENT_BACK = Record.id.in_(select(SendBack.record_id).correlate(None))
+_SENT_BACK = _OWN_RECORDS.where(_EVER_SENT_BACK, SendBack.comment.is_not(None)).limit(
+    MOST_SENT_BACK
+)
 _RECENT = _OWN_RECORDS.limit(MOST_RECENT)
 
 

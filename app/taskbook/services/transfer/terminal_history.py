@@ -16,7 +16,7 @@ from taskbook.services.accounts import sign_ins
 from taskbook.services.books import access, usable
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.editing import bases
-from taskbook.services.events import changes
+from taskbook.services.events import changes, restores
 from taskbook.services.labels import blinding
 from taskbook.services.labels.verdicts import RecordTarget
 from taskbook.services.transfer import replies
@@ -50,6 +50,7 @@ class Cursor(BaseModel):
 
     count: int = Field(ge=0, lt=2**63)
     scope: Line  # A digest of all else that the copy rests on.
+    moment: restores.Moment = restores.Moment()  # When it was given.
 
 
 class HistoryNews(BaseModel):
@@ -74,7 +75,7 @@ def news_for(
     blinded = _blinded(tx, expert, _latest_ids(tx, terminal_ids)) if expert else set()
     # An erasure also rewords comments on other records, which nothing else would tell.
     rests_on = [terminal_ids, book.version, book.policy.show_model, last_erasure, sorted(blinded)]
-    reached = Cursor(count=count, scope=bases.digest_of(rests_on))
+    reached = Cursor(count=count, scope=bases.digest_of(rests_on), moment=restores.present(tx))
 
     changed = _changed_since(tx, terminal_ids, cursor, reached)
     record_ids = _latest_ids(tx, terminal_ids) if changed is None else [row.id for row in changed]
@@ -92,8 +93,10 @@ def _changed_since(
     tx: Session, terminal_ids: Sequence[int], cursor: Cursor | None, reached: Cursor
 ) -> list[_Listed] | None:
     """Return the records that changed after the cursor, or None if the copy must be made anew."""
-    # A cursor from the future was given before a backup was restored.
     if cursor is None or cursor.scope != reached.scope or cursor.count > reached.count:
+        return None
+    # After a restore, the same counts stand for other changes.
+    if cursor.moment != reached.moment and restores.any_since(tx, cursor.moment):
         return None
     if cursor.count == reached.count:
         return []

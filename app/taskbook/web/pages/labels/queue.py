@@ -7,9 +7,10 @@ from uuid import UUID, uuid4
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
+from taskbook.errors import WrongState
 from taskbook.services.answers import inboxes
 from taskbook.services.insights import labelling
-from taskbook.services.labels import judgements, own_labels, queue, queue_views, second_looks
+from taskbook.services.labels import judgements, offering, own_labels, queue_views, second_looks
 from taskbook.services.labels.judgements import Judgement
 from taskbook.services.labels.relabelling import WHY_NOT_COUNTED, Effect
 from taskbook.web.context import Db
@@ -20,6 +21,9 @@ from taskbook.web.pages.labels.own_labels import FromOwnLabels
 router = APIRouter(prefix="/books/{slug}/label")
 
 HAS_LEFT = "That record has been withdrawn, so it takes no label. Nothing was saved."
+QUESTION_HAS_LEFT = (
+    "That question was withdrawn meanwhile. Your reply is kept for you, in Questions."
+)
 
 
 class JudgementForm(Judgement):
@@ -40,9 +44,7 @@ class RefusedJudgementForm(BaseModel):
 
 @router.get("")
 def next_record(page: Labelling, db: Db) -> Response:
-    with db.write() as tx:
-        record = queue.claim_next(tx, page.book, page.user)
-    if record:
+    if record := offering.claim_next(db, page.book, page.user):
         return label_form(record.uuid, page, db)
     with db.read() as tx:
         left = queue_views.what_is_left(tx, page.book, page.user)
@@ -80,9 +82,7 @@ def label_form(
     """Show a record to judge. One that has left the book gives way to the next, even on saving."""
     with db.read() as tx:
         if judgements.has_left(tx, page.visit, uuid):
-            comment = page.form.text("comment")
-            notice = f"{HAS_LEFT} You wrote: {comment}" if comment else HAS_LEFT
-            return _go_on(page, notice, second_look, mine)
+            return _say_it_has_left(page, second_look, mine)
         last_save = own_labels.last_save(tx, page.visit)
     case = labelling.case_to_judge(db, page.visit, uuid, second_look, targets)
     conversation = inboxes.show_to_judge(db, page.visit, uuid, second_look)
@@ -99,6 +99,15 @@ def label_form(
     )
 
 
+def _say_it_has_left(page: Labelling, second_look: bool, mine: int | None) -> Response:
+    """Go on to the next record, but first give back any comment, which a notice would cut short."""
+    if comment := page.form.text("comment"):
+        page.refusal = WrongState(HAS_LEFT)
+        next_page = _go_on(page, "", second_look, mine).headers["location"]
+        return page.render("labels/queue/has_left.html", comment=comment, next_page=next_page)
+    return _go_on(page, HAS_LEFT, second_look, mine)
+
+
 def _label_form_again(uuid: UUID, page: Labelling, db: Db, mine: int | None) -> Response:
     form = page.form.read(RefusedJudgementForm)
     return label_form(uuid, page, db, second_look=form.second_look, targets=form.targets, mine=mine)
@@ -110,6 +119,9 @@ def save_labels(uuid: UUID, page: Labelling, db: Db, mine: FromOwnLabels = None)
     form = page.form.read(JudgementForm)
     with db.write() as tx:
         effects = judgements.add(tx, page.visit, uuid, form)
+        is_withdrawn = judgements.has_left(tx, page.visit, uuid)
+    if is_withdrawn:
+        return _go_on(page, QUESTION_HAS_LEFT, form.second_look, mine)
     notice = " ".join(
         _in_words(page.target(key).name, effect)
         for key, effect in effects.items()

@@ -13,11 +13,17 @@ export function takeNews(news, call) {
     const before = new Map(kept?.records.map((record) => [record.id, record]));
     const byId = new Map(news.is_whole ? [] : before);
     for (const id of news.gone) byId.delete(id);
-    for (const record of news.records) byId.set(record.id, { ...record, read: before.get(record.id)?.read ?? null });
+    for (const record of news.records) byId.set(record.id, { ...record, read: lastRead(before.get(record.id)) });
     const byLatestNews = (a, b) => b.changed_in - a.changed_in || new Date(b.entered_at) - new Date(a.entered_at);
     const records = [...byId.values()].sort(byLatestNews).slice(0, news.most_kept);
     return { cursor: news.cursor, proof: call.proof, records };
   });
+}
+
+/** Return what a record's `read` becomes when news of it arrives. `earlier` is the copy so far, if any. */
+function lastRead(earlier) {
+  // An unmarked reply may have been acted on, so it stays new even if it goes: false is no digest.
+  return earlier && isUnread(earlier) ? false : (earlier?.read ?? null);
 }
 
 /** Return the past records. Someone who has just signed in may be an expert, so must wait for a contact. */

@@ -41,8 +41,8 @@ export class FieldRow {
       change: (text) => this.#setText(text, { byOperator: true }),
       attempt: (work, show) => this.#attempt(work, show),
     });
-    const hint = [field.helpText, field.hint].filter(Boolean).join(" ");
-    const parts = [control, hint && h("small", { id: `${id}-hint` }, hint), this.#message];
+    const hint = [field.helpText, field.hint].filter(Boolean).join("\n");
+    const parts = [control, hint && h("small", { id: `${id}-hint`, className: "guide" }, hint), this.#message];
     this.element = field.isGroup
       ? h("fieldset", { className: "field" }, h("legend", {}, field.label), parts)
       : h("div", { className: "field" }, h("label", { htmlFor: id }, field.label), parts);
