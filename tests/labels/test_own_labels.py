@@ -133,8 +133,9 @@ def test_changing_a_label_starts_from_its_comment_and_whom_that_was_for(site):
     ann = book.visitor("ann")
     judge(ann, record["id"], "40", comment="Lime it", to_operator="true")
 
-    form = ann.get(f"{QUEUE}/{record['id']}").text
+    form = ann.get(f"{QUEUE}/{record['id']}?mine=1").text
 
+    assert f"{QUEUE}/filter" not in form
     assert ">Lime it</textarea>" in form
     assert 'name="to_operator" value="true" checked' in form
 
