@@ -10,6 +10,7 @@ from taskbook.web import assets
 from taskbook.web.pages.books import terminal_app
 from tests.browser.support import await_service_worker
 from tests.support import value_cases
+from tests.support.site import Site
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -46,6 +47,8 @@ def with_a_new_kind(tmp_path, monkeypatch):
     static = shutil.copytree(assets.STATIC, tmp_path / "static")
     (static / "fields" / "colour.js").write_text(NEW_KIND)
     monkeypatch.setattr(assets, "STATIC", static)
+    # The routes that tests share serve the usual folder.
+    monkeypatch.setattr(Site, "shared_routes", None)
     for name in ("_shell", "_service_worker_script"):
         uncached = getattr(terminal_app, name).__wrapped__
         monkeypatch.setattr(terminal_app, name, uncached)
