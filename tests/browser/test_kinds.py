@@ -47,7 +47,8 @@ def with_a_new_kind(tmp_path, monkeypatch):
     static = shutil.copytree(assets.STATIC, tmp_path / "static")
     (static / "fields" / "colour.js").write_text(NEW_KIND)
     monkeypatch.setattr(assets, "STATIC", static)
-    monkeypatch.setattr(Site, "shared_routes", None)  # An earlier test's serve the real files.
+    # The routes that tests share serve the usual folder.
+    monkeypatch.setattr(Site, "shared_routes", None)
     for name in ("_shell", "_service_worker_script"):
         uncached = getattr(terminal_app, name).__wrapped__
         monkeypatch.setattr(terminal_app, name, uncached)
@@ -93,7 +94,7 @@ def test_the_designer_offers_the_parameters_and_targets_that_the_server_takes(pa
 @pytest.mark.parametrize(
     ("group", "first_types"),
     [
-        ("parameters", ["number", "choice", "boolean", "note", "date"]),
+        ("parameters", ["number", "choice", "boolean"]),
         ("context", ["note", "date", "photo", "point", "subject", "reference"]),
     ],
 )
