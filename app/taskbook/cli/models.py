@@ -36,7 +36,7 @@ from taskbook.worker.dispatch import Dispatcher
 
 commands = typer.Typer()
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.25
 
 
 @commands.command()
