@@ -8,6 +8,7 @@ from taskbook.services.answers import drift, similar
 from taskbook.services.datasets import datasets
 from taskbook.services.insights import fuzzy
 from taskbook.services.insights.health import checks
+from taskbook.services.jobs.registry import Lane
 from tests.support import jobs, scouting
 from tests.support.samples import train_here
 from tests.support.site import Book
@@ -69,9 +70,9 @@ def test_the_whole_book_works_with_them(site, taskbook, sheet):
     winter, summer = fit.answer([CASE | {"day": "2060-01-01"}, CASE | {"day": "2060-07-01"}])
     assert winter.triangle.likely > summer.triangle.likely + 10
     admin.read("/books/scouting/records/health")
-    jobs.do_ready(site.db)
-    for path in PAGES:
-        admin.read(f"/books/scouting/{path}")
+    jobs.do_ready(site.db, Lane.ANALYSIS)
+    shown = [admin.read(f"/books/scouting/{path}") for path in PAGES]
+    assert str(health.distributions[1].remark) in shown[0]
 
 
 def test_the_monitor_takes_new_words_for_drift_but_not_later_dates(site, taskbook, sheet):
@@ -88,3 +89,17 @@ def test_the_monitor_takes_new_words_for_drift_but_not_later_dates(site, taskboo
 
     assert drifted_after(values["remark"] for values, _ in scouting.rows(120)[80:]) == []
     assert drifted_after(f"roya {number}" for number in range(60)) == ["remark"]
+
+
+def test_short_remarks_without_spaces_are_read_by_their_words_if_asked_for(taskbook, tmp_path):
+    path = tmp_path / "leaves.csv"
+    lines = [
+        f"{place}叶片{sign},{len(sign)}"
+        for place in "东南西北中上下前"
+        for sign in ("发黄", "有锈斑", "好")
+    ]
+    path.write_text("\n".join(["seen,loss", *lines, *lines]), encoding="utf-8")
+
+    changes = taskbook("import", "leaves", path, "--input", "seen", "--dry-run", "--json").stdout
+
+    assert json.loads(changes)["columns"]["seen"] == {"kind": "note", "role": "input"}

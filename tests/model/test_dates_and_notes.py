@@ -100,6 +100,10 @@ def test_reasons_name_the_word_that_mattered_and_its_direction(result, remark, w
     assert way * given.contributions["remark"] > 3
 
 
+def test_an_unspaced_word_is_named_whole_beside_a_stronger_one(result):
+    assert {"rust", "叶片发黄"} <= set(loss(result, remark="rust, 叶片发黄").words["remark"])
+
+
 @pytest.mark.parametrize(
     ("remark", "codes"),
     [

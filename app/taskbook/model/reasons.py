@@ -13,6 +13,8 @@ from taskbook.spec.columns import NO_WORD, WordColumn
 MOST_NAMED = 6
 # A word is named if it does at least this share of what the strongest does.
 LEAST_SHARE = 0.15
+# The same, for the parts of words that are written without spaces.
+JOINED_SHARE = 0.3
 
 
 class WordEffects(NamedTuple):
@@ -24,42 +26,62 @@ class WordEffects(NamedTuple):
 
     def strongest(self, output: int) -> dict[str, float]:
         """Return the words that move one output most, as the note spells them, with how far."""
-        effects = self.effects[:, output]
-        phrases: list[_Phrase] = []
-        for place in np.argsort(-np.abs(effects), kind="stable"):
-            term, effect = self.terms[place], float(effects[place])
-            for position, phrase in enumerate(phrases):
-                if phrase.overlaps(term) and phrase.effect * effect > 0:
-                    is_strong = abs(effect) >= 2 * LEAST_SHARE * np.abs(effects).max()
-                    phrases[position] = phrase.taking_in(term, effect, is_strong)
-                    break
+        spaced, unspaced = [], []
+        for term, effect in zip(self.terms, self.effects[:, output].tolist(), strict=True):
+            phrase = _Phrase(term.start, term.end, effect)
+            if term.is_unspaced:
+                unspaced.append(phrase)
             else:
-                phrases.append(_Phrase(term.start, term.end, effect))
-        phrases.sort(key=lambda phrase: -abs(phrase.effect))
+                spaced.append(phrase)
+        phrases = _without_overlaps([*spaced, *_joined(unspaced)])
         return {
             self.text[phrase.start : phrase.end]: phrase.effect
             for phrase in phrases[:MOST_NAMED]
-            if abs(phrase.effect) > LEAST_SHARE * abs(phrases[0].effect)
+            if phrase.size > LEAST_SHARE * phrases[0].size
         }
 
 
 class _Phrase(NamedTuple):
-    """A term, with the weaker ones that overlap it and pull the same way."""
+    """A stretch of a note, and its effect."""
 
     start: int
     end: int
     effect: float
 
-    def overlaps(self, term: words.Term) -> bool:
-        return term.start < self.end and self.start < term.end
+    @property
+    def size(self) -> float:
+        return abs(self.effect)
 
-    def taking_in(self, term: words.Term, effect: float, is_strong: bool) -> "_Phrase":
-        """Add a term's effect. Strong parts of an unspaced word also join up to spell it."""
-        if term.is_unspaced and is_strong:
-            return _Phrase(
-                min(self.start, term.start), max(self.end, term.end), self.effect + effect
-            )
-        return self._replace(effect=self.effect + effect)
+    def goes_with(self, other: "_Phrase") -> bool:
+        """Return True if they overlap, and pull the same way."""
+        return other.start < self.end and self.start < other.end and self.effect * other.effect > 0
+
+
+def _joined(parts: list[_Phrase]) -> list[_Phrase]:
+    """Join up the strong parts of unspaced words, so that they spell the words again."""
+    least = JOINED_SHARE * max((part.size for part in parts), default=0)
+    joined: list[_Phrase] = []
+    for part in sorted(parts, key=lambda part: (part.start, -part.end)):
+        if part.size < least:
+            continue
+        if joined and joined[-1].goes_with(part):
+            last = joined.pop()
+            part = _Phrase(last.start, max(last.end, part.end), last.effect + part.effect)
+        joined.append(part)
+    return joined
+
+
+def _without_overlaps(phrases: list[_Phrase]) -> list[_Phrase]:
+    """Add each phrase's effect to a stronger one that it goes with. The strongest comes first."""
+    kept: list[_Phrase] = []
+    for phrase in sorted(phrases, key=lambda phrase: -phrase.size):
+        for position, stronger in enumerate(kept):
+            if stronger.goes_with(phrase):
+                kept[position] = stronger._replace(effect=stronger.effect + phrase.effect)
+                break
+        else:
+            kept.append(phrase)
+    return sorted(kept, key=lambda phrase: -phrase.size)
 
 
 def word_effects(model: Model, case: Values, codes: Floats) -> dict[str, WordEffects]:

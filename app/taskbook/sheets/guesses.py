@@ -11,12 +11,16 @@ from taskbook.sheets.reading import Reading
 from taskbook.sheets.surveys import SurveyTool
 from taskbook.sheets.table import SheetColumn, Table
 from taskbook.spec.fields.base import MAX_LEVELS
+from taskbook.spec.words import terms
 
 ONLY_ONE_IN_A_BOOK = ("subject", "reference")
 MEASURED = ("number", "choice", "boolean")
 # Words that never repeat in this many rows are names, not levels.
 ROWS_TO_TELL_NAMES = 30
 UNEDITED_SHARE = 0.8
+# Texts are remarks if each is in fewer rows than this, and has more terms than two words have.
+ROWS_OF_A_REMARK = 5
+TERMS_OF_A_NAME = 3
 
 
 @dataclass(frozen=True)
@@ -125,11 +129,16 @@ def _is_free_text(column: Column) -> bool:
     return len(clues.texts) > MAX_LEVELS or clues.holds_prose() or are_names
 
 
-def _is_prose(column: Column, reason: Reason) -> bool:
+def _is_prose(column: Column, reason: Reason | None) -> bool:
     """Return True if a model would learn more from its words than from its texts as levels."""
     if column.kind != "choice":
         return False
-    return reason == "free_text" or len(column.clues.texts) > MAX_LEVELS
+    texts = column.clues.texts
+    if reason == "free_text" or len(texts) > MAX_LEVELS:
+        return True
+    # Short remarks, or those without spaces, can pass for levels.
+    seldom_repeat = len(texts) * ROWS_OF_A_REMARK > column.clues.filled_rows >= ROWS_TO_TELL_NAMES
+    return seldom_repeat and sum(len(terms(text)) for text in texts) > TERMS_OF_A_NAME * len(texts)
 
 
 # The first rule that holds gives the kind. Of two subjects or references, the earlier rule's wins.
@@ -232,7 +241,7 @@ def _by_rules(column: Column, added: Mapping[str, SheetColumn]) -> tuple[int, Gu
             if stated.get(ruled_kind):
                 return position, Guess("note", kind, "identifier")
             return position, Guess(ruled_kind, kind, reason, _is_prose(column, reason))
-    return 0, Guess(kind, kind)
+    return 0, Guess(kind, kind, is_prose=_is_prose(column, None))
 
 
 def _with_an_input(guesses: dict[str, Guess], targets: Collection[str]) -> dict[str, Guess]:

@@ -23,7 +23,7 @@ from taskbook.model.run_result import BundleRole
 from taskbook.services.events import alerts, audit, changes
 from taskbook.services.events.audit import Actor
 from taskbook.services.runs import live
-from taskbook.spec import Values
+from taskbook.spec import FieldRole, Values
 from taskbook.spec.bands import band_of
 from taskbook.spec.series import Series
 from taskbook.tables import Book, Promotion, Run, RunStatus, StoredBundle
@@ -81,7 +81,8 @@ class Served:
         given.warnings += [
             NewerThanModel(key=parameter.key)
             for parameter in self.book.spec.parameters
-            if parameter.key in values and parameter.key in newer
+            if parameter.key in values
+            and self.bundle.spec.roles.get(parameter.key) is not FieldRole.INPUT
         ]
         return applicable(self.bundle.spec, case), given
 

@@ -41,7 +41,7 @@ function moveButton(draft, group, field, page) {
     target.dispatchEvent(new Event("input", { bubbles: true }));
     page.redraw(field);
   };
-  return h("button", { type: "button", onclick }, group === "context" ? "Make it a parameter" : "Make it context");
+  return h("button", { type: "button", className: "small", onclick }, group === "context" ? "Make it a parameter" : "Make it context");
 }
 
 function kindMenu(draft, group, field, page) {
