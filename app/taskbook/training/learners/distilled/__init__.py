@@ -79,7 +79,7 @@ class Distilled(ScalableLearner):
         taught = self.teachers.teach(data, inputs, encoder, targets, asked, lambda: callback(None))
 
         again = random.choice(len(asked), round(self.blanked_share * len(asked) * may_blank.any()))
-        again[::2] %= len(real)  # Only real rows show how far parameters go together.
+        again[::3] %= len(real)  # Only real rows show how far parameters go together.
         blanked = made_rows.blanked(data.spec, inputs, asked[again], may_blank, random)
         examples = Examples(
             features=encoder.apply(np.vstack([asked, blanked])),

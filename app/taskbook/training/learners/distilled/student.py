@@ -32,6 +32,9 @@ LEAST_NOISE = 1e-4
 # How much a blanked row counts, and its variance. With more, their noise blurs whole cases.
 BLANKED_WEIGHT = 0.15
 VARIANCE_WEIGHT = 0.3
+# The sum of a gap's neuron for a typical case, without that gap and with it.
+ASLEEP = -3.0
+AWAKE = 0.5
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Examples:
 @dataclass(frozen=True)
 class Student:
     width: int = 128
+    gap_neurons: int = 32
     steps: int = 600
     batch: int = 192
     rate: float = 0.01
@@ -60,7 +64,7 @@ class Student:
         self, examples: Examples, start: Network, random: np.random.Generator, callback: Callback
     ) -> tuple[Network, list[ErrorPoint]]:
         """Return the network and its E(t). Its hidden layers begin as those of `start`."""
-        weights = self._first_weights(start, examples)
+        weights = self._first_weights(start, examples, random)
         others = [tensor for name, tensor in weights.items() if name != "gain"]
         optimisers = [
             AdamW(others, self.rate, self.decay),
@@ -88,13 +92,19 @@ class Student:
                     optimiser.step(min((step + 1) / self.warm_up, 1 - step / self.steps))
         return _halved(mlp.export(weights)), points
 
-    def _first_weights(self, start: Network, examples: Examples) -> Weights:
+    def _first_weights(
+        self, start: Network, examples: Examples, random: np.random.Generator
+    ) -> Weights:
         """Return an ensemble's first members side by side, giving one answer for every case."""
         first, second, _ = start.layers
         members = slice(self.width // second.input_count)
         weight1 = np.hstack(list(first.weight[members]))
         # The ensemble never saw a gap in these, so its weights on them are as they were drawn.
-        weight1[~examples.features.any(axis=0, where=~examples.is_blanked[:, None])] = 0
+        is_gap = ~examples.features.any(axis=0, where=~examples.is_blanked[:, None])
+        weight1[is_gap] = 0
+        plain = start.skip.input_count
+        gap_weight = self._woken_by_gaps(is_gap, plain, random)
+        weight2 = block_diag(*second.weight[members])
         log_noises = [
             np.log(examples.noise[objective.columns].mean() + LEAST_NOISE)
             for objective in examples.real.objectives
@@ -102,18 +112,32 @@ class Student:
         bias3 = np.append(examples.taught.mean(axis=0), log_noises)
         arrays = {
             "gain": np.ones((len(weight1), 1)),
-            "weight1": weight1,
-            "bias1": first.bias[members].reshape(1, -1),
-            "weight2": block_diag(*second.weight[members]),
+            "weight1": np.hstack([weight1, gap_weight]),
+            "bias1": np.append(first.bias[members], np.full(self.gap_neurons, ASLEEP))[None],
+            "weight2": np.pad(weight2, [(0, self.gap_neurons), (0, 0)]),
             "bias2": second.bias[members].reshape(1, -1),
             "weight3": np.zeros((weight1.shape[1], len(bias3))),
-            "skip": np.zeros((start.skip.input_count, len(bias3))),
+            "skip": np.zeros((plain, len(bias3))),
             "bias3": bias3[None],
         }
         return {
             name: torch.tensor(np.ascontiguousarray(array[None], np.float32), requires_grad=True)
             for name, array in arrays.items()
         }
+
+    def _woken_by_gaps(self, is_gap: Flags, plain: int, random: np.random.Generator) -> Floats:
+        """Return the first weights of neurons that sleep through whole cases.
+
+        Only blanked rows move them, so they can learn to infer a value from the others.
+        """
+        weight = np.zeros((len(is_gap), self.gap_neurons))
+        if is_gap[:plain].any():
+            weight[:plain] = random.normal(0, 1 / math.sqrt(plain), (plain, self.gap_neurons))
+            weight[is_gap] = 0
+            turns = np.arange(max(is_gap[:plain].sum(), self.gap_neurons))
+            gaps = np.resize(np.flatnonzero(is_gap[:plain]), len(turns))
+            weight[gaps, turns % self.gap_neurons] = AWAKE - ASLEEP
+        return weight
 
 
 def _halved(network: Network) -> Network:
@@ -166,7 +190,8 @@ class _Loss:
     def _excess_coverage(self, squares: Tensor, variances: Tensor) -> Tensor:
         """Return the chance that a 90% interval of this variance holds a noisy truth, less 90%."""
         reach, miss = NORMAL_REACH * (variances / self.noise).sqrt(), (squares / self.noise).sqrt()
-        return torch.special.ndtr(reach - miss) - torch.special.ndtr(-reach - miss) - COVERAGE
+        held: Tensor = torch.special.ndtr(reach - miss) - torch.special.ndtr(-reach - miss)
+        return held - COVERAGE
 
 
 class _RealError:
