@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import torch
 
-from taskbook.methods.arrays import Floats
+from taskbook.methods.arrays import Floats, Ints
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
 from taskbook.model.network import Model
@@ -16,7 +16,7 @@ from taskbook.training import gaps
 from taskbook.training.encoded_targets import EncodedTargets
 from taskbook.training.inputs import Inputs
 from taskbook.training.learners.base import Callback, FittedModel, ScalableLearner, ignore_progress
-from taskbook.training.learners.distilled import cost, made_rows
+from taskbook.training.learners.distilled import cost, made_rows, variances
 from taskbook.training.learners.distilled.made_rows import Mixing
 from taskbook.training.learners.distilled.student import Examples, Student
 from taskbook.training.learners.distilled.teachers import Teachers
@@ -28,6 +28,7 @@ FULL_SIZE_ROWS = 700
 LEAST_SIZE = 0.25
 MOST_REAL_ROWS = 30_000
 MOST_MIXED_ROWS = 40_000
+MOST_REFITTED_ROWS = 3000
 # E(t) is measured on at most so many of the real rows.
 CHECKED_ROWS = 500
 
@@ -78,9 +79,13 @@ class Distilled(ScalableLearner):
         asked = np.vstack([whole.x[real], self.mixing.rows(data.spec, whole, mixed_count, random)])
         taught = self.teachers.teach(data, inputs, encoder, targets, asked, lambda: callback(None))
 
-        again = random.choice(len(asked), round(self.blanked_share * len(asked) * may_blank.any()))
-        again[::3] %= len(real)  # Only real rows show how far parameters go together.
-        blanked = made_rows.blanked(data.spec, inputs, asked[again], may_blank, random)
+        def blank_some(count: int) -> tuple[Ints, Floats]:
+            """Return some of the asked rows, by position and with gaps."""
+            rows = random.choice(len(asked), count * may_blank.any())
+            rows[::3] %= len(real)  # Only real rows show how far parameters go together.
+            return rows, made_rows.blanked(data.spec, inputs, asked[rows], may_blank, random)
+
+        again, blanked = blank_some(round(self.blanked_share * len(asked)))
         examples = Examples(
             features=encoder.apply(np.vstack([asked, blanked])),
             taught=np.vstack([taught.answers, taught.answers[again]]),
@@ -91,6 +96,11 @@ class Distilled(ScalableLearner):
         )
         student = replace(self.student, steps=self._steps(len(data)))
         network, points = student.fit(examples, taught.start, random, callback)
+        if len(again) and data.spec.number_targets:
+            again, blanked = blank_some(min(len(again), MOST_REFITTED_ROWS))
+            network = variances.refitted(
+                network, encoder.apply(blanked), taught.answers[again], targets
+            )
 
         unseen = taught.out_of_fold[None]
         validation = MemberLosses(targets).error_on_all(torch.from_numpy(unseen))

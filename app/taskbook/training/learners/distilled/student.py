@@ -31,7 +31,7 @@ CHECK_CROWDING = 2
 LEAST_NOISE = 1e-4
 # How much a blanked row counts, and its variance. With more, their noise blurs whole cases.
 BLANKED_WEIGHT = 0.15
-VARIANCE_WEIGHT = 0.3
+VARIANCE_WEIGHT = 1.0
 # The sum of a gap's neuron for a typical case, without that gap and with it.
 ASLEEP = -3.0
 AWAKE = 0.5
@@ -184,7 +184,10 @@ class _Loss:
             of_values = weights * squares / variances
             # A variance falls while it holds too much, and rises while it holds too little.
             excess = is_blanked * self._excess_coverage(squares.detach(), variances)
-            losses.append((self.noise * (of_values + VARIANCE_WEIGHT * excess * logarithms)).sum())
+            # By its noise, so that neither a sharp number nor a vague one drowns other targets.
+            losses.append(
+                (self.noise.sqrt() * (of_values + VARIANCE_WEIGHT * excess * logarithms)).sum()
+            )
         return torch.stack(losses).sum() / len(rows)
 
     def _excess_coverage(self, squares: Tensor, variances: Tensor) -> Tensor:
