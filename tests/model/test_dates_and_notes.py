@@ -21,14 +21,18 @@ from tests.support.models import trained
 SPEC = Spec(**scouting.FIELDS)
 
 
+def run_on(rows):
+    examples = (
+        Example(values, verdicts, at, time=datetime.fromisoformat(values["day"]).timestamp())
+        for at, (values, verdicts) in enumerate(rows)
+    )
+    return trained(Dataset.of(SPEC, examples))
+
+
 @pytest.fixture(scope="module")
 def result():
     """A run on three years, in each of which the loss rose by 6."""
-    examples = (
-        Example(values, verdicts, at, time=datetime.fromisoformat(values["day"]).timestamp())
-        for at, (values, verdicts) in enumerate(scouting.rows(240, rise_a_year=6))
-    )
-    return trained(Dataset.of(SPEC, examples))
+    return run_on(scouting.rows(240, rise_a_year=6))
 
 
 def ask(result, day="2024-02-01", remark="north corner"):
@@ -61,6 +65,13 @@ def test_the_season_is_continuous_across_new_year(result):
 
 def test_a_trend_that_the_model_follows_still_has_it_scored_on_the_newest(result):
     assert result.report.scored_by is ScoredBy.NEWEST
+
+
+@pytest.mark.parametrize(("days", "is_drift"), [(150, True), (730, False)])
+def test_a_season_is_told_from_drift_only_once_it_has_come_round(days, is_drift):
+    report = run_on(scouting.rows(100, days)).report
+
+    assert (report.scored_by is ScoredBy.NEWEST) == is_drift
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import stats
 
 from taskbook.methods.arrays import Floats
+from taskbook.model import coding
 from taskbook.model.dataset import Dataset
 from taskbook.model.heads import Head
 from taskbook.spec.columns import DayColumn
@@ -19,6 +20,7 @@ FEWEST_DAYS = 3
 FALSE_ALARM_RATE = 0.005
 # A weaker link than this correlation moves the errors too little to matter.
 NOTABLE_CORRELATION = 0.08
+DAYS_OF_NEARLY_A_YEAR = 330
 
 
 def has_dates(times: Floats) -> bool:
@@ -30,11 +32,23 @@ def as_if_asked_now(fit: FittedModel, data: Dataset) -> Floats:
     """Return the out-of-fold predictions, less what they owe to knowing how late each row is.
 
     A model follows a trend between known days but not beyond them, so it must not hide one.
+    Until the records span a year, the season too tells how late a row is.
     """
-    is_day = np.array([isinstance(column, DayColumn) for column in data.spec.columns])
-    if not is_day.any():
+    dates = [
+        columns
+        for columns in coding.parameter_columns(data.spec)
+        if isinstance(data.spec.columns[columns.start], DayColumn)
+    ]
+    if not dates:
         return fit.out_of_fold
-    now = np.where(is_day & ~np.isnan(data.x), np.fmax.reduce(data.x, axis=0), data.x)
+    now = data.x.copy()
+    for columns in dates:
+        days = data.x[:, columns.start]
+        if (is_dated := ~np.isnan(days)).any():
+            # The last column is the weekday, which comes round in any book.
+            is_whole_year = np.ptp(days[is_dated]) >= DAYS_OF_NEARLY_A_YEAR
+            late = slice(columns.start, columns.start + 1 if is_whole_year else columns.stop - 1)
+            now[is_dated, late] = data.x[np.nanargmax(days), late]
     return fit.out_of_fold + fit.model.predict(now) - fit.model.predict(data.x)
 
 
