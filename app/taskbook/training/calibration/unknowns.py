@@ -31,7 +31,8 @@ MOST_RESTORED = 0.93
 # The multiple of a variance that suits normal errors. A guess counts as so many held-out rows.
 NORMAL_FACTOR = conformal.NORMAL_REACH**2
 ROWS_OF_A_GUESS = 20
-LEAST_FACTOR = 0.1
+# The model that answers is not the one that was measured, and may need all of its variance.
+LEAST_FACTOR = 0.6 * NORMAL_FACTOR
 # Unknowns matter to an answer if they add this share to the square of its reach.
 MATTERING = 0.3
 # Too little is known when the unknowns have over half of the reliance. Where records usually

@@ -100,7 +100,7 @@ class Student:
         members = slice(self.width // second.input_count)
         weight1 = np.hstack(list(first.weight[members]))
         # The ensemble never saw a gap in these, so its weights on them are as they were drawn.
-        is_gap = ~examples.features.any(axis=0, where=~examples.is_blanked[:, None])
+        is_gap = ~np.asarray(examples.features.any(axis=0, where=~examples.is_blanked[:, None]))
         weight1[is_gap] = 0
         plain = start.skip.input_count
         gap_weight = self._woken_by_gaps(is_gap, plain, random)
@@ -180,8 +180,8 @@ class _Loss:
             logarithms = outputs.index_select(1, self.variances)
             added = logarithms.detach().clamp_max(GREATEST_LOG_VARIANCE).exp()
             variances = self.noise + is_blanked * added
-            # A row that says little about its value counts little.
-            of_values = weights * squares / variances
+            # A vague row counts less, but not by its whole variance, or it would stay vague.
+            of_values = weights * squares / (self.noise * variances).sqrt()
             # A variance falls while it holds too much, and rises while it holds too little.
             excess = is_blanked * self._excess_coverage(squares.detach(), variances)
             # By its noise, so that neither a sharp number nor a vague one drowns other targets.
