@@ -12,7 +12,13 @@ import numpy as np
 from taskbook.methods.warping import Warp
 from taskbook.model import coding
 from taskbook.model.bundle import Bundle
-from taskbook.model.calibration import IntervalCalibration, LevelsCalibration, Reach, Unknowns
+from taskbook.model.calibration import (
+    Averaged,
+    IntervalCalibration,
+    LevelsCalibration,
+    Reach,
+    Unknowns,
+)
 from taskbook.model.encoding import Encoder
 from taskbook.model.heads import OutputScale
 from taskbook.model.network import Layer, Model, Network
@@ -224,12 +230,14 @@ def _scale(draw, target):
 def _unknowns(draw, spec, unit, averages=False):
     shares = np.array([draw.random() for _ in spec.parameters])
     costs = [unit * draw.random() for _ in spec.parameters]
+    factors = [draw.choice([0, 0.1, 0.3]) for _ in spec.parameters]
     return Unknowns(
         costs=costs,
         reliance=(shares / shares.sum()).tolist(),
         most_reliance=0.5,
-        joint_factor=0.2,
-        variance_factors=[draw.choice([0, 0.1, 0.3]) for _ in spec.parameters if averages],
+        averaged=Averaged(factors=factors, joint_factor=0.2, joint_costs=costs)
+        if averages
+        else None,
     )
 
 

@@ -24,16 +24,28 @@ EVEN_CHANCE = 0.5
 LEAST_REACH = 1e-9
 
 
+class Averaged(BaseModel):
+    """What unknowns cost where the model gives their variance. The lists are by parameter."""
+
+    # The multiple of the variance if it is the only one unknown, or 0 if it is not averaged over.
+    factors: list[float]
+    # If several are unknown: the multiple, and what each adds that the variance has missed.
+    joint_factor: float
+    joint_costs: list[float]
+
+    def cost(self, unknown: Flags, variance: Floats | float) -> Floats:
+        factors = np.array(self.factors)
+        jointly = self.joint_factor * variance + unknown @ np.array(self.joint_costs)
+        return np.where(unknown @ np.sign(factors) > 1, jointly, unknown @ factors * variance)
+
+
 class Unknowns(BaseModel):
     """What unknown values do to a target's answer. The lists are by parameter."""
 
     costs: list[float]  # How far each widens it. The costs of a case's unknowns add up.
     reliance: list[float]  # Each one's share in what the model goes by. They add up to 1.
     most_reliance: float  # If a case's unknowns have more than this, too little is known.
-    # Where a model averages over parameters, they cost a multiple of the variance that it gives:
-    # a parameter's own if it is the only one unknown, or else the joint one. The others' is 0.
-    variance_factors: list[float] = []
-    joint_factor: float = 0.0
+    averaged: Averaged | None = None  # For a number whose model averages over unknown values.
 
     @classmethod
     def free(cls, parameters: int) -> "Unknowns":
@@ -41,10 +53,8 @@ class Unknowns(BaseModel):
         return cls(costs=[0.0] * parameters, reliance=[0.0] * parameters, most_reliance=1)
 
     def cost(self, unknown: Flags, variance: Floats | float = 0.0) -> Floats:
-        factors = unknown * np.array(self.variance_factors or 0.0)
-        are_several = np.count_nonzero(factors, axis=1) > 1
-        factor = np.where(are_several, self.joint_factor, factors.sum(axis=1))
-        return np.asarray(unknown @ np.array(self.costs) + factor * variance)
+        of_averaged = self.averaged.cost(unknown, variance) if self.averaged else 0
+        return np.asarray(unknown @ np.array(self.costs) + of_averaged)
 
     def are_too_many(self, unknown: Flags) -> Flags:
         return np.asarray(unknown @ np.array(self.reliance) > self.most_reliance)

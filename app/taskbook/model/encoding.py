@@ -207,6 +207,16 @@ class Encoder(BaseModel):
             ]
         )
 
+    def without_gaps(self, columns: Flags) -> Self:
+        """Return an encoder with no feature for a gap in these columns."""
+        parts = []
+        for part in self.parts:
+            if columns[part.source] and isinstance(part, OneHot):
+                part = OneHot(source=part.source, codes=[c for c in part.codes if c != GAP_CODE])
+            if part.feature_count and not (columns[part.source] and isinstance(part, GapFlag)):
+                parts.append(part)
+        return type(self)(parts=parts, scores=self.scores)
+
     @property
     def feature_count(self) -> int:
         return len(self.sources)

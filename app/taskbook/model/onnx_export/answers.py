@@ -11,7 +11,13 @@ from onnx import TensorProto
 
 from taskbook.methods import warping
 from taskbook.model import coding, decisions
-from taskbook.model.calibration import AnyCalibration, IntervalCalibration, LevelsCalibration, Reach
+from taskbook.model.calibration import (
+    AnyCalibration,
+    Averaged,
+    IntervalCalibration,
+    LevelsCalibration,
+    Reach,
+)
 from taskbook.model.decisions import Costs
 from taskbook.model.heads import Head, OutputScale
 from taskbook.model.heads.number import NumberHead
@@ -42,13 +48,8 @@ class TargetOutputs:
         members = graph.columns(network_outputs, self.head.columns.start, self.head.columns.stop)
         members = graph.add("Mul", members, float(self.scale.spread))
         unknown_cost = graph.weighted_sum(self.cases.unknown, unknowns.costs)
-        if unknowns.variance_factors:
-            own = graph.weighted_sum(self.cases.unknown, unknowns.variance_factors)
-            count = graph.weighted_sum(self.cases.unknown, map(bool, unknowns.variance_factors))
-            factor = graph.add(
-                "Where", graph.add("Greater", count, 1.0), unknowns.joint_factor, own
-            )
-            added = graph.add("Mul", factor, self._variance(network_outputs))
+        if unknowns.averaged:
+            added = self._averaged_cost(unknowns.averaged, self._variance(network_outputs))
             unknown_cost = graph.add("Add", unknown_cost, added)
         reliance = graph.weighted_sum(self.cases.unknown, unknowns.reliance)
         too_little = graph.add("Greater", reliance, unknowns.most_reliance)
@@ -81,6 +82,14 @@ class TargetOutputs:
         logarithm = graph.add("Gather", graph.columns(network_outputs, place, place + 1), 0)
         standard = graph.add("Exp", graph.add("Min", logarithm, GREATEST_LOG_VARIANCE))
         return graph.add("Mul", standard, float(self.scale.spread) ** 2)
+
+    def _averaged_cost(self, averaged: Averaged, variance: str) -> str:
+        graph, unknown = self.graph, self.cases.unknown
+        alone = graph.add("Mul", graph.weighted_sum(unknown, averaged.factors), variance)
+        jointly = graph.add("Mul", variance, averaged.joint_factor)
+        jointly = graph.add("Add", jointly, graph.weighted_sum(unknown, averaged.joint_costs))
+        count = graph.weighted_sum(unknown, map(bool, averaged.factors))
+        return graph.add("Where", graph.add("Greater", count, 1.0), jointly, alone)
 
     def _interval(self, calibration: IntervalCalibration, value: str, unknown_cost: str) -> None:
         graph = self.graph

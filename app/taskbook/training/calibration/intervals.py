@@ -15,6 +15,7 @@ from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
 from taskbook.model.heads.number import NumberHead
 from taskbook.spec.columns import ModelColumn
+from taskbook.training import gaps
 from taskbook.training.held_out import HeldOut
 
 # With fewer rows, all cases get the same reach on both sides.
@@ -139,7 +140,9 @@ def _encoder(columns: Sequence[ModelColumn], inputs: Floats) -> Encoder:
         np.maximum.at(strengths, plain.sources, squares)
         inputs = inputs.copy()
         inputs[:, np.argsort(strengths[:-1])[:-MOST_COLUMNS]] = np.nan
-    return Encoder.fit(columns, inputs, BINS)
+    encoder = Encoder.fit(columns, inputs, BINS)
+    # A few gaps say nothing sure about the errors. `unknowns` measures what they cost.
+    return encoder.without_gaps(np.isnan(inputs).mean(axis=0) < gaps.USUAL_SHARE)
 
 
 def _size(features: Floats, of_value: Flags, errors: Floats) -> _LogLinear:

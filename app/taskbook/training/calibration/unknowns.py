@@ -10,11 +10,11 @@ from itertools import compress
 import numpy as np
 from scipy.optimize import linprog, nnls
 
-from taskbook.methods import conformal
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.model import coding
 from taskbook.model.calibration import (
     AnyCalibration,
+    Averaged,
     Calibration,
     IntervalCalibration,
     LevelsCalibration,
@@ -22,19 +22,13 @@ from taskbook.model.calibration import (
 )
 from taskbook.model.heads import Head
 from taskbook.training import gaps
+from taskbook.training.calibration import averaging
 from taskbook.training.held_out import HeldOut
 
 BLANKED_ROWS = 2000
 RANDOM_SETS = 32
 # If more answers than this held by luck, widening need not keep that up.
 MOST_RESTORED = 0.93
-# The multiple of a variance that suits normal errors. A guess counts as so many held-out rows.
-NORMAL_FACTOR = conformal.NORMAL_REACH**2
-ROWS_OF_A_GUESS = 20
-# The model that answers is not the one that was measured, and may need all of its variance.
-LEAST_FACTOR = 0.6 * NORMAL_FACTOR
-# Unknowns matter to an answer if they add this share to the square of its reach.
-MATTERING = 0.3
 # Too little is known when the unknowns have over half of the reliance. Where records usually
 # lack more, it takes more than all but the emptiest of them lack, up to the second figure.
 MOST_RELIANCE = (0.5, 0.9)
@@ -68,11 +62,9 @@ def measured(calibration: Calibration, held: HeldOut, may_blank: Flags) -> Calib
     averages = held.models[0].model.averages_unknowns
 
     def with_unknowns(head: Head, target: AnyCalibration) -> AnyCalibration:
-        factors: list[float] = []
-        joint_factor, is_costed = 0.0, is_seldom_unknown
+        averaged, is_costed = None, is_seldom_unknown
         if averages and isinstance(target, IntervalCalibration):
-            averaged = list(compress(blanked, _within(sets, may_blank)))
-            factors, joint_factor = _variance_factors(head, target, averaged)
+            averaged = _averaged(head, target, list(compress(blanked, _within(sets, may_blank))))
             is_costed = is_seldom_unknown & ~may_blank
         costed = _within(sets, is_costed)
         needed = [_costs_needed(head, target, answers) for answers in compress(blanked, costed)]
@@ -81,8 +73,7 @@ def measured(calibration: Calibration, held: HeldOut, may_blank: Flags) -> Calib
         usual_reliance = np.quantile(unknown @ reliance, USUAL_RECORDS)
         unknowns = Unknowns(
             costs=_least_costs(sets[costed], rises).tolist(),
-            variance_factors=factors,
-            joint_factor=joint_factor,
+            averaged=averaged,
             reliance=reliance.tolist(),
             most_reliance=np.clip(usual_reliance, *MOST_RELIANCE) + LEEWAY,
         )
@@ -106,36 +97,19 @@ def _within(sets: Flags, parameters: Flags) -> Flags:
     return np.asarray(~(sets & ~parameters).any(axis=1))
 
 
-def _variance_factors(
-    head: Head, target: IntervalCalibration, blanked: list[_Blanked]
-) -> tuple[list[float], float]:
-    """Return the factor of each parameter that is blanked alone, and that of several together."""
-    several = [answers for answers in blanked if answers.parameters.sum() > 1]
-    joint = _factor(head, target, several, NORMAL_FACTOR)
-    own = np.zeros(blanked[0].held.data.spec.n)
-    for answers in blanked:
-        if answers.parameters.sum() == 1:
-            own[answers.parameters] = _factor(head, target, [answers], joint)
-    return own.tolist(), joint
-
-
-def _factor(
-    head: Head, target: IntervalCalibration, blanked: list[_Blanked], guess: float
-) -> float:
-    """Return the multiple of the model's variance that holds the truth where that matters."""
-    needed, judged = [], set()
+def _averaged(head: Head, target: IntervalCalibration, blanked: list[_Blanked]) -> Averaged:
+    """Return the costs of the parameters that a model averages over, from sets of only those."""
+    trials = []
     for answers in blanked:
         rows = answers.held.scorable_rows(head)
         x, predicted = answers.inputs()[rows], answers.predicted[rows, head.columns]
         miss, reach = target.miss_and_reach(x, predicted, answers.held.data.y[rows, head.position])
-        variance = answers.variances[rows, head.position]
-        matters = NORMAL_FACTOR * variance > MATTERING * reach**2
-        needed += ((miss**2 - reach**2)[matters] / variance[matters]).tolist()
-        judged.update(np.flatnonzero(matters).tolist())
-    if not needed:
-        return guess
-    factors = [max(conformal.threshold(needed), LEAST_FACTOR), guess]
-    return float(np.average(factors, weights=[len(judged), ROWS_OF_A_GUESS]))
+        trials.append(averaging.Trial(miss, reach, answers.variances[rows, head.position]))
+    sets = np.array([answers.parameters for answers in blanked])
+    factors, joint_factor = averaging.factors(sets, trials)
+    shortfalls = averaging.shortfalls(sets, trials, joint_factor)
+    joint_costs = _least_costs(sets, shortfalls).tolist()
+    return Averaged(factors=factors, joint_factor=joint_factor, joint_costs=joint_costs)
 
 
 def _costs_needed(head: Head, target: AnyCalibration, blanked: _Blanked) -> Floats:

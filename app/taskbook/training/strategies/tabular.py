@@ -70,11 +70,13 @@ class TabularStrategy(Strategy):
         return centring.centred(fit, data)
 
     def calibrate(self, fit: FittedModel, held: HeldOut) -> Calibration:
-        # A single network leaves few rows out, so the test rows make up the number.
+        is_newest = self.scored_by is ScoredBy.NEWEST
         scored = np.full_like(fit.out_of_fold, np.nan)
         scored[self.tested] = held.predicted
-        unseen = np.where(np.isnan(fit.out_of_fold), scored, fit.out_of_fold)
-        is_newest = self.scored_by is ScoredBy.NEWEST
+        # A student's out-of-fold answers are its teachers', so its own come first. A single
+        # network has few, so the test rows make up the number.
+        first, second = (fit.out_of_fold, scored) if is_newest else (scored, fit.out_of_fold)
+        unseen = np.where(np.isnan(first), second, first)
         # A classic network learns on no warp, and may answer below the origin of one.
         data = self.data.with_header(warps=fit.model.warps)
         return calibration.for_table(

@@ -73,14 +73,18 @@ const ANSWERS = {
   },
 };
 
+/** Return what unknowns cost where the network gives their variance. */
+function averagedCost({ factors, joint_factor: jointFactor, joint_costs: jointCosts }, given, overUnknowns) {
+  const variance = Math.exp(Math.min(given.logVariance, GREATEST_LOG_VARIANCE)) * given.scale.spread ** 2;
+  const areSeveral = overUnknowns(factors.map(Math.sign)) > 1;
+  return areSeveral ? jointFactor * variance + overUnknowns(jointCosts) : overUnknowns(factors) * variance;
+}
+
 /** Return one target's answer. `given` is { target, outputs, logVariance, scale, codes, isUnknown, costs }. */
 export function calibrated(calibration, given) {
   const overUnknowns = (byParameter) => sum(byParameter.filter((_, parameter) => given.isUnknown[parameter]));
-  const { costs, reliance, most_reliance: mostReliance, variance_factors: factors = [] } = calibration.unknowns;
-  const areSeveral = overUnknowns(factors.map(Math.sign)) > 1;
-  const factor = areSeveral ? calibration.unknowns.joint_factor : overUnknowns(factors);
-  const variance = factor && Math.exp(Math.min(given.logVariance, GREATEST_LOG_VARIANCE)) * given.scale.spread ** 2;
-  const unknownCost = overUnknowns(costs) + factor * variance;
+  const { costs, reliance, most_reliance: mostReliance, averaged } = calibration.unknowns;
+  const unknownCost = overUnknowns(costs) + (averaged ? averagedCost(averaged, given, overUnknowns) : 0);
   const tooLittleKnown = overUnknowns(reliance) > mostReliance;
   const result = ANSWERS[calibration.kind](calibration, { ...given, unknownCost, tooLittleKnown });
   return { ...result, target: given.target, tooLittleKnown };

@@ -1,0 +1,77 @@
+"""Scales the variance that a model gives for unknown values, so that its intervals hold.
+
+`sets` is (sets, parameters), the empty set first, and `trials` has one for each set.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from taskbook.methods import conformal
+from taskbook.methods.arrays import Flags, Floats
+
+# The multiple of a variance that suits normal errors.
+NORMAL_FACTOR = conformal.NORMAL_REACH**2
+# The model that answers is not the one that was measured, and may need all of its variance.
+LEAST_FACTOR = 0.6 * NORMAL_FACTOR
+# A guess at a factor counts as so many held-out rows.
+ROWS_OF_A_GUESS = 20
+# Unknowns matter to an answer if they add this share to the square of its reach.
+MATTERING = 0.3
+# A set falls short if so many standard errors fewer answers hold than should.
+SHORT_BY = 2.5
+
+
+class Trial(NamedTuple):
+    """The held-out rows, with one set of parameters blanked."""
+
+    miss: Floats
+    reach: Floats  # Before any cost.
+    variance: Floats
+
+    @property
+    def cost_needed(self) -> Floats:
+        return self.miss**2 - self.reach**2
+
+
+def factors(sets: Flags, trials: Sequence[Trial]) -> tuple[list[float], float]:
+    """Return the factor of each parameter that is blanked alone, and that of several together."""
+    pairs = list(zip(sets, trials, strict=True))
+    joint = _factor([trial for blanked, trial in pairs if blanked.sum() > 1], NORMAL_FACTOR)
+    own = np.zeros(sets.shape[1])
+    for blanked, trial in pairs:
+        if blanked.sum() == 1:
+            own[blanked] = _factor([trial], joint)
+    return own.tolist(), joint
+
+
+def _factor(trials: Sequence[Trial], guess: float) -> float:
+    """Return the multiple of the variance that holds the truth in the rows where it matters."""
+    needed, judged = [], set()
+    for trial in trials:
+        matters = NORMAL_FACTOR * trial.variance > MATTERING * trial.reach**2
+        needed += (trial.cost_needed[matters] / trial.variance[matters]).tolist()
+        judged.update(np.flatnonzero(matters).tolist())
+    if not needed:
+        return guess
+    measured = max(conformal.threshold(needed), LEAST_FACTOR)
+    return float(np.average([measured, guess], weights=[len(judged), ROWS_OF_A_GUESS]))
+
+
+def shortfalls(sets: Flags, trials: Sequence[Trial], joint_factor: float) -> Floats:
+    """Return the further cost that each set of several needs, where too few of its answers hold.
+
+    That befalls parameters that stand in for each other, and so matter only together.
+    """
+    costs = np.zeros(len(sets))
+    rows = len(trials[0].miss)
+    if not rows:
+        return costs
+    due = min((trials[0].cost_needed <= 0).mean(), conformal.COVERAGE)
+    least = due - SHORT_BY * np.sqrt(due * (1 - due) / rows)
+    for place in np.flatnonzero(sets.sum(axis=1) > 1):
+        lacking = trials[place].cost_needed - joint_factor * trials[place].variance
+        if (lacking <= 0).mean() < least:
+            costs[place] = max(np.quantile(lacking, due), 0)
+    return costs
