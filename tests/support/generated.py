@@ -235,9 +235,7 @@ def _unknowns(draw, spec, unit, averages=False):
         costs=costs,
         reliance=(shares / shares.sum()).tolist(),
         most_reliance=0.5,
-        averaged=Averaged(factors=factors, joint_factor=0.2, joint_costs=costs)
-        if averages
-        else None,
+        averaged=Averaged(factors=factors, joint_factor=0.2) if averages else None,
     )
 
 

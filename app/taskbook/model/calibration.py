@@ -25,18 +25,15 @@ LEAST_REACH = 1e-9
 
 
 class Averaged(BaseModel):
-    """What unknowns cost where the model gives their variance. The lists are by parameter."""
+    """What unknowns cost where the model gives their variance: a multiple of that."""
 
-    # The multiple of the variance if it is the only one unknown, or 0 if it is not averaged over.
-    factors: list[float]
-    # If several are unknown: the multiple, and what each adds that the variance has missed.
-    joint_factor: float
-    joint_costs: list[float]
+    factors: list[float]  # By parameter, if it is the only one unknown. 0 if not averaged over.
+    joint_factor: float  # If several are.
 
     def cost(self, unknown: Flags, variance: Floats | float) -> Floats:
-        factors = np.array(self.factors)
-        jointly = self.joint_factor * variance + unknown @ np.array(self.joint_costs)
-        return np.where(unknown @ np.sign(factors) > 1, jointly, unknown @ factors * variance)
+        are_several = unknown @ np.sign(self.factors) > 1
+        factor = np.where(are_several, self.joint_factor, unknown @ np.array(self.factors))
+        return np.asarray(factor * variance)
 
 
 class Unknowns(BaseModel):

@@ -85,11 +85,13 @@ class TargetOutputs:
 
     def _averaged_cost(self, averaged: Averaged, variance: str) -> str:
         graph, unknown = self.graph, self.cases.unknown
-        alone = graph.add("Mul", graph.weighted_sum(unknown, averaged.factors), variance)
-        jointly = graph.add("Mul", variance, averaged.joint_factor)
-        jointly = graph.add("Add", jointly, graph.weighted_sum(unknown, averaged.joint_costs))
-        count = graph.weighted_sum(unknown, map(bool, averaged.factors))
-        return graph.add("Where", graph.add("Greater", count, 1.0), jointly, alone)
+        are_several = graph.add(
+            "Greater", graph.weighted_sum(unknown, map(bool, averaged.factors)), 1.0
+        )
+        own = graph.weighted_sum(unknown, averaged.factors)
+        return graph.add(
+            "Mul", graph.add("Where", are_several, averaged.joint_factor, own), variance
+        )
 
     def _interval(self, calibration: IntervalCalibration, value: str, unknown_cost: str) -> None:
         graph = self.graph

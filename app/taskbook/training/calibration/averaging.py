@@ -1,6 +1,6 @@
 """Scales the variance that a model gives for unknown values, so that its intervals hold.
 
-`sets` is (sets, parameters), the empty set first, and `trials` has one for each set.
+`sets` is (sets, parameters), and `trials` has one for each set.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ import numpy as np
 
 from taskbook.methods import conformal
 from taskbook.methods.arrays import Flags, Floats
+from taskbook.model.calibration import Averaged
 
 # The multiple of a variance that suits normal errors.
 NORMAL_FACTOR = conformal.NORMAL_REACH**2
@@ -19,8 +20,6 @@ LEAST_FACTOR = 0.6 * NORMAL_FACTOR
 ROWS_OF_A_GUESS = 20
 # Unknowns matter to an answer if they add this share to the square of its reach.
 MATTERING = 0.3
-# A set falls short if so many standard errors fewer answers hold than should.
-SHORT_BY = 2.5
 
 
 class Trial(NamedTuple):
@@ -35,7 +34,7 @@ class Trial(NamedTuple):
         return self.miss**2 - self.reach**2
 
 
-def factors(sets: Flags, trials: Sequence[Trial]) -> tuple[list[float], float]:
+def measure(sets: Flags, trials: Sequence[Trial]) -> Averaged:
     """Return the factor of each parameter that is blanked alone, and that of several together."""
     pairs = list(zip(sets, trials, strict=True))
     joint = _factor([trial for blanked, trial in pairs if blanked.sum() > 1], NORMAL_FACTOR)
@@ -43,7 +42,7 @@ def factors(sets: Flags, trials: Sequence[Trial]) -> tuple[list[float], float]:
     for blanked, trial in pairs:
         if blanked.sum() == 1:
             own[blanked] = _factor([trial], joint)
-    return own.tolist(), joint
+    return Averaged(factors=own.tolist(), joint_factor=joint)
 
 
 def _factor(trials: Sequence[Trial], guess: float) -> float:
@@ -57,21 +56,3 @@ def _factor(trials: Sequence[Trial], guess: float) -> float:
         return guess
     measured = max(conformal.threshold(needed), LEAST_FACTOR)
     return float(np.average([measured, guess], weights=[len(judged), ROWS_OF_A_GUESS]))
-
-
-def shortfalls(sets: Flags, trials: Sequence[Trial], joint_factor: float) -> Floats:
-    """Return the further cost that each set of several needs, where too few of its answers hold.
-
-    That befalls parameters that stand in for each other, and so matter only together.
-    """
-    costs = np.zeros(len(sets))
-    rows = len(trials[0].miss)
-    if not rows:
-        return costs
-    due = min((trials[0].cost_needed <= 0).mean(), conformal.COVERAGE)
-    least = due - SHORT_BY * np.sqrt(due * (1 - due) / rows)
-    for place in np.flatnonzero(sets.sum(axis=1) > 1):
-        lacking = trials[place].cost_needed - joint_factor * trials[place].variance
-        if (lacking <= 0).mean() < least:
-            costs[place] = max(np.quantile(lacking, due), 0)
-    return costs

@@ -105,11 +105,7 @@ def _averaged(head: Head, target: IntervalCalibration, blanked: list[_Blanked]) 
         x, predicted = answers.inputs()[rows], answers.predicted[rows, head.columns]
         miss, reach = target.miss_and_reach(x, predicted, answers.held.data.y[rows, head.position])
         trials.append(averaging.Trial(miss, reach, answers.variances[rows, head.position]))
-    sets = np.array([answers.parameters for answers in blanked])
-    factors, joint_factor = averaging.factors(sets, trials)
-    shortfalls = averaging.shortfalls(sets, trials, joint_factor)
-    joint_costs = _least_costs(sets, shortfalls).tolist()
-    return Averaged(factors=factors, joint_factor=joint_factor, joint_costs=joint_costs)
+    return averaging.measure(np.array([answers.parameters for answers in blanked]), trials)
 
 
 def _costs_needed(head: Head, target: AnyCalibration, blanked: _Blanked) -> Floats:

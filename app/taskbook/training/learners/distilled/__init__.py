@@ -10,7 +10,7 @@ import torch
 from taskbook.methods.arrays import Floats, Ints
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
-from taskbook.model.network import Model
+from taskbook.model.network import Layer, Model, Network
 from taskbook.model.report import Timing
 from taskbook.training import gaps
 from taskbook.training.encoded_targets import EncodedTargets
@@ -28,7 +28,7 @@ FULL_SIZE_ROWS = 700
 LEAST_SIZE = 0.25
 MOST_REAL_ROWS = 30_000
 MOST_MIXED_ROWS = 40_000
-MOST_REFITTED_ROWS = 3000
+VARIANCE_ROWS = 5000
 # E(t) is measured on at most so many of the real rows.
 CHECKED_ROWS = 500
 
@@ -90,22 +90,23 @@ class Distilled(ScalableLearner):
             features=encoder.apply(np.vstack([asked, blanked])),
             taught=np.vstack([taught.answers, taught.answers[again]]),
             is_blanked=np.arange(len(asked) + len(again)) >= len(asked),
-            noise=_mean_squared_error(taught.out_of_fold, targets),
+            numbers=variances.Numbers.of(targets, taught.out_of_fold),
             real_features=encoder.apply(inputs.x[real[:CHECKED_ROWS]]),
             real=targets[real[:CHECKED_ROWS]],
         )
         student = replace(self.student, steps=self._steps(len(data)))
         network, points = student.fit(examples, taught.start, random, callback)
-        if len(again) and data.spec.number_targets:
-            again, blanked = blank_some(min(len(again), MOST_REFITTED_ROWS))
-            network = variances.refitted(
-                network, encoder.apply(blanked), taught.answers[again], targets
+        if len(again) and examples.numbers.values and encoder.parts:
+            # On gaps that the student has not met.
+            again, blanked = blank_some(VARIANCE_ROWS)
+            network = variances.with_variances(
+                network, encoder.apply(blanked), taught.answers[again], examples.numbers, random
             )
 
         unseen = taught.out_of_fold[None]
         validation = MemberLosses(targets).error_on_all(torch.from_numpy(unseen))
         points[-1] = points[-1]._replace(validation=validation)
-        model = Model(data.spec, inputs.serving(encoder), network, targets.scales)
+        model = Model(data.spec, inputs.serving(encoder), _halved(network), targets.scales)
         return FittedModel(model, model.read(unseen), points)
 
     def _mixed_count(self, rows: int) -> int:
@@ -120,8 +121,8 @@ def _size(rows: int) -> float:
     return float(np.clip(np.sqrt(rows / FULL_SIZE_ROWS), LEAST_SIZE, 1) * step_growth(rows))
 
 
-def _mean_squared_error(outputs: Floats, targets: EncodedTargets) -> Floats:
-    """Return it for each output, over the rows that have a verdict there."""
-    is_settled = targets.weight > 0
-    squares = (outputs - targets.wanted) ** 2 * is_settled
-    return np.asarray(squares.sum(axis=0) / np.maximum(is_settled.sum(axis=0), 1))
+def _halved(network: Network) -> Network:
+    """Return the network with its hidden weights in half precision, for terminals to download."""
+    *hidden, last = network.layers
+    halved = [Layer(layer.weight.astype(np.float16), layer.bias) for layer in hidden]
+    return Network([*halved, last], network.skip)

@@ -15,11 +15,11 @@ from scipy.special import softmax
 from torch import Tensor
 
 from taskbook.methods.arrays import Flags, Floats
-from taskbook.methods.conformal import COVERAGE, NORMAL_REACH
-from taskbook.model.network import GREATEST_LOG_VARIANCE, Layer, Network
+from taskbook.model.network import GREATEST_LOG_VARIANCE, Network
 from taskbook.model.report import ErrorPoint
 from taskbook.training.encoded_targets import EncodedTargets
 from taskbook.training.learners.base import Callback
+from taskbook.training.learners.distilled.variances import Numbers, excess_coverage
 from taskbook.training.learners.ensemble import mlp
 from taskbook.training.learners.ensemble.mlp import MemberLosses, Weights
 from taskbook.training.optimiser import AdamW
@@ -28,7 +28,6 @@ from taskbook.training.optimiser import AdamW
 CHECKS = 30
 # The checks crowd toward the start, where E falls fastest.
 CHECK_CROWDING = 2
-LEAST_NOISE = 1e-4
 # How much a blanked row counts, and its variance. With more, their noise blurs whole cases.
 BLANKED_WEIGHT = 0.15
 VARIANCE_WEIGHT = 1.0
@@ -44,7 +43,7 @@ class Examples:
     features: Floats
     taught: Floats  # (rows, outputs): the blend's, from before any value was blanked
     is_blanked: Flags
-    noise: Floats  # (outputs,): the blend's squared error on rows that it had not seen
+    numbers: Numbers
     real_features: Floats
     real: EncodedTargets
 
@@ -90,7 +89,7 @@ class Student:
                 torch.autograd.backward(loss.of(outputs[0], rows))
                 for optimiser in optimisers:
                     optimiser.step(min((step + 1) / self.warm_up, 1 - step / self.steps))
-        return _halved(mlp.export(weights)), points
+        return mlp.export(weights), points
 
     def _first_weights(
         self, start: Network, examples: Examples, random: np.random.Generator
@@ -105,11 +104,8 @@ class Student:
         plain = start.skip.input_count
         gap_weight = self._woken_by_gaps(is_gap, plain, random)
         weight2 = block_diag(*second.weight[members])
-        log_noises = [
-            np.log(examples.noise[objective.columns].mean() + LEAST_NOISE)
-            for objective in examples.real.objectives
-        ]
-        bias3 = np.append(examples.taught.mean(axis=0), log_noises)
+        bias3 = np.pad(examples.taught.mean(axis=0), (0, len(examples.real.objectives)))
+        bias3[examples.numbers.variances] = examples.numbers.noise.log().numpy()
         arrays = {
             "gain": np.ones((len(weight1), 1)),
             "weight1": np.hstack([weight1, gap_weight]),
@@ -140,29 +136,17 @@ class Student:
         return weight
 
 
-def _halved(network: Network) -> Network:
-    """Return the network with its hidden weights in half precision, for terminals to download."""
-    *hidden, last = network.layers
-    halved = [Layer(layer.weight.astype(np.float16), layer.bias) for layer in hidden]
-    return Network([*halved, last], network.skip)
-
-
 class _Loss:
     """How far outputs are from the teachers'. A blanked row's least loss is at the average."""
 
     def __init__(self, examples: Examples) -> None:
-        self.columns = [objective.columns for objective in examples.real.objectives]
+        values, variances, self.noise = examples.numbers
+        self.values, self.variances = torch.tensor(values), torch.tensor(variances)
+        objectives = examples.real.objectives
+        self.levels = [each.columns for each in objectives if each.columns.start not in values]
         wanted = examples.taught.astype(np.float32)
-        self.levels = [columns for columns in self.columns if columns.stop - columns.start > 1]
         for columns in self.levels:
             wanted[:, columns] = softmax(wanted[:, columns], axis=1)
-        numbers = [
-            place for place, columns in enumerate(self.columns) if columns not in self.levels
-        ]
-        values = [self.columns[place].start for place in numbers]
-        self.values = torch.tensor(values, dtype=torch.int64)
-        self.variances = torch.tensor(numbers, dtype=torch.int64) + wanted.shape[1]
-        self.noise = torch.tensor(examples.noise[values] + LEAST_NOISE, dtype=torch.float32)
         self.wanted = torch.from_numpy(wanted)
         self.is_blanked = torch.from_numpy(examples.is_blanked).float()[:, None]
 
@@ -182,19 +166,12 @@ class _Loss:
             variances = self.noise + is_blanked * added
             # A vague row counts less, but not by its whole variance, or it would stay vague.
             of_values = weights * squares / (self.noise * variances).sqrt()
-            # A variance falls while it holds too much, and rises while it holds too little.
-            excess = is_blanked * self._excess_coverage(squares.detach(), variances)
+            excess = is_blanked * excess_coverage(squares.detach(), added, self.noise)
             # By its noise, so that neither a sharp number nor a vague one drowns other targets.
             losses.append(
                 (self.noise.sqrt() * (of_values + VARIANCE_WEIGHT * excess * logarithms)).sum()
             )
         return torch.stack(losses).sum() / len(rows)
-
-    def _excess_coverage(self, squares: Tensor, variances: Tensor) -> Tensor:
-        """Return the chance that a 90% interval of this variance holds a noisy truth, less 90%."""
-        reach, miss = NORMAL_REACH * (variances / self.noise).sqrt(), (squares / self.noise).sqrt()
-        held: Tensor = torch.special.ndtr(reach - miss) - torch.special.ndtr(-reach - miss)
-        return held - COVERAGE
 
 
 class _RealError:

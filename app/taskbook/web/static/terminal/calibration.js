@@ -74,10 +74,10 @@ const ANSWERS = {
 };
 
 /** Return what unknowns cost where the network gives their variance. */
-function averagedCost({ factors, joint_factor: jointFactor, joint_costs: jointCosts }, given, overUnknowns) {
+function averagedCost({ factors, joint_factor: jointFactor }, given, overUnknowns) {
   const variance = Math.exp(Math.min(given.logVariance, GREATEST_LOG_VARIANCE)) * given.scale.spread ** 2;
   const areSeveral = overUnknowns(factors.map(Math.sign)) > 1;
-  return areSeveral ? jointFactor * variance + overUnknowns(jointCosts) : overUnknowns(factors) * variance;
+  return variance * (areSeveral ? jointFactor : overUnknowns(factors));
 }
 
 /** Return one target's answer. `given` is { target, outputs, logVariance, scale, codes, isUnknown, costs }. */
