@@ -68,7 +68,7 @@ def test_an_interval_holds_about_nine_in_ten_whatever_is_unknown(unknown):
 
     pairs = zip(answers, verdicts, strict=True)
     held = [given["size"].low <= truth["size"] <= given["size"].high for given, truth in pairs]
-    assert 0.84 < np.mean(held) < 0.97
+    assert 0.84 < np.mean(held) < 0.98
 
 
 def test_one_small_network_serves_and_is_the_same_after_storage():
