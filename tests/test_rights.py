@@ -70,7 +70,8 @@ ALLOWED = [
         GET {BOOK}/label/second-look, GET {BOOK}/label/agreement, GET {BOOK}/label/disputes,
         POST {BOOK}/label/disputes, GET {BOOK}/label/rules, POST {BOOK}/label/rules,
         GET {BOOK}/ask/ranking, POST {BOOK}/ask/ranking, GET {BOOK}/ask/fuzzy,
-        POST {BOOK}/ask/fuzzy""",
+        POST {BOOK}/ask/fuzzy, GET {BOOK}/training/learnt, POST {BOOK}/training/learnt,
+        GET {API}/learnt, POST {API}/learnt/rules""",
     ),
     (
         ADMINS,

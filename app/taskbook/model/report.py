@@ -124,7 +124,7 @@ class Diagnostics(BaseModel):
 
 
 class Significance(BaseModel):
-    """What a model leans on. Parameters are given by title."""
+    """What a model leans on. Parameters are given by their `Spec.distinct_names`."""
 
     rises: list[tuple[str, float]]  # The share by which the error grows without each, most first.
     spare: list[str]  # Those that could all go.

@@ -69,6 +69,15 @@ class Spec(Declaration):
             | {field.key: FieldRole.TARGET for field in self.targets}
         )
 
+    @cached_property
+    def distinct_names(self) -> dict[str, str]:
+        """Each parameter's name, by key. A name that several share is followed by the key."""
+        uses = Counter(field.name for field in self.parameters)
+        return {
+            field.key: f"{field.name} ({field.key})" if uses[field.name] > 1 else field.name
+            for field in self.parameters
+        }
+
     @property
     def n(self) -> int:
         """The number of parameters, from which K follows."""

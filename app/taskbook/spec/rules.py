@@ -11,6 +11,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 from simpleeval import InvalidExpression, SimpleEval
@@ -18,8 +19,10 @@ from simpleeval import InvalidExpression, SimpleEval
 from taskbook.errors import Invalid, printable
 from taskbook.spec.book import Spec, Values
 from taskbook.spec.declaration import Declaration
+from taskbook.spec.fields.base import EncodableField
 from taskbook.spec.fields.choice import Choice
 from taskbook.spec.fields.number import Number
+from taskbook.spec.numbers import plain
 from taskbook.spec.targets import Target
 from taskbook.spec.text import Line
 
@@ -79,8 +82,55 @@ def name_of(key: str) -> str:
     ('bill_length_mm', '_class', '_2nd')
     """
     name = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", key)).strip("_")
+    name = "".join(letter if f"_{letter}".isidentifier() else "_" for letter in name)
     is_free = name.isidentifier() and not keyword.iskeyword(name) and name not in FUNCTIONS
     return name if is_free else f"_{name}"
+
+
+def variables(spec: Spec) -> dict[str, EncodableField]:
+    """Return the parameters by what rules call them.
+
+    Of several whose keys give one name, the last has it, and the others are numbered from 2.
+    """
+    owners = {name_of(parameter.key): parameter for parameter in spec.parameters}
+    named: dict[str, EncodableField] = {}
+    for parameter in spec.parameters:
+        name = name_of(parameter.key)
+        if owners[name] is not parameter:
+            numbered = [f"{name}_{number}" for number in range(2, spec.n + 2)]
+            name = next(free for free in numbered if free not in owners and free not in named)
+        named[name] = parameter
+    return named
+
+
+def literal(level: str | bool) -> str:
+    """Return a level as a rule writes it.
+
+    >>> print(literal("clay"), literal('5" pot'), literal(True))
+    "clay" '5" pot' True
+    """
+    is_plain = isinstance(level, str) and not set(level) & set('"\\')
+    return f'"{level}"' if is_plain else repr(level)
+
+
+def outcome_text(target: Target, value: Any) -> str:
+    """Return what follows "then" in a rule that gives this value."""
+    if not target.options:
+        return plain(value)
+    title = target.options[value]
+    return title if _level_named(target, title) == value else literal(value)
+
+
+def _level_named(target: Target, text: str) -> Any:
+    """Return the level with this `literal`, else the first with this key or title, or None."""
+    wanted = text.strip("\"'").casefold()
+    exact = (level for level in target.options if literal(level) == text)
+    alike = (
+        level
+        for level, title in target.options.items()
+        if wanted in (str(level).casefold(), title.casefold())
+    )
+    return next(chain(exact, alike), None)
 
 
 class Procedure:
@@ -98,7 +148,7 @@ class Procedure:
     ) -> None:
         self._target = target
         self._index = index
-        self._parameters = {name_of(parameter.key): parameter for parameter in spec.parameters}
+        self._parameters = variables(spec)
         self._evaluator = SimpleEval(operators=OPERATORS, functions=FUNCTIONS)
         self._parsed_rules: list[tuple[ast.expr, ast.expr]] = []
         for number, rule in enumerate(rules, 1):
@@ -118,8 +168,8 @@ class Procedure:
             for name, parameter in self._parameters.items()
             if parameter.key in values
         }
-        if self._index:
-            self._evaluator.names.setdefault(INDEX, self._index(values))
+        if self._index and INDEX not in self._parameters:
+            self._evaluator.names[INDEX] = self._index(values)
         for position, (condition, outcome) in enumerate(self._parsed_rules):
             try:
                 if self._evaluate(condition):
@@ -136,10 +186,8 @@ class Procedure:
         options = self._target.options
         if not options:
             return self._parse(text)
-        wanted = text.strip("\"'").casefold()
-        for value, title in options.items():
-            if wanted in (str(value).casefold(), title.casefold()):
-                return ast.Constant(value)
+        if (level := _level_named(self._target, text)) is not None:
+            return ast.Constant(level)
         raise ValueError(f'"{text}" is not one of: {printable(", ".join(options.values()))}.')
 
     def _parse(self, text: str) -> ast.expr:

@@ -78,7 +78,7 @@ def significance(held: HeldOut) -> Significance:
     harmless = HARMLESS_RISE * max(1, max(rises) / NEARLY_PERFECT_RISE)
     idle = [position for position in np.argsort(rises)[:-1].tolist() if rises[position] < harmless]
     spare = shuffler.with_harmless([], idle, harmless)
-    names = [parameter.name for parameter in spec.parameters]
+    names = list(spec.distinct_names.values())
     return Significance(
         rises=sorted(zip(names, rises, strict=True), key=lambda named: -named[1]),
         spare=[names[position] for position in spare],

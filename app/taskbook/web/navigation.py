@@ -55,6 +55,7 @@ RECORDS_SECTIONS = (
 TRAINING_SECTIONS = (
     MenuItem("Runs", "show_runs", Right.WATCH),
     MenuItem("The model", "show_model", Right.WATCH),
+    MenuItem("What it learnt", "show_learnt", Right.READ),
     MenuItem("Still right?", "still_right", Right.WATCH),
     MenuItem("Compare", "compare_runs", Right.WATCH),
     MenuItem("Other recipes", "list_recipes", Right.MANAGE),

@@ -16,7 +16,7 @@ from taskbook.services.labels.rule_preview import Preview, RuleReach
 from taskbook.services.labels.rules import RuleShare
 from taskbook.spec import Target
 from taskbook.spec.fields.base import BadValue
-from taskbook.spec.rules import FUNCTIONS, MAX_RULES, Rule, name_of
+from taskbook.spec.rules import FUNCTIONS, MAX_RULES, Rule, variables
 from taskbook.spec.typed_formulas import with_plain_numbers
 from taskbook.tables import Book, Record, Revision, Source, Verdict
 
@@ -156,10 +156,9 @@ def view(
     blanks = [TypedRule()] * BLANK_LINES
     reaches = preview.reaches if preview else []
     lines = list(map(EditorLine._make, zip_longest([*typed, *blanks], trials, reaches)))
-    by_name = {name_of(parameter.key): parameter for parameter in book.spec.parameters}
-    variables = [
+    named = [
         RuleVariable(name, parameter.name, list(parameter.options)[:LEVELS_LISTED])
-        for name, parameter in by_name.items()
+        for name, parameter in variables(book.spec).items()
     ]
     reliance = rules.share_of_verdicts(tx, book)
-    return RuleEditor(target, lines, preview, reliance, variables, list(FUNCTIONS))
+    return RuleEditor(target, lines, preview, reliance, named, list(FUNCTIONS))

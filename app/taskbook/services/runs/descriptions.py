@@ -101,10 +101,13 @@ class ModelDescription:
     def parameters(self) -> list[UsedParameter]:
         rises = dict(self.report.significance.rises)
         seen = self.bundle.describe_seen()
-        return [
-            UsedParameter(parameter, seen[parameter.key], rises[parameter.name])
-            for parameter in self.bundle.spec.parameters
-        ]
+        used = []
+        for parameter in self.bundle.spec.parameters:
+            name = self.bundle.spec.distinct_names[parameter.key]
+            # A report from before format 0005 has bare titles.
+            rise = rises[name if name in rises else parameter.name]
+            used.append(UsedParameter(parameter, seen[parameter.key], rise))
+        return used
 
     @property
     def largest_rise(self) -> float:

@@ -11,6 +11,7 @@ from taskbook.web.api import (
     entry,
     intake,
     labels,
+    learnt,
     models,
     records,
     rulings,
@@ -18,7 +19,9 @@ from taskbook.web.api import (
 )
 
 # Routes are tried in order, so the busiest comes first.
-ROUTERS = [module.router for module in (entry, books, records, labels, rulings, models, series)]
+ROUTERS = [
+    module.router for module in (entry, books, records, labels, rulings, models, learnt, series)
+]
 
 
 def mount(app: FastAPI, db: Database) -> None:
