@@ -10,7 +10,7 @@ from taskbook.methods.warping import WarpKind
 from taskbook.model import onnx_export
 from taskbook.model.calibration import TargetCalibration
 from taskbook.model.coding import level_name
-from taskbook.model.encoding import AnyEncoderPart
+from taskbook.model.encoder_parts import AnyEncoderPart
 from taskbook.model.network import Activation
 from taskbook.spec.targets import TARGET_KINDS
 from tests.support import generated, value_cases, vectors

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from taskbook.methods.arrays import Floats
-from taskbook.model.encoding import Encoder, Ramps
+from taskbook.model.encoder_parts import Ramps
+from taskbook.model.encoding import Encoder
 
 
 class KnotTable:

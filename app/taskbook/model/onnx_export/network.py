@@ -1,4 +1,4 @@
-"""From codes to a network's outputs: the twin of `model/encoding.py` and `model/network.py`.
+"""From codes to a network's outputs: the twin of `model/encoder_parts.py` and `model/network.py`.
 
 Features end in one more column, of zeros. It gives the rows their number even if no parameter is
 used, and takes a weight of zero.
@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from taskbook.model import encoding
+from taskbook.model import encoder_parts
+from taskbook.model.encoding import Encoder
 from taskbook.model.network import Layer, Network
 from taskbook.model.onnx_export.graph import Graph
 from taskbook.model.scores import Scores
 
 
-def encode(graph: Graph, encoder: encoding.Encoder, codes: list[str]) -> str:
+def encode(graph: Graph, encoder: Encoder, codes: list[str]) -> str:
     """Return the features of the columns' codes, rounded to single precision as the server's."""
     codes = codes + [score for scores in encoder.scores for score in _scores(graph, scores, codes)]
     parts = [_features(graph, part, codes[part.source]) for part in encoder.parts]
@@ -50,7 +51,9 @@ def _scores(graph: Graph, scores: Scores, codes: list[str]) -> list[str]:
     places = graph.add(
         "LabelEncoder",
         graph.add(
-            "Cast", graph.add("Where", is_gap, float(encoding.GAP_CODE), held), to=TensorProto.INT64
+            "Cast",
+            graph.add("Where", is_gap, float(encoder_parts.GAP_CODE), held),
+            to=TensorProto.INT64,
         ),
         keys_int64s=scores.codes,
         values_int64s=range(len(scores.codes)),
@@ -65,7 +68,7 @@ def _scores(graph: Graph, scores: Scores, codes: list[str]) -> list[str]:
     return [graph.add("Div", total, root) for total in sums]
 
 
-def _features(graph: Graph, part: encoding.AnyEncoderPart, codes: str) -> str:
+def _features(graph: Graph, part: encoder_parts.AnyEncoderPart, codes: str) -> str:
     """Return what the part's `apply` gives."""
 
     def filled(fill: float) -> str:
@@ -75,24 +78,24 @@ def _features(graph: Graph, part: encoding.AnyEncoderPart, codes: str) -> str:
         return graph.add("Div", graph.add("Sub", filled(fill), centre), spread)
 
     match part:
-        case encoding.SoftScaled():
+        case encoder_parts.SoftScaled():
             z = standardised(part.centre, part.centre, part.spread)
             z = graph.add("Clip", z, -part.limit, part.limit)
             excess = graph.add("Div", graph.add("Mul", z, z), part.softness**2)
             return graph.add("Div", z, graph.add("Sqrt", graph.add("Add", excess, 1.0)))
-        case encoding.GapFlag():
+        case encoder_parts.GapFlag():
             return graph.as_double(graph.add("IsNaN", codes))
-        case encoding.OneHot():
+        case encoder_parts.OneHot():
             listed = np.array(part.codes, float)
-            return graph.as_double(graph.add("Equal", filled(encoding.GAP_CODE), listed))
-        case encoding.Signs():
+            return graph.as_double(graph.add("Equal", filled(encoder_parts.GAP_CODE), listed))
+        case encoder_parts.Signs():
             is_level = graph.add("Equal", codes, np.arange(float(part.width)))
             return graph.add("Where", is_level, 1.0, -1.0)
-        case encoding.RangeScaled():
+        case encoder_parts.RangeScaled():
             middle = (part.low + part.high) / 2
             scaled = standardised(middle, middle, (part.high - part.low) / 2)
             return graph.add("Clip", scaled, -part.limit, part.limit)
-        case encoding.Ramps():
+        case encoder_parts.Ramps():
             along = standardised(part.centre, part.knots[:-1], np.diff(part.knots))
             ramps = graph.add("Clip", along, 0.0, 1.0)
             rank = graph.add("Add", graph.weighted_sum(ramps, np.diff(part.ranks)), part.ranks[0])

@@ -5,7 +5,7 @@ const GAP_CODE = -1;
 export const clip = (x, low, high) => Math.min(Math.max(x, low), high);
 export const sum = (numbers) => numbers.reduce((total, x) => total + x, 0);
 
-/** The parts of `model/encoding.py`, by kind. Each turns a code, or null for a gap, into features. */
+/** The classes of `model/encoder_parts.py`, by kind. Each turns a code, or null for a gap, into features. */
 const ENCODERS = {
   scaled({ centre, spread, softness, limit }, code) {
     const z = clip(((code ?? centre) - centre) / spread, -limit, limit);
