@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from taskbook.db import schema
+from tests.formats.comparing import assert_same
 from tests.support.files import exported_rows
 from tests.support.site import Book, new_record
 
@@ -32,7 +33,7 @@ def assert_whole(site, expected):
     record = site.api(expected["admin"], "/books/soil").record(expected["record"])
     photo = f"/books/soil/records/{record['id']}/photos/{record['values']['photo']}"
 
-    assert record.items() >= expected["record"].items()
+    assert_same(record, expected["record"])
     assert exported_rows(book) == expected["rows"]
     assert site.visitor("expert").get(photo).content == JPEG
     assert_answers(terminal, expected)
