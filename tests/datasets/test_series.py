@@ -12,6 +12,7 @@ from taskbook.services.datasets import datasets
 from taskbook.training.strategies import strategy_for
 from tests.support.samples import report_of, train_here
 from tests.support.series import FIRST_DAY, change_series, forecasts, readings, series_book
+from tests.support.site import Book
 
 FIRST_SLOT = (FIRST_DAY - date(1970, 1, 1)).days
 
@@ -97,3 +98,13 @@ def test_the_commands_import_train_and_forecast_a_series(db, taskbook, tmp_path)
 
     assert first["time"].startswith("2024-03-01")
     assert float(first["value"]) == pytest.approx(70, abs=0.1)
+
+
+@pytest.mark.sqlite_only
+def test_a_series_can_be_trained_before_any_worker_has_seen_it(site, taskbook, tmp_path):
+    (tmp_path / "levels.csv").write_text(readings(np.arange(60.0) + 10))
+    taskbook("import", "levels", "levels.csv", "--series", "level")
+
+    run = Book(site, "levels").admin.call("POST", "/runs", {})
+
+    assert run["records"] > 40

@@ -25,7 +25,6 @@ from taskbook.errors import Invalid, InvalidValues, WrongState, problems_in
 from taskbook.model.recipe import DEFAULT_OPTIMISER, OptimiserName, Recipe, RecipeName
 from taskbook.services.answers.batches import CaseTable
 from taskbook.services.books import books
-from taskbook.services.datasets import later_readings
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import descriptions, outliers, runs, serving
 from taskbook.services.runs.summaries import RunSummary
@@ -90,15 +89,13 @@ def _train(db: Database, book: Book, recipe: Recipe) -> Run:
     """
     with db.read() as tx:
         earlier = runs.under_way(tx, book)
-    later_readings.state_facts(db, book.id)
     if earlier:
         say(f"Waiting for run {earlier.id}, which is under way.")
         earlier = _see_through(db, book, earlier)
         with db.read() as tx:
             if runs.would_repeat(tx, earlier, recipe):
                 return earlier
-    with db.write() as tx:
-        run = runs.request(tx, None, book, recipe=recipe)
+    run = runs.request_by_hand(db, None, book, recipe)
     try:
         return _see_through(db, book, run)
     except KeyboardInterrupt:

@@ -7,7 +7,6 @@ from importlib.resources import files
 from taskbook.db import Database
 from taskbook.services.books import books
 from taskbook.services.books.books import About
-from taskbook.services.datasets import later_readings
 from taskbook.services.editing import policy
 from taskbook.services.runs import runs
 from taskbook.services.transfer.imports import loading
@@ -70,9 +69,7 @@ def _load_series(db: Database, admin: User) -> None:
     )
     choices = Choices(slug="nottingham", series="temperature")
     book = _import(db, admin, data("nottingham"), choices, about)
-    later_readings.state_facts(db, book.id)
-    with db.write() as tx:
-        runs.request(tx, admin, books.locked(tx, book))
+    runs.request_by_hand(db, admin, book)
 
 
 def _import(db: Database, admin: User, file: bytes, choices: Choices, about: About) -> Book:

@@ -17,7 +17,7 @@ from taskbook.model.recipe import Recipe
 from taskbook.model.report import Progress, Report, Score
 from taskbook.services.books import usable
 from taskbook.services.books.usable import Milestones
-from taskbook.services.datasets import datasets
+from taskbook.services.datasets import datasets, later_readings
 from taskbook.services.events import audit, changes
 from taskbook.services.events.audit import Actor
 from taskbook.services.jobs import queue
@@ -184,6 +184,18 @@ def request(
     queue.add(tx, JOB, run.id)
     audit.log(tx, actor, Action.RUN_QUEUED, book.id, run=run.id, reason=reason)
     return run
+
+
+def request_by_hand(
+    database: db.Database, actor: Actor, book: Book, recipe: Recipe | None = None
+) -> Run:
+    """Like `request`, but first give a series the facts of its newest readings.
+
+    A worker states them only in its own time, and until then they would not count.
+    """
+    later_readings.state_facts(database, book.id)
+    with database.write() as tx:
+        return request(tx, actor, tx.get_one(Book, book.id), recipe=recipe)
 
 
 def cancel(tx: Session, actor: Actor, book: Book, run_id: int) -> Run:

@@ -72,8 +72,7 @@ def list_runs(visit: Watching, db: Db) -> Runs:
 @router.post("/runs", status_code=202)
 def train_now(visit: Managing, db: Db, recipe: Recipe | None = None) -> RunSummary:
     """Queue a run, or return the one that is under way."""
-    with db.write() as tx:
-        return RunSummary.of(runs.request(tx, visit.actor, visit.book, recipe=recipe))
+    return RunSummary.of(runs.request_by_hand(db, visit.actor, visit.book, recipe))
 
 
 @router.post("/runs/{run_id}/cancel")

@@ -32,9 +32,7 @@ def list_recipes(page: Managing, db: Db) -> Response:
 @router.post("/recipes")
 @on_refusal(list_recipes)
 def train_by_recipe(page: Managing, db: Db) -> Response:
-    recipe = _read_recipe(page.form)
-    with db.write() as tx:
-        runs.request(tx, page.user, page.book, recipe=recipe)
+    runs.request_by_hand(db, page.user, page.book, _read_recipe(page.form))
     return page.redirect("show_runs")
 
 

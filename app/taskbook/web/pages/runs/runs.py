@@ -34,8 +34,7 @@ def download_dataset(run_id: RowId, page: Managing, db: Db) -> Response:
 @router.post("")
 @on_refusal(show_runs)
 def start_training(page: Managing, db: Db) -> Response:
-    with db.write() as tx:
-        runs.request(tx, page.user, page.book)
+    runs.request_by_hand(db, page.user, page.book)
     return page.redirect("show_runs")
 
 
