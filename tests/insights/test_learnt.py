@@ -1,14 +1,16 @@
 """Curves and rules recover a known truth, and claim nothing of noise."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from taskbook.methods.effects import Shape
 from taskbook.model.dataset import Dataset, Example
-from taskbook.model.report import Metric, Score
-from taskbook.services.insights.learnt import analysis, axes, copying, curves
+from taskbook.model.report import Metric, Report, Score
+from taskbook.services.insights.learnt import analysis, axes, copying, curves, judging
 from taskbook.services.insights.learnt.finding import RuleFinder
 from taskbook.spec import Spec
 from taskbook.spec.rules import Procedure
@@ -47,7 +49,7 @@ def field_data(count):
 def learnt_of_the_field():
     data = field_data(500)
     result = trained(data)
-    return analysis.study(1, result.bundle.model, data, result.report)
+    return analysis.study(1, result.bundle.model, data, result.report, {})
 
 
 class Formula:
@@ -66,8 +68,10 @@ def shapes(model, data, error):
     score = Score(
         metric=Metric.RMSE, records=1, error=error, low=0, high=0, accuracy=None, by_learner={}
     )
-    effects = curves.clear_effects(model, data, curves.trace(model, data), data.heads[0], score)
-    return {effect.title: effect.courses[0].shape for effect in effects}
+    traced = curves.trace(model, data)
+    yardstick = judging.measure(model, data, data.heads[0], score, len(traced))
+    found = curves.clear_effects(data, traced, yardstick)
+    return {effect.title: effect.courses[0].shape for _, effect in found}
 
 
 def rules_of(data, target=0):
@@ -98,6 +102,41 @@ def test_a_levels_chance_moves_in_percentage_points():
     [course] = effects["salt"].courses
     assert (course.level, course.shape) == (True, Shape.RISES)
     assert np.ptp(course.changes) == pytest.approx(33, abs=15)
+
+
+def test_parameters_that_each_settle_a_choice_are_not_called_little():
+    random = np.random.default_rng(0)
+    spec = Spec(parameters=[*map(number_field, ("ph", "salt", "idle"))], targets=[SICK])
+    rows = [
+        (
+            {
+                "ph": random.normal(2 + 6 * is_sick, 0.5),
+                "salt": random.normal(8 - 6 * is_sick, 0.5),
+                "idle": random.uniform(0, 10),
+            },
+            {"sick": is_sick},
+        )
+        for is_sick in [True, False] * 100
+    ]
+    sure = SimpleNamespace(predict=lambda x: expit(np.outer(x[:, 0] - x[:, 1], [2, -2])))
+    score = Score(
+        metric=Metric.LOG_LOSS,
+        records=1,
+        error=0,
+        low=0,
+        high=0,
+        accuracy=1,
+        by_learner={"baseline": 1},
+    )
+    report = Report.model_construct(scores={"sick": score}, outliers={})
+
+    lessons = analysis.study(1, sure, dataset(rows, spec), report, {}).targets["sick"]
+
+    assert lessons.in_doubt
+    assert {effect.parameter: effect.courses[0].shape for effect in lessons.effects} == {
+        "ph": Shape.RISES,
+        "salt": Shape.FALLS,
+    }
 
 
 def test_a_rare_levels_rule_is_recovered():

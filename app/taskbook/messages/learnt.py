@@ -60,3 +60,17 @@ class EffectDepends(Message):
     wording = "{subject} goes up in some cases and down in others, depending on other values."
 
     subject: str
+
+
+class _Word(_Course):
+    word: str
+
+
+class WordRaises(_Word):
+    code = "word_raises"
+    wording = '{subject} is about {size} higher with "{word}" in the note than without it.'
+
+
+class WordLowers(_Word):
+    code = "word_lowers"
+    wording = '{subject} is about {size} lower with "{word}" in the note than without it.'

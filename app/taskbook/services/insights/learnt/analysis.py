@@ -1,5 +1,6 @@
 """Works out what the serving model has learnt, from its bundle and its frozen records."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +11,16 @@ from taskbook.model.dataset import Dataset
 from taskbook.model.network import Model
 from taskbook.model.report import LearnerName, Report
 from taskbook.services.datasets import datasets
-from taskbook.services.insights.learnt import axes, curves
+from taskbook.services.insights.learnt import curves, judging, notes, words
+from taskbook.services.insights.learnt.curves import Traced
 from taskbook.services.insights.learnt.finding import RuleFinder
+from taskbook.services.insights.learnt.judging import Sized, Yardstick
 from taskbook.services.insights.learnt.report import Learnt, TargetLessons
+from taskbook.services.insights.learnt.words import Word
 from taskbook.services.jobs import analyses, queue
 from taskbook.services.jobs.analyses import Latest
 from taskbook.services.runs import serving
+from taskbook.spec import Values
 from taskbook.tables import Book, Run
 
 MOST_ROWS_FOR_CURVES = 20_000
@@ -56,41 +61,55 @@ def _compute(tx: Session, book: Book) -> Learnt:
     if served is None or not served.bundle.answers_cases:
         return Learnt(run=served.run_id if served else None)
     report = Report.model_validate(tx.get_one(Run, served.run_id).report)
-    return study(served.run_id, served.bundle.model, datasets.frozen(tx, served.run_id), report)
+    data = datasets.frozen(tx, served.run_id)
+    return study(served.run_id, served.bundle.model, data, report, words.written(tx, data))
 
 
-def study(run_id: int, model: Model, data: Dataset, report: Report) -> Learnt:
+def study(
+    run_id: int, model: Model, data: Dataset, report: Report, records: Mapping[int, Values]
+) -> Learnt:
     """Return the effects and rules of each target.
 
-    Every name comes from the dataset, which an erasure cleans at once, and none from the model.
+    Every name comes from the dataset and every word from the `records`, which an erasure cleans at
+    once. None comes from the model.
     """
     spec = data.spec
     names = spec.distinct_names
-    drawn = {
-        parameter.key for parameter in spec.parameters if any(map(axes.is_drawn, parameter.columns))
-    }
     sample = _sample_for_curves(data, report)
     traced = curves.trace(model, sample) if len(sample) else []
+    by_note = words.trace(model, sample, records)
     finder = RuleFinder.of(data)
     targets = {}
     for head in data.heads:
         score = report.scores.get(head.target.key)
         beats_guessing = score is not None and score.error < score.by_learner[LearnerName.BASELINE]
         effects = []
+        in_doubt = False
         if score and beats_guessing and sample.scorable[:, head.position].any():
-            effects = curves.clear_effects(model, sample, traced, head, score)
-        without_effect = drawn - {effect.parameter for effect in effects}
+            yardstick = judging.measure(model, sample, head, score, len(traced) + len(by_note))
+            found = _clear_effects(sample, traced, by_note, yardstick)
+            if in_doubt := yardstick.understates(found):
+                found = _clear_effects(sample, traced, by_note, yardstick.for_a_case_in_doubt())
+            effects = [effect for _, effect in sorted(found, key=lambda sized: -sized.size)]
+        with_effect = {effect.parameter for effect in effects}
         targets[head.target.key] = TargetLessons(
             title=head.target.name,
-            unit=curves.unit_of(head),
+            unit=judging.unit_of(head),
             beats_guessing=beats_guessing,
+            in_doubt=in_doubt,
             effects=effects[:MOST_EFFECTS],
             smaller=[effect.title for effect in effects[MOST_EFFECTS:]],
-            little_effect=[name for key, name in names.items() if key in without_effect],
+            little_effect=[name for key, name in names.items() if key not in with_effect],
             rules=finder.rules(head),
         )
-    undrawn = [name for key, name in names.items() if key not in drawn]
-    return Learnt(run=run_id, targets=targets, undrawn=undrawn)
+    return Learnt(run=run_id, targets=targets)
+
+
+def _clear_effects(
+    data: Dataset, traced: list[Traced], by_note: Mapping[str, list[Word]], yardstick: Yardstick
+) -> list[Sized]:
+    of_notes = (notes.clear_effect(data.spec, key, by_note[key], yardstick) for key in by_note)
+    return [*curves.clear_effects(data, traced, yardstick), *filter(None, of_notes)]
 
 
 def _sample_for_curves(data: Dataset, report: Report) -> Dataset:

@@ -59,7 +59,7 @@ class Axis:
         A parameter that comes to apply takes its value from a real case at that point.
         """
         cases = x[rows]
-        cases[:, self.place] = self.points[points]
+        self._set(cases, points)
         if not (dependants := _dependants(spec, self.parameter)):
             return cases
         random = np.random.default_rng(0)
@@ -70,26 +70,23 @@ class Axis:
         is_borrowed = np.isin(spec.column_owners, dependants) & np.isnan(cases)
         return coding.without_inapplicable(spec, np.where(is_borrowed, x[donors], cases))
 
-
-def is_drawn(column: ModelColumn) -> bool:
-    return column.is_plain
+    def _set(self, cases: Floats, points: Ints) -> None:
+        cases[:, self.place] = self.points[points]
 
 
 def of_parameters(spec: Spec, x: Floats) -> Iterator[Axis]:
-    """Yield an axis for each model column that can be drawn, and varies in these cases."""
+    """Yield an axis for each number and choice that varies in these cases."""
     profiles = _profiles(x)
     for place, (column, owner) in enumerate(zip(spec.columns, spec.column_owners, strict=True)):
         codes = x[:, place]
-        if np.isnan(codes).all() or not is_drawn(column):
+        if np.isnan(codes).all() or not column.is_plain:
             continue
         if column.is_categorical:
             points = _levels(column, codes, np.delete(profiles, place, axis=1))
-            positions = np.full(len(x), np.nan)
-            for position, level in enumerate(points):
-                positions[codes == level] = position
+            positions = among_levels(codes, points)
         else:
-            points = _quantiles(codes[~np.isnan(codes)])
-            positions = np.interp(codes, points, range(len(points)), left=np.nan, right=np.nan)
+            points = quantiles(codes[~np.isnan(codes)])
+            positions = along_curve(codes, points)
         if len(points) > 1:
             parameter = spec.parameters[owner]
             title = spec.distinct_names[parameter.key]
@@ -98,7 +95,27 @@ def of_parameters(spec: Spec, x: Floats) -> Iterator[Axis]:
             yield Axis(owner, title, column, place, points, positions)
 
 
-def _quantiles(numbers: Floats) -> Floats:
+def among_levels(codes: Floats, levels: Floats) -> Floats:
+    """Return each code's position among some levels, or NaN."""
+    positions = np.full(len(codes), np.nan)
+    for position, level in enumerate(levels):
+        positions[codes == level] = position
+    return positions
+
+
+def along_curve(codes: Floats, points: Floats) -> Floats:
+    """Return each code's position between some rising points, or NaN beyond them."""
+    return np.interp(codes, points, range(len(points)), left=np.nan, right=np.nan)
+
+
+def common_levels(codes: Floats) -> Floats:
+    """Return the commonest levels that have enough records for a bar, in rising order."""
+    levels, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[:MOST_BARS]
+    return np.sort(levels[commonest[counts[commonest] >= FEWEST_ROWS_A_BAR]])
+
+
+def quantiles(numbers: Floats) -> Floats:
     """Return numbers that were seen, with about as many records between each and the next."""
     count = min(max(len(numbers) // ROWS_A_STEP, FEWEST_STEPS) + 1, MOST_POINTS)
     return np.unique(np.quantile(numbers, np.linspace(TAIL, 1 - TAIL, count), method="nearest"))
@@ -106,9 +123,7 @@ def _quantiles(numbers: Floats) -> Floats:
 
 def _levels(column: ModelColumn, codes: Floats, others: Floats) -> Floats:
     """Return the commonest levels: in their own order, or else with like cases side by side."""
-    levels, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:MOST_BARS]
-    levels = np.sort(levels[commonest[counts[commonest] >= FEWEST_ROWS_A_BAR]])
+    levels = common_levels(codes)
     if column.is_ordered or len(levels) < 3 or not others.shape[1]:
         return levels
     means = np.array([others[codes == level].mean(axis=0) for level in levels])

@@ -1,7 +1,6 @@
 """Each parameter's effect on each target, as the model has it, where that is more than chance."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,38 +9,34 @@ from scipy.special import chdtri
 from taskbook.messages import Message
 from taskbook.messages import learnt as messages
 from taskbook.methods import effects
-from taskbook.methods.arrays import Flags, Floats, Ints
+from taskbook.methods.arrays import Floats, Ints
 from taskbook.methods.effects import LocalEffects, Shape
 from taskbook.methods.repeats import design_effect
-from taskbook.methods.round_numbers import roundest
 from taskbook.model.dataset import Dataset
-from taskbook.model.heads import Head
 from taskbook.model.network import Model
-from taskbook.model.report import Score
-from taskbook.services.insights.learnt import axes
+from taskbook.services.insights.learnt import axes, dates, judging
 from taskbook.services.insights.learnt.axes import Axis
+from taskbook.services.insights.learnt.judging import (
+    LITTLE,
+    MOST_COURSES,
+    Outcome,
+    Sized,
+    Yardstick,
+)
 from taskbook.services.insights.learnt.report import Course, Effect
-from taskbook.spec.numbers import plain
 
 # The rows that are moved, over all the steps of all the axes; and the limits for one step.
 MOVED_ROWS = 100_000
 FEWEST_ROWS_A_STEP = 25
 MOST_ROWS_A_STEP = 300
-ROWS_FOR_NOISE = 2000
-MOST_COURSES = 3
-# That noise alone gives some parameter an effect on a target.
-FALSE_ALARM_CHANCE = 0.05
 # A curve that follows noise is taken to have this many degrees of freedom.
 FREEDOM_OF_A_CURVE = 4
-# An effect is little if it spans less than this share of the target's standard deviation.
-LITTLE = 0.1
 # A turn counts if it comes back by this share of the span, and by so many standard errors of the
 # mean of a fifth of the records.
 LEAST_TURN = 0.12
 ERRORS_IN_A_TURN = 2.5
 # "Mostly between" leaves out this share of the change at each end.
 SLOW_END = 0.1
-POINTS = "percentage points"
 
 
 class Traced(NamedTuple):
@@ -51,79 +46,25 @@ class Traced(NamedTuple):
 
 def trace(model: Model, data: Dataset) -> list[Traced]:
     """Return the model's effects on all its outputs, along each axis."""
-    found = list(axes.of_parameters(data.spec, data.x))
+    found = [*axes.of_parameters(data.spec, data.x), *dates.of_parameters(data.spec, data.x)]
     steps = sum(len(axis.points) - 1 for axis in found)
     most_rows = min(max(MOVED_ROWS // max(steps, 1), FEWEST_ROWS_A_STEP), MOST_ROWS_A_STEP)
 
     def along(axis: Axis) -> LocalEffects:
         def predict_at(rows: Ints, points: Ints) -> Floats:
-            return model.predict(axis.moved(data.spec, data.x, rows, points))
+            return judging.predict(model, axis.moved(data.spec, data.x, rows, points))
 
         return effects.accumulate(axis.positions, len(axis.points), predict_at, most_rows)
 
     return [Traced(axis, along(axis)) for axis in found]
 
 
-def unit_of(head: Head) -> str:
-    """Return the unit of the effects on a target."""
-    return POINTS if head.target.options else head.target.show(0).removeprefix("0").strip()
+def clear_effects(data: Dataset, traced: list[Traced], yardstick: Yardstick) -> list[Sized]:
+    """Return the effects on a target that chance would not give."""
+    return list(filter(None, (_effect(data, axis, local, yardstick) for axis, local in traced)))
 
 
-@dataclass(frozen=True)
-class _Yardstick:
-    """What an effect on one target is judged by. Its outputs are its number, or its levels."""
-
-    head: Head
-    rows: Flags  # Those with a verdict that is not a rule's.
-    y: Floats
-    groups: Ints
-    outputs: Ints  # Those worth showing: of two levels, the second would mirror the first.
-    spread: Floats  # By output: the verdicts' standard deviation.
-    noise: Floats  # By output: the model's error.
-    false_alarm_chance: float  # For one output along one axis.
-
-    def truth(self, output: int) -> Floats:
-        return (self.y == output).astype(float) if self.head.target.options else self.y
-
-
-def clear_effects(
-    model: Model, data: Dataset, traced: list[Traced], head: Head, score: Score
-) -> list[Effect]:
-    """Return the effects on a target that chance would not give, the largest first."""
-    yardstick = _yardstick(model, data, head, score, len(traced))
-    found = [_effect(data, axis, local, yardstick) for axis, local in traced]
-    return [effect for _, effect in sorted(filter(None, found), key=lambda pair: -pair[0])]
-
-
-def _yardstick(model: Model, data: Dataset, head: Head, score: Score, tries: int) -> _Yardstick:
-    rows = data.scorable[:, head.position]
-    y = data.y[rows, head.position]
-    if head.target.options:
-        shares = np.bincount(y.astype(int), minlength=head.target.output_width) / len(y)
-        spread = np.sqrt(shares * (1 - shares))
-        some = np.flatnonzero(rows)[:ROWS_FOR_NOISE]
-        chances = model.predict(data.x[some])[:, head.columns]
-        misses = head.errors(chances, data.y[some, head.position], data.warp(head))
-        # The model has seen these rows, but its chances were calibrated on others.
-        noise = np.sqrt(
-            np.maximum((misses**2).mean(axis=0), (chances * (1 - chances)).mean(axis=0))
-        )
-        outputs = np.flatnonzero(spread)
-        if len(outputs) == 2:
-            is_yes_or_no = True in head.target.options
-            outputs = outputs[[0 if is_yes_or_no else int(shares[outputs].argmin())]]
-    else:
-        spread = np.array([y.std()])
-        noise = np.array([score.error])
-        outputs = np.flatnonzero(spread)
-    _, groups = np.unique(data.group[rows], return_inverse=True)
-    chance = FALSE_ALARM_CHANCE / max(tries * len(outputs), 1)
-    return _Yardstick(head, rows, y, groups, outputs, spread, noise, chance)
-
-
-def _effect(
-    data: Dataset, axis: Axis, local: LocalEffects, yardstick: _Yardstick
-) -> tuple[float, Effect] | None:
+def _effect(data: Dataset, axis: Axis, local: LocalEffects, yardstick: Yardstick) -> Sized | None:
     """Return an effect with its size, or None if no output clearly moves along this axis."""
     nearest = np.round(axis.positions[yardstick.rows])
     is_placed = ~np.isnan(nearest)
@@ -131,7 +72,7 @@ def _effect(
         return None
     points = nearest[is_placed].astype(int)
     counts = np.bincount(points, minlength=len(axis.points))
-    curves = local.curves[:, yardstick.head.columns]
+    curves = yardstick.read(local.curves - counts @ local.curves / counts.sum())
     curves = curves - counts @ curves / counts.sum()
     squares = counts @ curves**2
     scatter = local.scatter[:, yardstick.head.columns]
@@ -164,7 +105,7 @@ def _effect(
             )
         else:
             shape = Shape.DIFFERS
-        courses.append(_course(axis, yardstick.head, output, curve, shape))
+        courses.append(_course(axis, Outcome.of(yardstick.head, output), curve, shape))
     if not courses:
         return None
     effect = Effect(
@@ -176,27 +117,12 @@ def _effect(
         courses=courses,
     )
     # A straight slope's variance is a twelfth of the square of its span.
-    return float(squares.sum() + len(points) * (scatter**2).sum() / 12), effect
+    return Sized(float(squares.sum() + len(points) * (scatter**2).sum() / 12), effect)
 
 
-def _course(axis: Axis, head: Head, output: int, curve: Floats, shape: Shape) -> Course:
-    target = head.target
-    level = None
-    title = subject = target.name
-    if target.options:
-        level = target.column.value(output)
-        title = target.column.show(output)
-        subject = f'The chance of "{title}"'
-        curve = 100 * curve
-    span = float(np.ptp(curve))
-    size = f"{plain(roundest(0.96 * span, 1.04 * span))} {unit_of(head)}".strip()
-    return Course(
-        level=level,
-        title=title,
-        changes=curve[axis.display_order].tolist(),
-        shape=shape,
-        summary=_summary(axis, curve, shape, subject, size),
-    )
+def _course(axis: Axis, outcome: Outcome, curve: Floats, shape: Shape) -> Course:
+    summary = _summary(axis, curve, shape, outcome.subject, outcome.size(float(np.ptp(curve))))
+    return outcome.course(curve[axis.display_order], shape, summary)
 
 
 def _summary(axis: Axis, curve: Floats, shape: Shape, subject: str, size: str) -> Message:

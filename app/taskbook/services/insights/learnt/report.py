@@ -30,6 +30,7 @@ class Effect(BaseModel):
     labels: list[str]  # Each point or bar, in words.
     records: list[int]  # How many are at each, or nearest to it.
     courses: list[Course]
+    of_words: bool = False  # Then each bar compares notes with a word and without it.
 
 
 class Condition(BaseModel):
@@ -76,6 +77,8 @@ class TargetLessons(BaseModel):
     title: str
     unit: str  # Of the effects.
     beats_guessing: bool  # Whether the model beat one fixed answer. If not, it has no effects.
+    # The effects are those on a case of which the other parameters tell nothing.
+    in_doubt: bool = False
     effects: list[Effect]  # The largest first.
     smaller: list[str]  # The titles of the parameters with a clear effect that is not among them.
     little_effect: list[str]  # And of those with none that the records can tell from chance.
@@ -87,7 +90,6 @@ class Learnt(Result):
 
     run: int | None  # None if no model served.
     targets: dict[str, TargetLessons] = {}
-    undrawn: list[str] = []  # The titles of the parameters that have no curve, such as notes.
 
     @property
     def titles(self) -> dict[str, str]:
