@@ -91,7 +91,7 @@ def preview(tx: Session, book: Book, subject: str) -> Preview:
     beside_it = (findings.answer_ids, findings.waiting_ids, findings.levels, naming_imports)
     if not any((*in_book, *beside_it, uploads.holding)):
         raise NotFound(f'No record has the subject "{printable(subject)}". Nothing was erased.')
-    cleaned = learning.cleaned_datasets(tx, book, found, [])
+    cleaned = learning.cleaned_datasets(tx, book, found, [], [])
     runs = retiring.with_heirs(tx, book, {run_id for run_id, _ in cleaned})
     is_usable = select(Record.id).where(usable.toward_milestones(book))
     usable_erased = len(list(traces.of_records(tx, is_usable, Record.id, found.erased_ids)))
@@ -140,9 +140,9 @@ def erase(
             raise WrongState("The subject's records have changed. Nothing was erased: check again.")
         erasure = _note(tx, user, book, len(findings.traces.record_ids))
         renamed = findings.levels if with_mentions else []
-        run_ids = learning.clean_datasets(tx, book, findings.traces, renamed)
-        if with_mentions:
-            mentions.blank(findings.mentions, findings.traces.names)
+        blanked = findings.mentions if with_mentions else []
+        run_ids = learning.clean_datasets(tx, book, findings.traces, renamed, blanked)
+        mentions.blank(blanked, findings.traces.names)
         _delete(tx, book, findings, clean_upload_ids)
         if renamed:
             levels.rename(tx, book, renamed)

@@ -8,18 +8,24 @@ import numpy as np
 from sqlalchemy import exists, func, select, update
 from sqlalchemy.orm import Session
 
+from taskbook.methods.arrays import Flags
+from taskbook.model import coding
 from taskbook.model.dataset import Dataset
 from taskbook.services.admin.erasure import levels
 from taskbook.services.admin.erasure.levels import NamingLevel
+from taskbook.services.admin.erasure.mentions import Mention
+from taskbook.services.admin.erasure.names import Names
 from taskbook.services.admin.erasure.traces import Traces
 from taskbook.services.books import books
 from taskbook.services.datasets import datasets
 from taskbook.services.runs import retiring
+from taskbook.spec import words
+from taskbook.spec.columns import NO_WORD
 from taskbook.tables import Book, Erasure, Record, RecordStatus, Revision, Run, StoredDataset, User
 
 
 def cleaned_datasets(
-    tx: Session, book: Book, traces: Traces, renamed: list[NamingLevel]
+    tx: Session, book: Book, traces: Traces, renamed: list[NamingLevel], blanked: list[Mention]
 ) -> Iterator[tuple[int, Dataset]]:
     """Yield the id of each run whose dataset holds the subject, and that dataset without it."""
     corrected_at = {
@@ -32,15 +38,35 @@ def cleaned_datasets(
         its_then = [record_id for record_id, time in corrected_at.items() if asked_at < time]
         is_its = np.isin(data.record_id, [*traces.erased_ids, *its_then])
         spec = levels.renamed(data.spec, renamed) if renamed else data.spec
-        if is_its.any() or spec.model_dump() != data.spec.model_dump():
+        is_name = _terms_of_the_name(data, blanked, traces.names)
+        if is_its.any() or is_name.any() or spec.model_dump() != data.spec.model_dump():
+            data = replace(data, x=np.where(is_name, NO_WORD, data.x))
             header = data.header.model_copy(update={"spec": spec})
             yield run_id, replace(data[~is_its], header=header)
 
 
-def clean_datasets(tx: Session, book: Book, traces: Traces, renamed: list[NamingLevel]) -> set[int]:
+def _terms_of_the_name(data: Dataset, mentions: list[Mention], names: Names) -> Flags:
+    """Mark the hashes that other records' notes lose when the name is taken out of them."""
+    keys = [parameter.key for parameter in data.spec.parameters]
+    columns = dict(zip(keys, coding.parameter_columns(data.spec), strict=True))
+    is_name = np.zeros(data.x.shape, bool)
+    for mention in mentions:
+        if mention.key in columns:
+            before, after = (
+                {term.code for term in words.terms(text)}
+                for text in (mention.text, names.blank(mention.text))
+            )
+            note = (data.record_id == mention.row.record_id, columns[mention.key])
+            is_name[note] |= np.isin(data.x[note], list(before - after))
+    return is_name
+
+
+def clean_datasets(
+    tx: Session, book: Book, traces: Traces, renamed: list[NamingLevel], blanked: list[Mention]
+) -> set[int]:
     """Take the subject out of every frozen dataset, and return the ids of those runs."""
     run_ids = set()
-    for run_id, data in cleaned_datasets(tx, book, traces, renamed):
+    for run_id, data in cleaned_datasets(tx, book, traces, renamed, blanked):
         tx.merge(datasets.packed(run_id, data))
         tx.flush()  # So that only one dataset is in memory at a time.
         run_ids.add(run_id)
