@@ -58,7 +58,7 @@ def test_a_dates_trend_is_drawn_apart_from_its_season_and_an_idle_weekday_is_not
     ("first", "days", "ends"),
     [
         (date(2021, 11, 1), 150, ["November", "March"]),
-        (date(2021, 12, 20), 25, ["20 December", "13 January"]),
+        (date(2021, 12, 20), 25, ["20 Dec", "13 Jan"]),
     ],
 )
 def test_a_season_through_new_year_is_drawn_in_one_piece(first, days, ends):

@@ -2,9 +2,10 @@
 
 import pytest
 
-from taskbook.services.insights.learnt.report import Learnt
+from taskbook.services.insights.learnt.report import Course, Effect, Learnt
 from taskbook.services.jobs import queue
 from taskbook.services.jobs.registry import Lane
+from taskbook.web.charts.learnt import Plot
 from tests.support import jobs
 from tests.support.samples import serve_wavy_model, train_here
 from tests.support.site import SOIL, new_record
@@ -114,3 +115,15 @@ def test_a_rule_on_a_dropped_parameter_is_refused_by_its_name(site, book, rule):
     assert refused.status_code == 409
     assert '"ph"' in copy(book, rule).json()["detail"]
     assert rules_in_force(book) == []
+
+
+def test_a_level_keeps_its_style_of_line_from_curve_to_curve():
+    effects = [
+        Effect.model_construct(
+            points=[0, 1], courses=[Course.model_construct(level=level) for level in levels]
+        )
+        for levels in ("abc", "cda")
+    ]
+
+    assert Plot(effects[0], effects).styles == {"a": 1, "b": 2, "c": 3}
+    assert Plot(effects[1], effects).styles == {"a": 1, "d": 2, "c": 3}

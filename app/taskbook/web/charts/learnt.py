@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from taskbook.methods.round_numbers import roundest
-from taskbook.services.insights.learnt.report import Course, Effect
+from taskbook.services.insights.learnt.report import Course, Effect, Level
 from taskbook.web.filters import signed
 
 # The part of the picture that a curve fills. The template's `viewBox` leaves room for the labels.
@@ -15,6 +15,8 @@ LEFT = 52
 RIGHT = 312
 TOP = 8
 BOTTOM = 132
+# The styles of line that the style sheet has.
+STYLES = (1, 2, 3)
 
 
 class Tick(NamedTuple):
@@ -58,6 +60,16 @@ class Plot:
         """Where each point is, from left to right."""
         points = self.effect.points or []
         return list(np.interp(points, [points[0], points[-1]], [LEFT, RIGHT]).round(1).tolist())
+
+    @cached_property
+    def styles(self) -> dict[Level | None, int]:
+        """Each level's style of line. The first few keep theirs in every curve of the target."""
+        curves = (effect for effect in self.effects if effect.points)
+        levels = dict.fromkeys(course.level for effect in curves for course in effect.courses)
+        kept = dict(zip(levels, STYLES, strict=False))
+        here = [course.level for course in self.effect.courses]
+        free = (style for style in STYLES if style not in map(kept.get, here))
+        return {level: kept.get(level) or next(free) for level in here}
 
     def _height(self, change: float) -> float:
         return round(float(np.interp(change, self._limits, [BOTTOM, TOP])), 1)

@@ -30,7 +30,7 @@ class _Season(Axis):
 
     def label(self, point: int) -> str:
         day = _date(self.points[point])
-        return f"{day:%B}" if self.by_month else f"{day.day} {day:%B}"
+        return f"{day:%B}" if self.by_month else f"{day.day} {day:%b}"
 
     near = label
 

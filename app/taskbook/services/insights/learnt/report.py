@@ -84,6 +84,11 @@ class TargetLessons(BaseModel):
     little_effect: list[str]  # And of those with none that the records can tell from chance.
     rules: list[FoundRule]
 
+    @property
+    def rules_name_one_of_little_effect(self) -> bool:
+        named = {condition.title for rule in self.rules for condition in rule.conditions}
+        return not named.isdisjoint(self.little_effect)
+
 
 class Learnt(Result):
     kind = "learnt"
