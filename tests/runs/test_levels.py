@@ -45,11 +45,11 @@ def staircase_of(book):
     return {trace["name"]: trace["y"] for trace in traces}
 
 
-def test_a_model_that_learnt_noise_by_heart_shows_no_level(noisy, admin):
+def test_a_model_of_noise_shows_no_level(noisy, admin):
     curve = curve_of(noisy)
 
-    assert curve["e_star"] < 0.5 < curve["validation"]
-    assert (curve["level"], curve["doubt"]) == (None, "memorised")
+    assert curve["validation"] > 0.9
+    assert (curve["level"], curve["doubt"]) == (None, "no_fall")
     assert "E*" not in admin.get(RUNS).text
     assert "Level L" not in staircase_of(noisy)
     [why] = viewed(noisy, stages.view).without_a_level

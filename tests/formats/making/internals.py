@@ -7,7 +7,6 @@ import json
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -19,14 +18,9 @@ from taskbook.services.admin.backups import copying, rotation
 from taskbook.services.jobs import leases, queue
 from taskbook.services.jobs.registry import Lane
 from taskbook.tables import StoredBundle, StoredDataset, User
-from taskbook.training import candidates
 from taskbook.training.learners.classic.wiring import Wiring
-from taskbook.training.learners.ensemble import Ensemble
 from taskbook.worker import checks, dispatch
 from tests.support import jobs
-
-# Really trained, but a tenth of the default's size: a fixture holds each bundle several times.
-SMALL_ENSEMBLE = partial(Ensemble, members=4, width=24, bins=16)
 
 
 class ShiftedClock:
@@ -75,8 +69,7 @@ def queue_due_runs(db):
 def train(db):
     """Carry out the one queued run, and return its number."""
     lease = jobs.claim_next(db, Lane.TRAINING)
-    with mock.patch.object(candidates, "Ensemble", SMALL_ENSEMBLE):
-        leases.perform(db, lease)
+    leases.perform(db, lease)
     return lease.item_id
 
 

@@ -14,8 +14,8 @@ from taskbook.training.learners.base import (
     ignore_progress,
 )
 
-# More than this gained nothing in `benchmarks/trainer.py`.
-MOST_EFFORT = 12
+# Beyond this the teachers of a wide book would fill the memory.
+MOST_EFFORT = 100
 
 
 @dataclass(frozen=True)
