@@ -8,7 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from taskbook import memory
 from taskbook.db import Database
 from taskbook.settings import Settings
-from tests.support import statements
+from tests.support import samples, statements
 from tests.support.commands import Command
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.site import Site
@@ -45,6 +45,13 @@ def pytest_runtest_makereport():
             f"Nothing may be skipped in CI: {report.longrepr}",
         )
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def runs_shared_between_workers(worker_id, tmp_path_factory):
+    if worker_id != "master":
+        # Each worker's folder lies in that of this one test run.
+        samples.shared_folder = tmp_path_factory.getbasetemp().parent
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,8 @@
 import csv
 import hashlib
 import math
+import os
+import pickle
 import random
 from importlib.resources import files
 from unittest import mock
@@ -14,6 +16,7 @@ from tests.support import jobs
 
 _really_train = pipeline.train
 _results = {}
+shared_folder = None  # Set by `conftest.py` when tests run in several processes.
 
 
 def soil_rows(count, seed=0):
@@ -81,8 +84,20 @@ def train_once(data, config, *callbacks):
     """Like `pipeline.train`, but equal runs share one result. Do not change it."""
     key = _fingerprint(data, config)
     if key not in _results:
-        _results[key] = _really_train(data, config, *callbacks)
+        _results[key] = _shared_between_workers(key, lambda: _really_train(data, config, *callbacks))
     return _results[key]
+
+
+def _shared_between_workers(key, train):
+    """Return the result that another of this test run's processes has kept, or else keep one."""
+    if shared_folder is None:
+        return train()
+    kept = shared_folder / key.hex()
+    if not kept.exists():
+        unfinished = kept.with_suffix(f".{os.getpid()}")
+        unfinished.write_bytes(pickle.dumps(train()))
+        unfinished.replace(kept)
+    return pickle.loads(kept.read_bytes())
 
 
 def _fingerprint(data, config):

@@ -102,11 +102,13 @@ def _fit(
     tensors = [torch.tensor(array, dtype=torch.float32, requires_grad=True) for array in arrays]
     weight1, bias1, weight2, bias2 = tensors
     optimiser = AdamW(tensors, RATE, DECAY)
-    x, squared = torch.from_numpy(features), torch.from_numpy(squares).float()
+    x, squared = torch.from_numpy(features).contiguous(), torch.from_numpy(squares).float()
     for step, rows in enumerate(torch.from_numpy(random.integers(len(x), size=(STEPS, BATCH)))):
-        logarithms = torch.addmm(bias2, torch.addmm(bias1, x[rows], weight1).relu(), weight2)
+        hidden = torch.addmm(bias1, x.index_select(0, rows), weight1).relu()
+        logarithms = torch.addmm(bias2, hidden, weight2)
         added = logarithms.detach().clamp_max(GREATEST_LOG_VARIANCE).exp()
-        torch.autograd.backward(logarithms, excess_coverage(squared[rows], added, noise) / BATCH)
+        excess = excess_coverage(squared.index_select(0, rows), added, noise)
+        torch.autograd.backward(logarithms, excess / BATCH)
         optimiser.step(1 - step / STEPS)
     weights = [tensor.detach().numpy()[None] for tensor in tensors]
     return Layer(*weights[:2]), Layer(*weights[2:])
