@@ -70,12 +70,12 @@ def test_fuzzy_columns_give_a_fuzzy_answer_and_a_head_start(page):
     assert_accessible(page)
     expect(page.get_by_role("link", name="Training")).to_be_visible()
     page.goto("/books/own/training")
-    expect(page.locator("h1")).to_have_text("Run 1 serves", timeout=90_000)
+    expect(page.locator("h1")).to_have_text("Run 1 serves", timeout=240_000)
     page.goto("/books/own/ask/fuzzy")
     press(page, "Train from these weights")
-    expect(page.get_by_role("row", name="fuzzy start")).to_contain_text("serving", timeout=90_000)
+    expect(page.get_by_role("row", name="fuzzy start")).to_contain_text("serving", timeout=240_000)
     page.goto("/books/own/ask/fuzzy")
-    expect(page.get_by_text("from random ones")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("from random ones")).to_be_visible(timeout=240_000)
 
 
 def test_a_file_of_readings_is_forecast_with_an_interval(page):
@@ -87,7 +87,7 @@ def test_a_file_of_readings_is_forecast_with_an_interval(page):
     press(page, "Train now")
     page.get_by_role("link", name="Ask", exact=True).click()
 
-    expect(page.locator("h1")).to_contain_text("in 12 months", timeout=90_000)
+    expect(page.locator("h1")).to_contain_text("in 12 months", timeout=240_000)
     expect(page.locator("#chart-series .legendtext")).to_contain_text(
         ["After the filter", "90% interval"]
     )

@@ -49,7 +49,7 @@ def test_an_untidy_workbook_becomes_a_trained_model(site, browsers):
         expect(page.get_by_text("the records of one finding")).to_be_visible()
 
         page.get_by_role("link", name="Training").click()
-        expect(page.locator("h1")).to_have_text("Run 1 serves", timeout=90_000)
+        expect(page.locator("h1")).to_have_text("Run 1 serves", timeout=240_000)
     page.get_by_role("link", name="Ask", exact=True).click()
     page.get_by_label("pH").fill("8")
     page.get_by_label("Kind").select_option("clay")

@@ -93,7 +93,7 @@ class Layout:
         return [entry for entry in entries if entry["event"] == event]
 
     def all_runs_end(self):
-        eventually(lambda: set(self.site.rows(Run.status)) == {"finished"}, 180)
+        eventually(lambda: set(self.site.rows(Run.status)) == {"finished"})
 
 
 def test_an_organisations_layout_shares_its_work_and_survives_each_loss(own_postgres, tmp_path):

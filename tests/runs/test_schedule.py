@@ -13,7 +13,7 @@ from taskbook.services.jobs.registry import Lane
 from taskbook.tables import Alert, Run, RunStatus, StoredDataset
 from taskbook.worker import checks, scheduler
 from tests.support import jobs
-from tests.support.samples import serve_wavy_model, soil_rows
+from tests.support.samples import analyse_here, serve_wavy_model, soil_rows
 from tests.support.site import eventually, new_record
 
 
@@ -93,6 +93,7 @@ def test_cancelling_stops_the_process_and_the_earlier_model_keeps_serving(site, 
     # With no analyses, the only child process is the run's.
     monkeypatch.setattr(queue, "add_due", lambda db: None)
     first = serve_wavy_model(book)
+    analyse_here(book)
     second = book.admin.call("POST", "/runs", {})
     with scheduler.running(site.db):
         eventually(multiprocessing.active_children)

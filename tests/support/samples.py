@@ -84,7 +84,9 @@ def train_once(data, config, *callbacks):
     """Like `pipeline.train`, but equal runs share one result. Do not change it."""
     key = _fingerprint(data, config)
     if key not in _results:
-        _results[key] = _shared_between_workers(key, lambda: _really_train(data, config, *callbacks))
+        _results[key] = _shared_between_workers(
+            key, lambda: _really_train(data, config, *callbacks)
+        )
     return _results[key]
 
 

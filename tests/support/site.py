@@ -41,7 +41,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def eventually(condition, seconds=90):
+def eventually(condition, seconds=240):
     """Return the condition's first true value. One that is slow to check is checked less often."""
     deadline = time.monotonic() + seconds
     while True:

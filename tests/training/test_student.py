@@ -17,6 +17,7 @@ from taskbook.training.learners.distilled.blend import blend
 from taskbook.training.learners.distilled.gaussian_process import GaussianProcess
 from taskbook.training.learners.distilled.teacher import Task, Teacher
 from taskbook.training.learners.distilled.trees import Trees
+from taskbook.training.learners.ensemble import Ensemble
 from taskbook.training.learners.linear import Linear
 from tests.support.models import dataset, number_field, trained
 
@@ -176,3 +177,21 @@ def test_a_rare_targets_few_verdicts_do_not_stop_the_others_being_learnt():
 
     assert np.isfinite(predicted).all()
     assert np.std(predicted[:, 0] - data.y[:, 0]) < 0.3 * data.y[:, 0].std()
+
+
+def test_past_the_last_day_the_student_answers_as_the_ensemble_does():
+    random = np.random.default_rng(0)
+    days = np.arange(1200) // 12
+    # Positives come in spells of a few days, and the records end in one.
+    chances = np.where(days % 20 >= 17, 0.3, 0.02)
+    made = [
+        ({"day": float(day)}, {"high": bool(random.random() < chance)})
+        for day, chance in zip(days, chances, strict=True)
+    ]
+    spec = Spec(parameters=[number_field("day", 0, 200)], targets=[HIGH])
+    data = dataset(made, spec)
+    later, positive = np.array([[110.0], [130.0]]), list(spec.targets[0].options).index(True)
+
+    taught = Distilled().fit(data).model.predict(later)[:, positive]
+
+    assert taught == pytest.approx(Ensemble().fit(data).model.predict(later)[:, positive], abs=0.05)

@@ -16,7 +16,7 @@ from taskbook.training import gaps
 from taskbook.training.encoded_targets import EncodedTargets
 from taskbook.training.inputs import Inputs
 from taskbook.training.learners.base import Callback, FittedModel, ScalableLearner, ignore_progress
-from taskbook.training.learners.distilled import cost, made_rows, variances
+from taskbook.training.learners.distilled import clocks, cost, made_rows, variances
 from taskbook.training.learners.distilled.made_rows import Mixing
 from taskbook.training.learners.distilled.student import Examples, Student
 from taskbook.training.learners.distilled.teachers import Teachers
@@ -76,8 +76,12 @@ class Distilled(ScalableLearner):
         whole = made_rows.filled(data.spec, inputs, may_blank, random)
         real = random.permutation(len(data))[:MOST_REAL_ROWS]
         mixed_count = self._mixed_count(len(data))
-        asked = np.vstack([whole.x[real], self.mixing.rows(data.spec, whole, mixed_count, random)])
-        taught = self.teachers.teach(data, inputs, encoder, targets, asked, lambda: callback(None))
+        mixed = self.mixing.rows(data.spec, whole, mixed_count, random)
+        is_clock = clocks.among(inputs)
+        clocks.move_ahead(mixed, inputs, is_clock, random)
+        asked = np.vstack([whole.x[real], mixed])
+        teachers = replace(self.teachers, others=()) if is_clock.any() else self.teachers
+        taught = teachers.teach(data, inputs, encoder, targets, asked, lambda: callback(None))
 
         def blank_some(count: int) -> tuple[Ints, Floats]:
             """Return some of the asked rows, by position and with gaps."""
