@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from taskbook.methods.arrays import Flags, Floats
+from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.spec import EncodableField, Spec, Target, Values
 from taskbook.spec.columns import ModelColumn, WordColumn
 
@@ -35,11 +35,15 @@ def cases(spec: Spec, rows: Iterable[Mapping[str, Any]]) -> Floats:
     return without_inapplicable(spec, matrix(spec.parameters, rows))
 
 
-def without_inapplicable(spec: Spec, x: Floats) -> Floats:
-    """Return coded cases with a gap for each parameter that does not apply."""
+def without_inapplicable(spec: Spec, x: Floats, owners: Ints | None = None) -> Floats:
+    """Return coded cases with a gap for each parameter that does not apply.
+
+    If scores follow the model columns, give the parameter of every column in `owners`.
+    """
+    by_column = spec.column_owners if owners is None else owners
     for condition in conditions(spec):
         fails = ~condition.holds(x)
-        x = np.where(np.outer(fails, np.equal(spec.column_owners, condition.parameter)), np.nan, x)
+        x = np.where(np.outer(fails, np.equal(by_column, condition.parameter)), np.nan, x)
     return x
 
 

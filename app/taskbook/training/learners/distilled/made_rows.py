@@ -7,13 +7,13 @@ import numpy as np
 from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.model import coding
 from taskbook.model.encoding import Encoder
+from taskbook.model.network import in_slices
 from taskbook.spec import Spec
 from taskbook.training.inputs import Inputs
 
 # A row's partner is one of its nearest few, among a sample of the rows.
 NEIGHBOURS = 8
 MOST_PARTNERS = 3000
-ROWS_AT_ONCE = 1000
 # A number with more different values than this may also take those in between.
 FEW_VALUES = 10
 # How far a number may move toward that of a partner who is not a neighbour.
@@ -45,7 +45,7 @@ class Mixing:
         moves = random.random(start.shape) * np.where(is_near, 1, FAR_MOVE)[:, None]
         between = start + moves * (end - start)
         mixed = np.where(_is_continuous(inputs) & ~np.isnan(between), between, start)
-        return _without_inapplicable(spec, inputs, mixed)
+        return coding.without_inapplicable(spec, mixed, inputs.owners)
 
 
 def filled(spec: Spec, inputs: Inputs, parameters: Flags, random: np.random.Generator) -> Inputs:
@@ -60,7 +60,7 @@ def filled(spec: Spec, inputs: Inputs, parameters: Flags, random: np.random.Gene
         donors = np.flatnonzero(~np.isnan(inputs.x[:, columns]).all(axis=1))
         if len(donors):
             x[np.ix_(lacking, columns)] = x[np.ix_(random.choice(donors, lacking.sum()), columns)]
-    return replace(inputs, x=_without_inapplicable(spec, inputs, x))
+    return replace(inputs, x=coding.without_inapplicable(spec, x, inputs.owners))
 
 
 def blanked(
@@ -70,7 +70,8 @@ def blanked(
     shares = np.where(random.random(len(x)) < ONE_BLANK, 0, random.random(len(x)))
     is_blank = (random.random((len(x), spec.n)) < shares[:, None]) & allowed
     is_blank[np.arange(len(x)), random.choice(np.flatnonzero(allowed), len(x))] = True
-    return _without_inapplicable(spec, inputs, np.where(is_blank[:, inputs.owners], np.nan, x))
+    with_gaps = np.where(is_blank[:, inputs.owners], np.nan, x)
+    return coding.without_inapplicable(spec, with_gaps, inputs.owners)
 
 
 def _neighbours(inputs: Inputs, rows: Ints, partners: Ints) -> Ints:
@@ -80,8 +81,7 @@ def _neighbours(inputs: Inputs, rows: Ints, partners: Ints) -> Ints:
     half_squares = (features**2).sum(axis=1) / 2
     count = min(NEIGHBOURS + 1, len(partners))
     nearest = []
-    for start in range(0, len(rows), ROWS_AT_ONCE):
-        own = encoder.apply(inputs.x[rows[start : start + ROWS_AT_ONCE]])
+    for own in map(encoder.apply, in_slices(inputs.x[rows])):
         nearest.append(
             np.argpartition(half_squares - own @ features.T, count - 1)[:, :count].copy()
         )
@@ -96,9 +96,3 @@ def _is_continuous(inputs: Inputs) -> Flags:
             for column, codes in pairs
         ]
     )
-
-
-def _without_inapplicable(spec: Spec, inputs: Inputs, x: Floats) -> Floats:
-    for condition in coding.conditions(spec):
-        x[np.ix_(~condition.holds(x), inputs.owners == condition.parameter)] = np.nan
-    return x

@@ -28,9 +28,8 @@ from taskbook.training.optimiser import AdamW
 CHECKS = 30
 # The checks crowd toward the start, where E falls fastest.
 CHECK_CROWDING = 2
-# How much a blanked row counts, and its variance. With more, their noise blurs whole cases.
+# How much a blanked row counts. With more, their noise blurs whole cases.
 BLANKED_WEIGHT = 0.15
-VARIANCE_WEIGHT = 1.0
 # The sum of a gap's neuron for a typical case, without that gap and with it.
 ASLEEP = -3.0
 AWAKE = 0.5
@@ -168,9 +167,7 @@ class _Loss:
             of_values = weights * squares / (self.noise * variances).sqrt()
             excess = is_blanked * excess_coverage(squares.detach(), added, self.noise)
             # By its noise, so that neither a sharp number nor a vague one drowns other targets.
-            losses.append(
-                (self.noise.sqrt() * (of_values + VARIANCE_WEIGHT * excess * logarithms)).sum()
-            )
+            losses.append((self.noise.sqrt() * (of_values + excess * logarithms)).sum())
         return torch.stack(losses).sum() / len(rows)
 
 
