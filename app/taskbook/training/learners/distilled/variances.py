@@ -108,7 +108,8 @@ def _fit(
         logarithms = torch.addmm(bias2, hidden, weight2)
         added = logarithms.detach().clamp_max(GREATEST_LOG_VARIANCE).exp()
         excess = excess_coverage(squared.index_select(0, rows), added, noise)
-        torch.autograd.backward(logarithms, excess / BATCH)
+        # Given a gradient instead of a loss, torch would load SymPy, which takes a second.
+        torch.autograd.backward((logarithms * excess).sum() / BATCH)
         optimiser.step(1 - step / STEPS)
     weights = [tensor.detach().numpy()[None] for tensor in tensors]
     return Layer(*weights[:2]), Layer(*weights[2:])
