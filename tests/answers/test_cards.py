@@ -42,3 +42,6 @@ def test_the_reasons_mark_a_parameter_that_is_unknown_or_does_not_apply():
 
     names = [reason.name for reason in card.reasons]
     assert names == ["fever (unknown)", "smoker", "packs (does not apply)"]
+    assert not card.leaves_out_unknowns
+    shares["fever"] = 0
+    assert card.leaves_out_unknowns

@@ -245,6 +245,9 @@ def _calibration(draw, spec, target, x, averages):
             unknowns=_unknowns(draw, spec, unit=1),
             thresholds=[draw.uniform(0, 0.6) for _ in target.options],
             too_rare=[code for code in range(len(target.options)) if draw.random() < 0.2],
+            costs_by_level=[
+                [draw.random() for _ in target.options] for _ in spec.parameters if averages
+            ],
         )
     warp, _, tenth = _warp(draw, target)
     values = [[draw.uniform(target.min, target.max)] for _ in x]

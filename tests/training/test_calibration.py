@@ -9,6 +9,10 @@ from scipy.special import expit
 from taskbook.model.answer import answer
 from taskbook.model.recipe import Recipe
 from taskbook.spec import Spec
+from taskbook.training import calibration
+from taskbook.training.calibration import levels
+from taskbook.training.held_out import HeldOut
+from taskbook.training.learners.linear import Linear
 from tests.support.models import dataset, number_field, trained
 
 DOSE, WET = number_field("dose"), number_field("wet")
@@ -113,6 +117,40 @@ def test_the_kept_cases_stand_for_every_held_out_record():
     assert sum(case.records for case in cases) == report.scores["result"].records
 
 
+def test_an_unknown_lowers_only_the_thresholds_of_levels_whose_chances_it_lowers():
+    y = np.repeat([0, 1, 2], 20)
+    known = np.eye(3)[y]
+    blurred = np.where(y[:, None] == 2, known, [0.5, 0.5, 0])
+    sets = np.array([[False, False], [True, False], [False, True]])
+
+    costs = levels.costs_by_level(sets, np.array([known, blurred, known]), y)
+
+    assert np.exp(-costs) == pytest.approx(np.array([[0.5, 0.5, 1], [1, 1, 1]]), abs=1e-3)
+
+
+def test_each_level_holds_about_nine_in_ten_with_a_value_unknown():
+    keys = ["a", "b", "c", "d"]
+    spec = Spec(parameters=[number_field(key, -9, 9) for key in keys], targets=[RESULT])
+
+    def summed(count, seed):
+        """One case in twelve is positive, and the four values together all but tell which."""
+        draws = np.random.default_rng(seed).normal(size=(count, 5))
+        is_positive = draws @ [1, 1, 1, 1, 0.5] > 2.85
+        cases = [dict(zip(keys, row[:4], strict=True)) for row in draws.tolist()]
+        return cases, np.where(is_positive, "positive", "negative")
+
+    cases, truths = summed(1500, seed=0)
+    rows = [(case, {"result": truth}) for case, truth in zip(cases, truths.tolist(), strict=True)]
+    bundle = trained(dataset(rows, spec), challengers=()).bundle
+    cases, truths = summed(8000, seed=1)
+
+    answers = ask(bundle, [case | {"a": None} for case in cases])
+
+    flagged = np.array(["positive" in given.plausible for given in answers])
+    assert 0.82 < flagged[truths == "positive"].mean() < 0.96
+    assert flagged[truths == "negative"].mean() < 0.25
+
+
 def count_rows(count, seed, count_of):
     random = np.random.default_rng(seed)
     cases = random_cases(count, random)
@@ -129,6 +167,24 @@ def intervals_and_truths(count_of, records, **config):
 
 def coverage_by_fifth(key, held):
     return [held[fifth].mean() for fifth in np.array_split(np.argsort(key), 5)]
+
+
+def test_an_interval_holds_though_the_out_of_fold_errors_are_too_small():
+    spec = Spec(parameters=[DOSE, WET], targets=[number_field("count", -99, 99)])
+    data, later = (
+        dataset(count_rows(2000, seed, lambda case, random: case["dose"] + random.normal()), spec)
+        for seed in (0, 1)
+    )
+    fit = Linear().fit(data)
+    too_good = HeldOut(data, (fit.out_of_fold + data.y) / 2)
+    tested = np.arange(len(data)) < 400
+
+    [interval] = calibration.for_table(
+        too_good, HeldOut.by(fit.model, data[tested]), tested, is_newest=False
+    )
+
+    held = interval.oddness(later.x, fit.model.predict(later.x), later.y[:, 0]) <= 1
+    assert 0.87 < held.mean() < 0.94
 
 
 def grown(case, random):

@@ -72,6 +72,17 @@ def test_an_interval_holds_about_nine_in_ten_whatever_is_unknown(unknown):
     assert 0.84 < np.mean(held) < 0.98
 
 
+def test_an_unknown_value_is_no_reason_and_the_typical_case_lacks_it_too():
+    stored = Bundle.from_bytes(result().bundle.to_bytes())
+    cases = [{"twin": 1.5, "copy": 1.5}, {"bent": 2, "twin": 1.5, "copy": 1.5}]
+
+    lacking, whole = (given.targets["size"] for given in answer(1, stored, cases, explain=True))
+
+    assert lacking.contributions["bent"] == 0
+    assert lacking.typical == pytest.approx(4, abs=1)
+    assert whole.typical == pytest.approx(0, abs=1)
+
+
 def test_one_small_network_serves_and_is_the_same_after_storage():
     model = result().bundle.model
     stored = result().bundle.to_bytes()

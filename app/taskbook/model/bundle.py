@@ -32,6 +32,7 @@ class _BundleHeader(BaseModel):
     provisional: bool
     warnings: list[AnyMessage]
     tested_from: float | None = None
+    averaged: list[int] = []
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Bundle:
     warnings: Sequence[Message] = ()  # For everyone who asks.
     # For a series: the slot of the first test window. The run's scorer saw no later reading.
     tested_from: float | None = None
+    averaged: Sequence[int] = ()  # The parameters whose unknown values the model averages over.
 
     @property
     def spec(self) -> Spec:
@@ -68,9 +70,15 @@ class Bundle:
         return [(head, calibration) for head, calibration in pairs if calibration]
 
     def contributions(self, x: Floats) -> Iterator[Floats]:
-        """Yield how far each parameter moves each case's prediction from a typical case's."""
+        """Yield how far each parameter moves each case's prediction from a typical case's.
+
+        A value that is averaged over is no reason for anything, so the typical case lacks it too.
+        """
         typical = np.array([seen.typical for seen in self.seen], dtype=float)
-        return self.model.contributions(x, typical)
+        left_out = coding.unknown(self.spec, x) & np.isin(range(self.spec.n), self.averaged)
+        for condition in coding.conditions(self.spec):
+            left_out[:, condition.parameter] |= left_out[:, condition.parent]
+        return self.model.contributions(x, typical, left_out)
 
     def seen_spans(self) -> dict[str, tuple[float, float]]:
         """Return the least and greatest number that training saw, by the key of its column."""
@@ -110,6 +118,7 @@ class Bundle:
             provisional=self.provisional,
             warnings=list(self.warnings),
             tested_from=self.tested_from,
+            averaged=list(self.averaged),
         )
         arrays: archive.Arrays = {}
         for number, layer in enumerate(self.model.network.all_layers):
@@ -134,4 +143,5 @@ class Bundle:
             provisional=header.provisional,
             warnings=header.warnings,
             tested_from=header.tested_from,
+            averaged=header.averaged,
         )

@@ -159,16 +159,21 @@ class IntervalCalibration(TargetCalibration):
 
 
 class LevelsCalibration(TargetCalibration):
-    """A choice's. Unknowns lower every threshold by the factor exp(−cost)."""
+    """A choice's. Unknowns lower a threshold by the factor exp(−cost)."""
 
     kind: Literal["levels"] = "levels"
     thresholds: list[float]  # By level: the least chance at which it is plausible.
     always_plausible: float = 0.2  # So is any level with this chance, and the likeliest.
     too_rare: list[int] = []  # The levels that had too few records for a threshold of their own.
+    # By parameter, and then by level: the costs of the unknowns that the chances average over.
+    costs_by_level: list[list[float]] = []
 
     def plausible(self, predicted: Floats, unknown: Flags) -> Flags:
         """Return (rows, levels): whether each is plausible. With too little known, any may be."""
-        lowered = np.exp(-self.unknowns.cost(unknown))[:, None] * self.thresholds
+        cost = self.unknowns.cost(unknown)[:, None]
+        if self.costs_by_level:
+            cost = cost + unknown @ np.array(self.costs_by_level)
+        lowered = np.exp(-cost) * self.thresholds
         is_likely_enough = predicted >= np.minimum(lowered, self._enough(predicted))
         return is_likely_enough | np.outer(self.unknowns.are_too_many(unknown), self.is_judged)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 from scipy.special import expit
@@ -18,6 +18,7 @@ from taskbook.model.knot_table import KnotTable
 from taskbook.spec import Spec
 
 Activation = Literal["relu", "sigmoid"]
+Rows = TypeVar("Rows", Floats, Flags)
 
 # A slice of this many rows stays in the processor's cache.
 ROWS_AT_ONCE = 1024
@@ -165,16 +166,21 @@ class Model:
         """Return the chance that the likeliest level of the first target is wrong, by case."""
         return np.asarray(1 - self.predict(x)[:, self.heads[0].columns].max(axis=1))
 
-    def contributions(self, x: Floats, typical: Floats) -> Iterator[Floats]:
+    def contributions(self, x: Floats, typical: Floats, left_out: Flags) -> Iterator[Floats]:
         """Yield each parameter's Shapley value (parameters, outputs) in each case's prediction.
 
-        They add up to the difference from the prediction for the `typical` codes.
+        They add up to the difference from the prediction for the `typical` codes. Those have the
+        case's gaps that are `left_out` (rows, parameters), which so get no share.
         """
-        for rows in in_slices(x):
+        for rows, lacking in zip(in_slices(x), in_slices(left_out), strict=True):
+            patterns, pattern_of_row = np.unique(lacking, axis=0, return_inverse=True)
+            typicals = np.where(patterns[:, self.spec.column_owners], np.nan, typical)
             # One row takes almost as long to encode as many do.
-            typical_features, *features = self.encoder.apply(np.vstack([typical, rows]))
-            for codes, case_features in zip(rows, features, strict=True):
-                yield self._shares(codes, case_features, typical_features)
+            features = self.encoder.apply(np.vstack([typicals, rows]))
+            for row, pattern in enumerate(pattern_of_row.ravel()):
+                shares = self._shares(rows[row], features[len(patterns) + row], features[pattern])
+                shares[lacking[row]] = 0  # Exactly, despite rounding.
+                yield shares
 
     def _shares(self, codes: Floats, case_features: Floats, typical_features: Floats) -> Floats:
         changes = self._is_owner * (case_features - typical_features)
@@ -221,7 +227,7 @@ class Model:
         return np.asarray(self.encoder.owners(self.spec) == np.arange(self.spec.n)[:, None])
 
 
-def in_slices(x: Floats) -> Iterator[Floats]:
+def in_slices(x: Rows) -> Iterator[Rows]:
     """Yield the rows a few at a time, and at least once."""
     return (x[start : start + ROWS_AT_ONCE] for start in range(0, max(len(x), 1), ROWS_AT_ONCE))
 

@@ -12,6 +12,7 @@ from taskbook.methods.arrays import Floats
 from taskbook.model.dataset import Dataset
 from taskbook.model.heads import Head, OutputScale
 from taskbook.model.heads.number import NumberHead
+from taskbook.model.losses import beyond_chance
 from taskbook.training import drift, splits
 from taskbook.training.held_out import HeldOut
 from taskbook.training.learners.base import FittedModel
@@ -57,7 +58,7 @@ def _at_the_level_of(unseen: HeldOut, fit: FittedModel, head: Head) -> FittedMod
         return fit
     if isinstance(head, NumberHead):
         errors = head.errors(predicted, y, fit.model.scales[head.position].warp)
-        [shift] = _beyond_chance(errors.mean(axis=0), errors.var(axis=0, ddof=1) / len(y))
+        [shift] = beyond_chance(errors.mean(axis=0), errors.var(axis=0, ddof=1) / len(y))
         return _rescaled(fit, head, shift=shift)
     return _with_odds(fit, head, _log_odds_factors(predicted, y))
 
@@ -73,18 +74,12 @@ def _log_odds_factors(chances: Floats, y: Floats) -> Floats:
     log_factors -= log_factors[counts.argmax()]
     information = (chances * (1 - chances)).sum(axis=0) + PRIOR_COUNT
     reach = np.log(GREATEST_ODDS_FACTOR)
-    return np.clip(_beyond_chance(log_factors, 1 / information), -reach, reach)
+    return np.clip(beyond_chance(log_factors, 1 / information), -reach, reach)
 
 
 def _reweighted(chances: Floats, log_factors: Floats) -> Floats:
     odds = chances * np.exp(log_factors)
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
-
-
-def _beyond_chance(shifts: Floats, variances: Floats) -> Floats:
-    """Shrink measured shifts by the share of them that chance could explain."""
-    squares = np.maximum(shifts**2, np.finfo(float).tiny)
-    return np.asarray(shifts * (1 - np.minimum(variances, squares) / squares))
 
 
 def _rescaled(

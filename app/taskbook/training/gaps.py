@@ -5,12 +5,18 @@ import numpy as np
 from taskbook.methods.arrays import Flags
 from taskbook.model import coding
 from taskbook.model.dataset import Dataset
+from taskbook.model.network import Model
 
 # Gaps in this share of the records are part of the usual case.
 USUAL_SHARE = 0.1
 # Rarer gaps mean something if their records' verdicts differ by so many standard errors.
 TELLING = 3.5
 FEWEST_TO_TELL = 10
+
+
+def averaged_by(model: Model, data: Dataset) -> Flags:
+    """Return, by parameter, whether a model of this dataset averages over its unknown values."""
+    return may_blank(data) & model.averages_unknowns
 
 
 def may_blank(data: Dataset) -> Flags:

@@ -23,7 +23,7 @@ from taskbook.model.recipe import Recipe
 from taskbook.model.report import EDITION, FollowUp, Progress, Report, Timing
 from taskbook.model.run_result import BundleRole, RunResult
 from taskbook.model.seen import seen_by_column
-from taskbook.training import diagnostics, learning_curve, review, timing
+from taskbook.training import diagnostics, gaps, learning_curve, review, timing
 from taskbook.training.candidates import CHALLENGERS, Candidate, choose, network_for
 from taskbook.training.learners.base import FittedModel, Learner, NetworkLearner
 from taskbook.training.rival import Rival
@@ -100,6 +100,7 @@ def train(
         provisional=config.provisional,
         warnings=report.warnings,
         tested_from=strategy.tested_from,
+        averaged=np.flatnonzero(gaps.averaged_by(contest.winner_fit.model, strategy.data)).tolist(),
     )
     record_predictions = strategy.record_predictions(contest.winner_fit)
     return RunResult(_bundles_by_role(bundle, contest), report, record_predictions)

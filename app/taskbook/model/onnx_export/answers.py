@@ -139,6 +139,9 @@ class TargetOutputs:
         self, calibration: LevelsCalibration, chances: str, unknown_cost: str, too_little: str
     ) -> str:
         graph = self.graph
+        if calibration.costs_by_level:
+            by_level = graph.add("MatMul", self.cases.unknown, calibration.costs_by_level)
+            unknown_cost = graph.add("Add", unknown_cost, by_level)
         factor = graph.add("Exp", graph.add("Neg", unknown_cost))
         lowered = graph.add("Mul", factor, calibration.thresholds)
         highest = graph.add("ReduceMax", chances, [1])

@@ -12,12 +12,11 @@ from taskbook.methods import conformal
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.model.calibration import Averaged
 
-# The multiple of a variance that suits normal errors.
+# The multiple of a variance that suits normal errors. It is also the least: the model that answers
+# is not the one that was measured, and may need all of its variance.
 NORMAL_FACTOR = conformal.NORMAL_REACH**2
-# The model that answers is not the one that was measured, and may need all of its variance.
-LEAST_FACTOR = 0.6 * NORMAL_FACTOR
 # A guess at a factor counts as so many held-out rows.
-ROWS_OF_A_GUESS = 20
+ROWS_OF_A_GUESS = 50
 # Unknowns matter to an answer if they add this share to the square of its reach.
 MATTERING = 0.3
 
@@ -54,5 +53,7 @@ def _factor(trials: Sequence[Trial], guess: float) -> float:
         judged.update(np.flatnonzero(matters).tolist())
     if not needed:
         return guess
-    measured = max(conformal.threshold(needed), LEAST_FACTOR)
-    return float(np.average([measured, guess], weights=[len(judged), ROWS_OF_A_GUESS]))
+    measured = max(float(np.quantile(needed, conformal.COVERAGE)), NORMAL_FACTOR)
+    # A row with a small variance may need a huge multiple, so the mean is geometric.
+    logarithm = np.average(np.log([measured, guess]), weights=[len(judged), ROWS_OF_A_GUESS])
+    return float(np.exp(logarithm))

@@ -30,6 +30,7 @@ VALUE_SCALE = 1.5
 # With so many rows, each side's own errors count as much as those of both together.
 ROWS_FOR_SIDES = 100
 BEYOND_A_SIDE = 0.05
+SIDE_FOLDS = 5
 # As shares of the mean miss, and of the reach that suits both sides.
 LEAST_MISS = 0.02
 LEAST_SIDE = 0.1
@@ -61,11 +62,16 @@ def constant(head: NumberHead, held: HeldOut) -> IntervalCalibration:
     return _calibration(head, held.data, _even(_errors(head, held).errors))
 
 
-def measure(head: NumberHead, unseen: HeldOut, newest: HeldOut | None) -> IntervalCalibration:
-    """Return an interval that follows the case. The `newest` rows decide it, if there are any."""
+def measure(
+    head: NumberHead, unseen: HeldOut, newest: HeldOut | None, stretches: Floats
+) -> IntervalCalibration:
+    """Return an interval that follows the case. The `newest` rows decide it, if there are any.
+
+    Otherwise the `unseen` rows do, each with its error multiplied by its one of `stretches`.
+    """
     data = unseen.data
     if newest is None or not newest.scorable_rows(head).any():
-        return _calibration(head, data, _adapted(head, data, _errors(head, unseen)))
+        return _calibration(head, data, _adapted(head, data, _errors(head, unseen, stretches)))
 
     inputs, errors = _errors(head, newest)
     drift = float(errors.mean())
@@ -87,11 +93,13 @@ def _calibration(head: NumberHead, data: Dataset, reaches: _Reaches) -> Interval
     )
 
 
-def _errors(head: NumberHead, held: HeldOut) -> _Errors:
+def _errors(head: NumberHead, held: HeldOut, stretches: Floats | None = None) -> _Errors:
+    rows = held.scorable_rows(head)
     predicted, _ = held.scorable(head)
-    inputs = np.hstack([held.data.x[held.scorable_rows(head)], predicted])
+    inputs = np.hstack([held.data.x[rows], predicted])
+    errors = held.errors(head)[:, 0] * (1 if stretches is None else stretches[rows])
     sampled = np.random.default_rng(0).permutation(len(inputs))[:MOST_ROWS]
-    return _Errors(inputs[sampled], held.errors(head)[sampled, 0])
+    return _Errors(inputs[sampled], errors[sampled])
 
 
 def _without_trend(head: NumberHead, held: HeldOut) -> Floats:
@@ -161,16 +169,27 @@ def _side(features: Floats, of_value: Flags, outward: Floats, size: _LogLinear) 
 
     It is a multiple of the errors' size, which may change with the answer's value.
     """
-    guess = _first_guess(outward / size.by_row)
+    relative = outward / size.by_row
     scaled = VALUE_SCALE * features[:, of_value]
-    bend = spread.fit_bound(scaled, outward / (guess * size.by_row), BEYOND_A_SIDE)
+    # A bound hugs the few far errors that it was fitted to, so other rows judge how well it holds.
+    multiples = np.empty(len(outward))
+    for fold in range(SIDE_FOLDS):
+        judging = np.arange(len(outward)) % SIDE_FOLDS == fold
+        multiples[judging] = spread.predict(
+            scaled[judging], _bend(scaled[~judging], relative[~judging])
+        )
+    bend = _bend(scaled, relative)
     weights = size.weights.copy()
     weights[of_value] += VALUE_SCALE * bend[:-1]
-    return _LogLinear(
-        base=guess * size.base * np.exp(bend[-1]),
-        weights=weights,
-        by_row=guess * size.by_row * spread.predict(scaled, bend),
-    )
+    return _LogLinear(size.base * np.exp(bend[-1]), weights, size.by_row * multiples)
+
+
+def _bend(features: Floats, outward: Floats) -> Floats:
+    """Return the weights, intercept last, of a bound on the side where the errors are positive."""
+    guess = _first_guess(outward)
+    weights = spread.fit_bound(features, outward / guess, BEYOND_A_SIDE)
+    weights[-1] += np.log(guess)
+    return weights
 
 
 def _first_guess(outward: Floats) -> float:

@@ -2,6 +2,7 @@
 
 Two parameters that stand in for each other matter little one at a time, so whole sets are blanked.
 A model that averages over unknowns gives a number's added variance itself, which is only scaled.
+Its chances are averages already, and each level's threshold only follows them.
 """
 
 import math
@@ -22,7 +23,7 @@ from taskbook.model.calibration import (
 )
 from taskbook.model.heads import Head
 from taskbook.training import gaps
-from taskbook.training.calibration import averaging
+from taskbook.training.calibration import averaging, levels
 from taskbook.training.held_out import HeldOut
 
 BLANKED_ROWS = 2000
@@ -51,33 +52,33 @@ class _Blanked:
         return coding.without_inapplicable(spec, x)
 
 
-def measured(calibration: Calibration, held: HeldOut, may_blank: Flags) -> Calibration:
-    """Return the calibration with each target's `unknowns`. `may_blank` is `gaps.may_blank`."""
+def measured(calibration: Calibration, held: HeldOut, is_averaged: Flags) -> Calibration:
+    """Return the calibration with each target's `unknowns`. `is_averaged` is by parameter."""
     held = held.sample(BLANKED_ROWS)
     unknown = coding.unknown(held.data.spec, held.data.x)
     # Usual gaps are calibrated already.
-    is_seldom_unknown = may_blank | (unknown.mean(axis=0) < gaps.USUAL_SHARE)
+    is_seldom_unknown = is_averaged | (unknown.mean(axis=0) < gaps.USUAL_SHARE)
     sets = _sets_to_blank(is_seldom_unknown)
     blanked = [_Blanked(held, parameters) for parameters in sets]
-    averages = held.models[0].model.averages_unknowns
+    averaged = list(compress(blanked, _within(sets, is_averaged)))
+    costed = _within(sets, is_seldom_unknown & ~is_averaged)
 
     def with_unknowns(head: Head, target: AnyCalibration) -> AnyCalibration:
-        averaged, is_costed = None, is_seldom_unknown
-        if averages and isinstance(target, IntervalCalibration):
-            averaged = _averaged(head, target, list(compress(blanked, _within(sets, may_blank))))
-            is_costed = is_seldom_unknown & ~may_blank
-        costed = _within(sets, is_costed)
         needed = [_costs_needed(head, target, answers) for answers in compress(blanked, costed)]
         rises = _restoring_costs(np.array(needed), _promised_groups(head, target, held))
         reliance = _reliance(head, sets, blanked)
         usual_reliance = np.quantile(unknown @ reliance, USUAL_RECORDS)
         unknowns = Unknowns(
             costs=_least_costs(sets[costed], rises).tolist(),
-            averaged=averaged,
             reliance=reliance.tolist(),
             most_reliance=np.clip(usual_reliance, *MOST_RELIANCE) + LEEWAY,
         )
-        return target.model_copy(update={"unknowns": unknowns})
+        target = target.model_copy(update={"unknowns": unknowns})
+        if isinstance(target, IntervalCalibration):
+            unknowns.averaged = _averaged(head, target, averaged) if is_averaged.any() else None
+        elif is_averaged.any() and held.scorable_rows(head).any():
+            target.costs_by_level = _costs_by_level(head, unknowns, averaged).tolist()
+        return target
 
     pairs = zip(held.data.heads, calibration, strict=True)
     return [with_unknowns(head, target) if target else None for head, target in pairs]
@@ -106,6 +107,18 @@ def _averaged(head: Head, target: IntervalCalibration, blanked: list[_Blanked]) 
         miss, reach = target.miss_and_reach(x, predicted, answers.held.data.y[rows, head.position])
         trials.append(averaging.Trial(miss, reach, answers.variances[rows, head.position]))
     return averaging.measure(np.array([answers.parameters for answers in blanked]), trials)
+
+
+def _costs_by_level(head: Head, unknowns: Unknowns, blanked: list[_Blanked]) -> Floats:
+    """Return `levels.costs_by_level`, from those sets that leave enough known for an answer."""
+    answered = [answers for answers in blanked if not unknowns.are_too_many(answers.parameters)]
+    held = blanked[0].held
+    rows = held.scorable_rows(head)
+    return levels.costs_by_level(
+        np.array([answers.parameters for answers in answered]),
+        np.array([answers.predicted[rows, head.columns] for answers in answered]),
+        held.data.y[rows, head.position],
+    )
 
 
 def _costs_needed(head: Head, target: AnyCalibration, blanked: _Blanked) -> Floats:

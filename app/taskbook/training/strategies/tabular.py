@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-import numpy as np
-
 from taskbook.messages import Message
 from taskbook.methods.arrays import Floats
 from taskbook.model.bundle import Bundle
@@ -70,17 +68,13 @@ class TabularStrategy(Strategy):
         return centring.centred(fit, data)
 
     def calibrate(self, fit: FittedModel, held: HeldOut) -> Calibration:
-        is_newest = self.scored_by is ScoredBy.NEWEST
-        scored = np.full_like(fit.out_of_fold, np.nan)
-        scored[self.tested] = held.predicted
-        # A student's out-of-fold answers are its teachers', so its own come first. A single
-        # network has few, so the test rows make up the number.
-        first, second = (fit.out_of_fold, scored) if is_newest else (scored, fit.out_of_fold)
-        unseen = np.where(np.isnan(first), second, first)
         # A classic network learns on no warp, and may answer below the origin of one.
         data = self.data.with_header(warps=fit.model.warps)
         return calibration.for_table(
-            HeldOut(data, unseen), replace(held, data=data[self.tested]), is_newest
+            HeldOut(data, fit.out_of_fold),
+            replace(held, data=data[self.tested]),
+            self.tested,
+            is_newest=self.scored_by is ScoredBy.NEWEST,
         )
 
     def warnings(self, scores: Mapping[str, Score]) -> list[Message]:

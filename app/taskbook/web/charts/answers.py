@@ -96,8 +96,16 @@ class AnswerCard(ABC, Generic[Shown]):
             for key, share in sorted(contributions.items(), key=lambda item: -abs(item[1]))
         ]
 
+    @property
+    def leaves_out_unknowns(self) -> bool:
+        """True if the typical case lacks values that this one lacks, so they have no share."""
+        return any(
+            share == 0 and self.case.get(key) is None and self.spec.entered[key].applies(self.case)
+            for key, share in self._contributions.items()
+        )
+
     def _name_in_reasons(self, key: str) -> str:
-        """Return a parameter's name, marked if it has no value, as a gap too moves an answer."""
+        """Return a parameter's name, marked if it has no value."""
         parameter = self.spec.entered[key]
         if self.case.get(key) is not None:
             return parameter.name

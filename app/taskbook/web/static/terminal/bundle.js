@@ -15,7 +15,7 @@ function calibrationFromFormat1(target, margin, costs) {
   const unknowns = { costs, reliance, most_reliance: 0.501 };
   if (target.type !== "number") {
     const thresholds = Array(target.options.size).fill(1 - margin);
-    return { kind: "levels", unknowns, thresholds, always_plausible: 0.2, too_rare: [] };
+    return { kind: "levels", unknowns, thresholds, always_plausible: 0.2, too_rare: [], costs_by_level: [] };
   }
   const reach = { base: margin, weights: [] };
   const limits = [target.min, target.max];

@@ -54,12 +54,14 @@ const ANSWERS = {
     return { widget: "interval", value, low, high };
   },
 
-  levels(calibration, { target, outputs, scale, unknownCost, tooLittleKnown, costs }) {
+  levels(calibration, { target, outputs, scale, isUnknown, unknownCost, tooLittleKnown, costs }) {
     const levels = [...target.options.keys()];
     const byMember = outputs.map((scores) => softmax(scores.map((score) => scale.spread * score)));
     const chances = levels.map((_, code) => mean(byMember.map((memberChances) => memberChances[code])));
     const enough = Math.min(Math.max(...chances), calibration.always_plausible);
-    const lowered = calibration.thresholds.map((threshold) => threshold * Math.exp(-unknownCost));
+    const ofUnknowns = calibration.costs_by_level.filter((_, parameter) => isUnknown[parameter]);
+    const cost = (code) => unknownCost + sum(ofUnknowns.map((byLevel) => byLevel[code]));
+    const lowered = calibration.thresholds.map((threshold, code) => threshold * Math.exp(-cost(code)));
     const mayBeAny = (code) => tooLittleKnown && !calibration.too_rare.includes(code);
     const plausible = levels.filter((_, code) => chances[code] >= Math.min(lowered[code], enough) || mayBeAny(code));
     return {
