@@ -9,6 +9,7 @@ import pytest
 from taskbook.model.answer import answer
 from taskbook.model.bundle import Bundle
 from taskbook.model.dataset import Dataset, Example
+from taskbook.model.network import ROWS_AT_ONCE, ROWS_ENCODED_AT_ONCE
 from taskbook.spec import Spec
 from taskbook.training import gaps
 from taskbook.training.held_out import HeldOut
@@ -17,6 +18,7 @@ from taskbook.training.learners.distilled.blend import blend
 from taskbook.training.learners.distilled.gaussian_process import GaussianProcess
 from taskbook.training.learners.distilled.teacher import Task, Teacher
 from taskbook.training.learners.distilled.trees import Trees
+from taskbook.training.learners.distilled.variances import NEURONS
 from taskbook.training.learners.ensemble import Ensemble
 from taskbook.training.learners.linear import Linear
 from tests.support.models import dataset, number_field, trained
@@ -115,6 +117,26 @@ def test_the_short_ways_to_a_prediction_agree_with_the_plain_one():
     assert model.predict(x) == pytest.approx(plain, abs=1e-3)
     assert varied == pytest.approx(plain, abs=1e-3)
     assert variances == pytest.approx(model.variances(x), rel=1e-3)
+
+
+@pytest.mark.parametrize("count", [0, 1, ROWS_ENCODED_AT_ONCE + ROWS_AT_ONCE + 1])
+def test_any_number_of_rows_get_the_plain_answers_in_their_order(count):
+    model = result().bundle.model
+    x = np.random.default_rng(0).uniform(-3, 3, (count, 3))
+    x[::2, 1] = np.nan
+
+    outputs = model.network.outputs(model.encoder.apply(x))
+
+    assert np.allclose(model.predict(x), model.read(outputs), rtol=0, atol=1e-3)
+    assert np.allclose(model.variances(x)[::2], model.read_variances(outputs)[::2], rtol=1e-3)
+
+
+def test_a_prediction_is_spared_the_neurons_that_only_give_variances():
+    model = result().bundle.model
+
+    cut = model.network.cut_to(model.output_count)
+
+    assert cut.layers[1].input_count <= model.network.layers[1].input_count - NEURONS
 
 
 def test_gaps_that_tell_something_or_are_usual_are_left_to_the_records():

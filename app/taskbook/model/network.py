@@ -1,7 +1,7 @@
 """A trained model's forward pass, in NumPy. A test holds it equal to torch's."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self, TypeVar
 
@@ -22,6 +22,8 @@ Rows = TypeVar("Rows", Floats, Flags)
 
 # A slice of this many rows stays in the processor's cache.
 ROWS_AT_ONCE = 1024
+# Encoding makes many calls for each column, which more rows repay.
+ROWS_ENCODED_AT_ONCE = 4 * ROWS_AT_ONCE
 # Of a standardised number.
 GREATEST_LOG_VARIANCE = 5.0
 
@@ -46,6 +48,10 @@ class Layer:
     def working_weight(self) -> Floats:
         """The weights to compute with. They may be stored in half precision, which is slow."""
         return self.weight.astype(np.promote_types(self.weight.dtype, np.float32), copy=False)
+
+    def only(self, outputs: Flags) -> Self:
+        """Return the layer with only these outputs."""
+        return type(self)(self.weight.compress(outputs, 2), self.bias.compress(outputs, 2))
 
     def apply(self, inputs: Floats) -> Floats:
         outputs = inputs @ self.working_weight
@@ -75,6 +81,19 @@ class Network:
             for layer in self.all_layers
         )
 
+    def cut_to(self, output_count: int) -> Self:
+        """Return the network with only its first outputs, and only the neurons that move them."""
+        is_output = np.arange(self.skip.bias.shape[2]) < output_count
+        is_kept = is_output
+        layers: list[Layer] = []
+        for layer in reversed(self.layers):
+            cut = layer.only(is_kept)
+            if layer is not self.layers[0]:
+                is_kept = np.asarray(cut.weight.any(axis=(0, 2)))
+                cut = Layer(cut.weight.compress(is_kept, axis=1), cut.bias)
+            layers.insert(0, cut)
+        return replace(self, layers=layers, skip=self.skip.only(is_output))
+
     def outputs(self, features: Floats) -> Floats:
         """Return (members, rows, outputs) for (rows, features)."""
         straight = self.skip.apply(features[:, : self.skip.input_count])
@@ -84,7 +103,9 @@ class Network:
         """Return what the later layers make of the first one's sums, which they overwrite."""
         for layer in self.layers[1:]:
             if self.activation == "relu":
-                hidden = layer.apply(np.maximum(hidden, 0, out=hidden))
+                # NumPy compares with a row of zeros twice as fast as with the number 0.
+                zeros = np.zeros(layer.input_count, hidden.dtype)
+                hidden = layer.apply(np.maximum(hidden, zeros, out=hidden))
             else:
                 hidden = layer.apply(expit(hidden, out=hidden))
         return hidden
@@ -123,7 +144,7 @@ class Model:
 
     def predict(self, x: Floats) -> Floats:
         """Return the prediction for coded cases (rows, model columns)."""
-        return np.concatenate([self.read(self._outputs(rows)) for rows in in_slices(x)])
+        return np.concatenate(list(map(self.read, self._without_variances._outputs(x))))
 
     @property
     def output_count(self) -> int:
@@ -139,7 +160,7 @@ class Model:
         variances = np.zeros((len(x), len(self.heads)))
         has_gaps = coding.parameter_gaps(self.spec, x).any(axis=1)
         if self.averages_unknowns and has_gaps.any():
-            slices = (self.read_variances(self._outputs(rows)) for rows in in_slices(x[has_gaps]))
+            slices = map(self.read_variances, self._outputs(x[has_gaps]))
             variances[has_gaps] = np.concatenate(list(slices))
         return variances
 
@@ -206,20 +227,27 @@ class Model:
                 shares[condition.parameter] = 0
         return shares
 
-    def _outputs(self, x: Floats) -> Floats:
+    def _outputs(self, x: Floats) -> Iterator[Floats]:
+        """Yield the network's outputs for a slice of the rows at a time."""
         if self._knot_table is None:
-            return self.network.outputs(self.encoder.apply(x))
-        plain, sums = self._knot_table.apply(self.encoder.with_scores(x))
-        sums += self.network.layers[0].bias
+            yield from (self.network.outputs(self.encoder.apply(rows)) for rows in in_slices(x))
+            return
         skip = self.network.skip
-        return skip.apply(plain[:, : skip.input_count]) + self.network.onward(sums)
+        for rows in in_slices(x, ROWS_ENCODED_AT_ONCE):
+            for plain, sums in self._knot_table.apply(self.encoder.with_scores(rows), ROWS_AT_ONCE):
+                yield skip.apply(plain[:, : skip.input_count]) + self.network.onward(sums)
+
+    @cached_property
+    def _without_variances(self) -> Self:
+        return replace(self, network=self.network.cut_to(self.output_count))
 
     @cached_property
     def _knot_table(self) -> KnotTable | None:
         has_ramps = self.encoder.plain_feature_count < self.encoder.feature_count
         if not (has_ramps and self.network.layers):
             return None
-        return KnotTable(self.encoder, self.network.layers[0].working_weight)
+        first = self.network.layers[0]
+        return KnotTable(self.encoder, first.working_weight, first.bias)
 
     @cached_property
     def _is_owner(self) -> Flags:
@@ -227,9 +255,9 @@ class Model:
         return np.asarray(self.encoder.owners(self.spec) == np.arange(self.spec.n)[:, None])
 
 
-def in_slices(x: Rows) -> Iterator[Rows]:
+def in_slices(x: Rows, size: int = ROWS_AT_ONCE) -> Iterator[Rows]:
     """Yield the rows a few at a time, and at least once."""
-    return (x[start : start + ROWS_AT_ONCE] for start in range(0, max(len(x), 1), ROWS_AT_ONCE))
+    return (x[start : start + size] for start in range(0, max(len(x), 1), size))
 
 
 def _declared_scaling(spec: Spec) -> Encoder:
