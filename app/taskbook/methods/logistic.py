@@ -30,17 +30,18 @@ def fit(x: Floats, counts: Floats, alpha: float = 1.0) -> Floats:
     design = np.ones((row_count + 1, column_count + 1))
     design[:-1, :-1] = x
     design[-1, :-1] = x.mean(axis=0)
-    counts = np.vstack([counts, np.full(level_count, _PRIOR_COUNT)])
-    row_weights = counts.sum(axis=1, keepdims=True)
+    # As (levels, rows), since NumPy is slow to sum along a short last axis.
+    counts = np.vstack([counts, np.full(level_count, _PRIOR_COUNT)]).T.copy()
+    row_weights = counts.sum(axis=0)
     penalties = np.append(np.full(column_count, alpha), 0.0)[:, None]
     weights_shape = (column_count + 1, level_count)
 
     def loss_and_gradient(flat_weights: Floats) -> tuple[float, Floats]:
         weights = flat_weights.reshape(weights_shape)
-        log_probabilities = log_softmax(design @ weights, axis=1)
+        log_probabilities = log_softmax(weights.T @ design.T, axis=0)
         loss = (penalties * weights**2).sum() / 2 - (counts * log_probabilities).sum()
         residuals = np.exp(log_probabilities) * row_weights - counts
-        gradient = design.T @ residuals + penalties * weights
+        gradient = (residuals @ design).T + penalties * weights
         return float(loss) / len(design), gradient.ravel() / len(design)
 
     initial_weights = np.zeros(weights_shape).ravel()

@@ -1,9 +1,10 @@
 """Tells whether a model's errors follow the date, so that only the newest say how it will do."""
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 from taskbook.methods.arrays import Floats
+from taskbook.methods.ranks import ranks
 from taskbook.model import coding
 from taskbook.model.dataset import Dataset
 from taskbook.model.heads import Head
@@ -62,13 +63,13 @@ def follows_date(head: Head, unseen: HeldOut) -> bool:
     errors = unseen.errors(head)
     signs = np.hstack([errors, np.abs(errors), errors * (predicted - predicted.mean(axis=0))])
     if not head.target.options:
-        signs = stats.rankdata(signs, axis=0)  # Or a few large errors would decide.
+        signs = np.apply_along_axis(ranks, 0, signs)  # Or a few large errors would decide.
     # By whole days, as the order within one says nothing.
     is_newest = days >= days[splits.newest(unseen.data)[rows]].min(initial=days.max())
-    clocks = np.column_stack([stats.rankdata(days), is_newest])
+    clocks = np.column_stack([ranks(days), is_newest])
     correlations = np.abs(_standardised(clocks).T @ _standardised(signs)) / len(days)
     freedom = len(days) - 2
-    t = stats.t.isf(FALSE_ALARM_RATE / (2 * correlations.size), freedom)
+    t = -stdtrit(freedom, FALSE_ALARM_RATE / (2 * correlations.size))
     by_chance = t / np.sqrt(freedom + t**2)
     return bool(correlations.max() > max(by_chance, NOTABLE_CORRELATION))
 

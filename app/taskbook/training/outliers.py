@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
-from scipy import stats
+from scipy.special import bdtrc
 
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.model.dataset import Dataset
@@ -136,7 +136,8 @@ def _explained_by_inputs(data: Dataset, is_far: Flags) -> Flags:
         features = part.apply(data.x[:, part.source])
         for oriented in (features, -features):
             reached = np.sort(oriented[is_far], axis=0)[-alike_count]
-            chances = stats.binom.sf(alike_count - 1, far_count, (oriented >= reached).mean(axis=0))
+            # Of so many of the far rows or more, by the binomial distribution.
+            chances = bdtrc(alike_count - 1, far_count, (oriented >= reached).mean(axis=0))
             if far_count > 1 and chances.min() * 2 * encoder.feature_count < ALIKE_BY_CHANCE:
                 return np.ones(len(data), bool)
     return has_far_input

@@ -1,8 +1,8 @@
 """Chooses the scale on which each skewed number is learnt, by trying them on a small ensemble."""
 
 import numpy as np
-from scipy import stats
 
+from taskbook.methods.arrays import Floats
 from taskbook.methods.warping import Warp, WarpKind
 from taskbook.model.dataset import Dataset
 from taskbook.model.heads import Head
@@ -56,9 +56,14 @@ def _trial(data: Dataset, kind: WarpKind) -> dict[str, Warp]:
         y = data.y[data.weight[:, head.position] > 0, head.position]
         is_free = isinstance(head, NumberHead) and not data.header.tolerances.get(head.target.key)
         is_wide = len(y) >= FEWEST_ROWS and np.ptp(y) > 0 and y.max() > LEAST_RATIO * y.min()
-        if is_free and is_wide and stats.skew((y - y.min()) / np.ptp(y)) > LEAST_SKEWNESS[kind]:
+        if is_free and is_wide and _skewness(y) > LEAST_SKEWNESS[kind]:
             warps[head.target.key] = Warp.suiting(kind, y)
     return warps
+
+
+def _skewness(y: Floats) -> float:
+    scaled = (y - y.min()) / np.ptp(y)  # Or the cubes might overflow.
+    return float(np.mean((scaled - scaled.mean()) ** 3) / scaled.std() ** 3)
 
 
 def _unseen(data: Dataset, callback: Callback) -> HeldOut:
