@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from taskbook import cli
+from taskbook.cli import commands
 from taskbook.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -13,7 +13,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 
 def test_every_setting_and_command_is_documented():
     names = [f"TASKBOOK_{name.upper()}" for name in Settings.model_fields]
-    names += [f"taskbook {name}" for name in typer.main.get_command(cli.app).commands]
+    names += [f"taskbook {name}" for name in typer.main.get_command(commands.app).commands]
 
     manual = (ROOT / "docs" / "running.md").read_text(encoding="utf-8")
 

@@ -1,6 +1,8 @@
 """How a process's garbage collector is set."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 def collect_seldom(after_objects: int = 200_000) -> None:
@@ -10,3 +12,14 @@ def collect_seldom(after_objects: int = 200_000) -> None:
     """
     gc.freeze()
     gc.set_threshold(after_objects)
+
+
+@contextmanager
+def loading_libraries() -> Iterator[None]:
+    """Collect nothing during a block of imports, whose objects last anyway, and seldom after it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        collect_seldom()
+        gc.enable()

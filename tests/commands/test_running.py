@@ -27,7 +27,7 @@ def test_the_logs_are_json_and_hold_no_secret(taskbook):
 
 
 def test_the_web_process_never_loads_torch():
-    script = "import sys, taskbook.cli, taskbook.server.run; print('torch' in sys.modules)"
+    script = "import sys, taskbook.cli.commands, taskbook.server.run; print('torch' in sys.modules)"
 
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 

@@ -99,6 +99,21 @@ def test_a_run_outlives_a_server_killed_in_training_and_the_earlier_model_serves
     assert book.site.rows(Run.attempt) == [1, 2]
 
 
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("killed", ["child", "command"])
+def test_train_replaces_a_killed_child_and_leaves_none_behind(taskbook, book, killed):
+    with taskbook.running("train", "soil", "--recipe", "thorough", "--budget", 3600) as command:
+        command.printed("(Starting)")
+        [first] = psutil.Process(command.pid).children()
+        if killed == "child":
+            first.kill()
+            eventually(lambda: 2 in book.site.rows(Run.attempt))
+        children = psutil.Process(command.pid).children()
+        command.kill()
+
+    eventually(lambda: not any(map(is_alive, children)))
+
+
 def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE

@@ -18,7 +18,7 @@ STREAMS = {"stdin": os.O_RDONLY, "stdout": os.O_WRONLY, "stderr": os.O_WRONLY}
 def run(arguments, environment, folder, stdin):
     """Return what `subprocess.run` would."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["taskbook.cli"])
+    context.set_forkserver_preload(["taskbook.cli.commands"])
     with tempfile.TemporaryDirectory() as temporary:
         streams = Path(temporary)
         for name in STREAMS:

@@ -1,6 +1,7 @@
 """Commands that train a model and ask it."""
 
 import time
+from concurrent.futures import ProcessPoolExecutor
 from typing import Annotated
 
 import typer
@@ -31,6 +32,7 @@ from taskbook.services.runs.summaries import RunSummary
 from taskbook.sheets import remembered
 from taskbook.sheets.hints import Hints
 from taskbook.tables import Book, Run, RunStatus
+from taskbook.worker import child
 from taskbook.worker.dispatch import Dispatcher
 
 commands = typer.Typer()
@@ -63,10 +65,10 @@ def train(
         )
     except ValidationError as error:
         raise InvalidValues(problems_in(error)) from None
-    with common.database() as db:
+    with child.early_pool(common.settings()) as pool, common.database() as db:
         with db.read() as tx:
             book = books.named(tx, slug)
-        run = _train(db, book, chosen)
+        run = _train(db, book, chosen, pool)
         if run.status is not RunStatus.FINISHED:
             if as_json:
                 print(RunSummary.of(run).model_dump_json())
@@ -82,7 +84,7 @@ def train(
     train_report.say_the_rest(model, left_out)
 
 
-def _train(db: Database, book: Book, recipe: Recipe) -> Run:
+def _train(db: Database, book: Book, recipe: Recipe, pool: ProcessPoolExecutor) -> Run:
     """Return a run on today's records once it has ended. Ctrl+C cancels one that this asked for.
 
     A run that is under way comes first, and is the answer if another would only repeat it.
@@ -97,16 +99,18 @@ def _train(db: Database, book: Book, recipe: Recipe) -> Run:
                 return earlier
     run = runs.request_by_hand(db, None, book, recipe)
     try:
-        return _see_through(db, book, run)
+        return _see_through(db, book, run, pool)
     except KeyboardInterrupt:
         with db.write() as tx:
             runs.cancel(tx, None, book, run.id)
         raise
 
 
-def _see_through(db: Database, book: Book, run: Run) -> Run:
+def _see_through(
+    db: Database, book: Book, run: Run, pool: ProcessPoolExecutor | None = None
+) -> Run:
     """Wait for the run to end, training it here unless a server's worker gets to it first."""
-    dispatcher = Dispatcher(db, Lane.TRAINING)
+    dispatcher = Dispatcher(db, Lane.TRAINING, early_pool=pool)
     try:
         with common.console.status(f"Training run {run.id}") as status:
             line = ProgressLine(run.id, status)

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from threading import Thread
@@ -17,11 +18,24 @@ from taskbook.services.jobs.leases import Lease
 from taskbook.settings import Settings
 
 NICENESS = 5
+# Windows cannot fork, and on macOS the system's libraries do not survive it.
+EARLY_START = "fork" if sys.platform == "linux" else "spawn"
 
 
-def new_pool(settings: Settings) -> ProcessPoolExecutor:
+def new_pool(settings: Settings, start_method: str = "spawn") -> ProcessPoolExecutor:
     """Return a pool of one process, because one dead child breaks its whole pool."""
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare, (settings,))
+    return ProcessPoolExecutor(1, multiprocessing.get_context(start_method), _prepare, (settings,))
+
+
+def early_pool(settings: Settings) -> ProcessPoolExecutor:
+    """Return a pool whose process has started as a copy of this one, and so repeats no import.
+
+    Call it before opening the database or starting a thread, which a copy must not inherit.
+    """
+    registry.kinds()
+    pool = new_pool(settings, EARLY_START)
+    pool.submit(os.getpid)  # A pool starts its process for its first task.
+    return pool
 
 
 def kill(pool: ProcessPoolExecutor) -> None:

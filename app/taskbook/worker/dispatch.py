@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
 from taskbook import clock
 from taskbook.db import Database
@@ -28,13 +28,19 @@ class Dispatcher:
     `trouble` says why no job can start, if the executor is out of order.
     """
 
-    def __init__(self, db: Database, lane: Lane, spare_lane: Lane | None = None) -> None:
+    def __init__(
+        self,
+        db: Database,
+        lane: Lane,
+        spare_lane: Lane | None = None,
+        early_pool: ProcessPoolExecutor | None = None,
+    ) -> None:
         self._db = db
         self._lanes = [lane, spare_lane] if spare_lane else [lane]
         self._spare_kinds = registry.names_in(spare_lane) if spare_lane else []
         self._running: dict[Lease, Future[None]] = {}
         self._renewed_at = time.monotonic()
-        self.executor = executors.for_lane(db, lane)
+        self.executor = executors.for_lane(db, lane, early_pool)
         self.trouble: Message | None = None
 
     def tick(self, only_item: int | None = None) -> None:

@@ -52,14 +52,14 @@ class Executor(ABC):
         """Stop every job, and free everything."""
 
 
-def for_lane(db: Database, lane: Lane) -> Executor:
+def for_lane(db: Database, lane: Lane, early_pool: ProcessPoolExecutor | None = None) -> Executor:
     """Return a new executor of the sort that the lane's jobs need."""
     if lane is Lane.WEBHOOK:
         return OneThread(db)
     if lane is not Lane.TRAINING:
         return KeptProcess(db.settings)
     if not db.settings.dask_address:
-        return FreshProcesses(db.settings)
+        return FreshProcesses(db.settings, early_pool)
     try:
         from taskbook.worker.cluster import Cluster
     except ModuleNotFoundError:
@@ -118,17 +118,21 @@ class KeptProcess(Executor):
 class FreshProcesses(Executor):
     """A new process for each item, which gives all its memory back. One core is left free.
 
-    A job that follows another on the same item at once is spared the start of a process.
+    A job that follows another on the same item at once is spared the start of a process. So is the
+    first job, if there is an `early_pool`. Until a job takes that, it is the caller's to shut down.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, early_pool: ProcessPoolExecutor | None = None) -> None:
         self._settings = settings
+        self._early_pool = early_pool
         self._pools: dict[Lease, ProcessPoolExecutor] = {}
         self._ended: dict[int, ProcessPoolExecutor] = {}  # By item.
         self.slots = max(1, min((os.cpu_count() or 1) - 1, MOST_RUNS_AT_ONCE))
 
     def submit(self, lease: Lease) -> Future[None]:
-        if pool := self._ended.pop(lease.item_id, None):
+        pool = self._early_pool or self._ended.pop(lease.item_id, None)
+        self._early_pool = None
+        if pool:
             self._pools[lease] = pool
             with suppress(BrokenExecutor):  # It died while it was idle.
                 return pool.submit(child.perform, self._settings, lease)

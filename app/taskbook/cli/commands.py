@@ -1,0 +1,24 @@
+"""Every command, in the order of the help."""
+
+import typer
+
+from taskbook.cli import (
+    admin,
+    exporting,
+    forecast,
+    importing,
+    insights,
+    models,
+    people,
+    running,
+    series,
+)
+
+app = typer.Typer(
+    help="Collect cases, label them, and ask the model that trains itself.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in (running, people, importing, exporting, models, forecast, insights, series, admin):
+    app.add_typer(group.commands)
