@@ -3,15 +3,13 @@
 AutoGluon joins them where it is installed. It is slow, so it runs on the first seed only.
 """
 
-import subprocess
-import sys
 import time
 import warnings
 
 import numpy as np
 
 from benchmarks import peers, tables
-from benchmarks.common import print_table, seconds
+from benchmarks.common import print_table
 from taskbook.training import pipeline
 
 PEERS = ("LightGBM", "Ridge")
@@ -59,8 +57,6 @@ def main():
             _, *columns = zip(*rows, strict=True)
             rows.append(["geometric mean", *map(tables.geometric_mean, columns)])
             print_table(HEADER + BESIDE_AUTOGLUON * peers.HAS_AUTOGLUON, rows)
-    start_up = [sys.executable, "-c", "import taskbook.worker.child, taskbook.training.pipeline"]
-    print(f"Start-up: {seconds(lambda: subprocess.run(start_up, check=True), 3):.1f} s")
 
 
 if __name__ == "__main__":
