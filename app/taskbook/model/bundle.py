@@ -11,6 +11,7 @@ from taskbook.messages import AnyMessage, Message
 from taskbook.methods.arrays import Floats
 from taskbook.model import archive, coding
 from taskbook.model.calibration import AnyCalibration, Calibration
+from taskbook.model.contributions import contributions
 from taskbook.model.dataset import SplitRule
 from taskbook.model.encoding import Encoder
 from taskbook.model.heads import Head, OutputScale
@@ -78,7 +79,7 @@ class Bundle:
         left_out = coding.unknown(self.spec, x) & np.isin(range(self.spec.n), self.averaged)
         for condition in coding.conditions(self.spec):
             left_out[:, condition.parameter] |= left_out[:, condition.parent]
-        return self.model.contributions(x, typical, left_out)
+        return contributions(self.model, x, typical, left_out)
 
     def seen_spans(self) -> dict[str, tuple[float, float]]:
         """Return the least and greatest number that training saw, by the key of its column."""

@@ -8,7 +8,6 @@ from typing import Literal, Self, TypeVar
 import numpy as np
 from scipy.special import expit
 
-from taskbook.methods import shapley
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.methods.warping import Warp
 from taskbook.model import coding
@@ -187,46 +186,6 @@ class Model:
         """Return the chance that the likeliest level of the first target is wrong, by case."""
         return np.asarray(1 - self.predict(x)[:, self.heads[0].columns].max(axis=1))
 
-    def contributions(self, x: Floats, typical: Floats, left_out: Flags) -> Iterator[Floats]:
-        """Yield each parameter's Shapley value (parameters, outputs) in each case's prediction.
-
-        They add up to the difference from the prediction for the `typical` codes. Those have the
-        case's gaps that are `left_out` (rows, parameters), which so get no share.
-        """
-        for rows, lacking in zip(in_slices(x), in_slices(left_out), strict=True):
-            patterns, pattern_of_row = np.unique(lacking, axis=0, return_inverse=True)
-            typicals = np.where(patterns[:, self.spec.column_owners], np.nan, typical)
-            # One row takes almost as long to encode as many do.
-            features = self.encoder.apply(np.vstack([typicals, rows]))
-            for row, pattern in enumerate(pattern_of_row.ravel()):
-                shares = self._shares(rows[row], features[len(patterns) + row], features[pattern])
-                shares[lacking[row]] = 0  # Exactly, despite rounding.
-                yield shares
-
-    def _shares(self, codes: Floats, case_features: Floats, typical_features: Floats) -> Floats:
-        changes = self._is_owner * (case_features - typical_features)
-
-        def sums(layer: Layer, from_case: Flags) -> Floats:
-            """Return a layer's sums for each mixture, to which each parameter adds its own part."""
-            read = slice(layer.input_count)
-            parts = changes[:, read] @ layer.working_weight
-            typical_sums = layer.apply(typical_features[None, read])
-            return np.asarray(typical_sums + from_case.astype(parts.dtype) @ parts)
-
-        def predict_mixtures(from_case: Flags) -> Floats:
-            outputs = sums(self.network.skip, from_case)
-            if self.network.layers:
-                outputs = outputs + self.network.onward(sums(self.network.layers[0], from_case))
-            return self.read(outputs)
-
-        shares = shapley.values(predict_mixtures, self.spec.n)
-        # A parameter that does not apply is a gap because of its parent, which takes the credit.
-        for condition in reversed(coding.conditions(self.spec)):
-            if not condition.holds(codes[None])[0]:
-                shares[condition.parent] += shares[condition.parameter]
-                shares[condition.parameter] = 0
-        return shares
-
     def _outputs(self, x: Floats) -> Iterator[Floats]:
         """Yield the network's outputs for a slice of the rows at a time."""
         if self._knot_table is None:
@@ -250,7 +209,7 @@ class Model:
         return KnotTable(self.encoder, first.working_weight, first.bias)
 
     @cached_property
-    def _is_owner(self) -> Flags:
+    def is_owner(self) -> Flags:
         """(parameters, features): whether the feature stands for the parameter."""
         return np.asarray(self.encoder.owners(self.spec) == np.arange(self.spec.n)[:, None])
 
