@@ -45,3 +45,5 @@ def test_the_reasons_mark_a_parameter_that_is_unknown_or_does_not_apply():
     assert not card.leaves_out_unknowns
     shares["fever"] = 0
     assert card.leaves_out_unknowns
+    undecided = IntervalCard(spec, {}, spec.targets[0], answer, bands=[])
+    assert "packs (unknown)" in [reason.name for reason in undecided.reasons]

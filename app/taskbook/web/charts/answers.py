@@ -8,9 +8,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from taskbook.model import notes
+from taskbook.model import coding, notes
 from taskbook.model.answer import Answer
 from taskbook.model.bundle import Bundle
 from taskbook.model.coding import level_name
@@ -99,18 +100,20 @@ class AnswerCard(ABC, Generic[Shown]):
     @property
     def leaves_out_unknowns(self) -> bool:
         """True if the typical case lacks values that this one lacks, so they have no share."""
-        return any(
-            share == 0 and self.case.get(key) is None and self.spec.entered[key].applies(self.case)
-            for key, share in self._contributions.items()
-        )
+        return any(self._contributions[key] == 0 for key in self._unknown)
+
+    @cached_property
+    def _unknown(self) -> set[str]:
+        """The keys of the parameters that have no value, and may apply."""
+        [flags] = coding.unknown(self.spec, coding.cases(self.spec, [self.case]))
+        return {parameter.key for parameter in compress(self.spec.parameters, flags)}
 
     def _name_in_reasons(self, key: str) -> str:
         """Return a parameter's name, marked if it has no value."""
-        parameter = self.spec.entered[key]
-        if self.case.get(key) is not None:
-            return parameter.name
-        why = "unknown" if parameter.applies(self.case) else "does not apply"
-        return f"{parameter.name} ({why})"
+        name = self.spec.entered[key].name
+        if key in self._unknown:
+            return f"{name} (unknown)"
+        return f"{name} (does not apply)" if self.case.get(key) is None else name
 
     def _words(self, key: str, direction: int) -> list[str]:
         effects = (self.answer.words or {}).get(key, {})
