@@ -16,7 +16,8 @@ from taskbook.training import gaps
 from taskbook.training.encoded_targets import EncodedTargets
 from taskbook.training.inputs import Inputs
 from taskbook.training.learners.base import Callback, FittedModel, ScalableLearner, ignore_progress
-from taskbook.training.learners.distilled import clocks, cost, made_rows, variances
+from taskbook.training.learners.distilled import cost, made_rows, variances
+from taskbook.training.learners.distilled.clocks import Clocks, move_ahead
 from taskbook.training.learners.distilled.made_rows import Mixing
 from taskbook.training.learners.distilled.student import Examples, Student
 from taskbook.training.learners.distilled.teachers import Teachers
@@ -40,7 +41,7 @@ class Distilled(ScalableLearner):
     teachers: Teachers = field(default_factory=Teachers)
     mixing: Mixing = field(default_factory=Mixing)
     student: Student = field(default_factory=Student)
-    mixed_rows: int = 7000
+    mixed_rows: int = 16_000
     blanked_share: float = 0.3  # So many of the answered rows are learnt again with gaps.
 
     measures_learning_curve = True
@@ -77,11 +78,12 @@ class Distilled(ScalableLearner):
         real = random.permutation(len(data))[:MOST_REAL_ROWS]
         mixed_count = self._mixed_count(len(data))
         mixed = self.mixing.rows(data.spec, whole, mixed_count, random)
-        is_clock = clocks.among(inputs)
-        clocks.move_ahead(mixed, inputs, is_clock, random)
+        clocks = Clocks.among(inputs)
+        ahead = len(real) + move_ahead(mixed, inputs.x, clocks.possible, random)
         asked = np.vstack([whole.x[real], mixed])
-        teachers = replace(self.teachers, others=()) if is_clock.any() else self.teachers
+        teachers = replace(self.teachers, others=()) if clocks.certain.any() else self.teachers
         taught = teachers.teach(data, inputs, encoder, targets, asked, lambda: callback(None))
+        taught.answers[ahead] = taught.by_ensemble[ahead]
 
         def blank_some(count: int) -> tuple[Ints, Floats]:
             """Return some of the asked rows, by position and with gaps."""

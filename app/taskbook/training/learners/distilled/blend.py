@@ -1,21 +1,24 @@
 """Blends the teachers of one target, by how each did on the rows that it had not seen."""
 
 import numpy as np
-from scipy.optimize import LinearConstraint, minimize
+from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from taskbook.methods.arrays import Floats
 from taskbook.training.learners.distilled.teacher import Task, Teacher
 
 # How strongly the shares are pulled toward equal, in the units of a log likelihood.
-PULL = 6.0
+PULL = 15.0
+# And their sum toward 1. It may be more, as teachers that agree are together surer than each.
+PULL_OF_SUM = 100.0
 LEAST_VARIANCE = 1e-9
 # A teacher with a smaller share is not worth the time of asking it.
 LEAST_SHARE = 0.03
+GREATEST_SHARE = 1.5
 
 
 def blend(teachers: list[Teacher], task: Task) -> Teacher:
-    """Return the weighted mean of the teachers' outputs."""
+    """Return a weighted sum of the teachers' outputs."""
     if len(teachers) == 1:
         return teachers[0]
     unseen = np.array([teacher.out_of_fold for teacher in teachers])
@@ -28,7 +31,7 @@ def blend(teachers: list[Teacher], task: Task) -> Teacher:
 
 
 def _shares(unseen: Floats, task: Task) -> Floats:
-    """Return shares, not negative and adding up to 1, for `unseen` (teachers, rows, outputs)."""
+    """Return shares, not negative and adding up to about 1, for `unseen` (teachers, rows, outputs)."""
     equal = np.full(len(unseen), 1 / len(unseen))
 
     def mean_loss(shares: Floats) -> float:
@@ -39,13 +42,9 @@ def _shares(unseen: Floats, task: Task) -> Floats:
         else:
             by_row = -(log_softmax(outputs, axis=1) * task.wanted).sum(axis=1)
             loss = np.average(by_row, weights=task.weight)
-        return float(loss + PULL * ((shares - equal) ** 2).sum() / task.weight.sum())
+        penalty = PULL * ((shares - equal) ** 2).sum() + PULL_OF_SUM * (shares.sum() - 1) ** 2
+        return float(loss + penalty / task.weight.sum())
 
-    shares = minimize(
-        mean_loss,
-        equal,
-        bounds=[(0, 1)] * len(equal),
-        constraints=LinearConstraint(np.ones(len(equal)), 1, 1),
-    ).x
-    shares[shares < LEAST_SHARE] = 0
-    return np.asarray(shares / shares.sum())
+    shares = minimize(mean_loss, equal, method="SLSQP", bounds=[(0, GREATEST_SHARE)] * len(equal)).x
+    kept = np.where(shares < min(LEAST_SHARE, shares.max()), 0, shares)
+    return np.asarray(kept * shares.sum() / kept.sum())

@@ -1,39 +1,56 @@
-"""Numbers that rise with the order of the records, such as the day of a trial.
+"""Numbers that may count time, such as the day of a trial, so that every later case lies past them.
 
-Every later case lies beyond them. Trees and kernels would learn each past spell, do well on random
-folds, and give the last spell to all such cases. So with a clock, only the ensemble teaches.
+Trees and kernels learn each past spell, and would give the last one to all such cases. So past the
+newest value, the student learns from the ensemble alone. If the records came in the order of
+such a number, it is certainly a clock, and no other teacher is used at all.
 """
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from taskbook.methods.arrays import Flags, Floats
+from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.training.inputs import Inputs
 
 FEWEST_VALUES = 10
 # The correlation of a number's rank with the row's position.
 LEAST_CORRELATION = 0.95
+# A measurement thins out toward its greatest value, and a clock does not: the greatest tenth of
+# its values cover at most this share of their span.
+WIDEST_LAST_TENTH = 0.15
 # This share of the made rows is moved past the newest value, by up to this share of the span.
-SHARE_AHEAD = 0.2
-FARTHEST_AHEAD = 0.5
+SHARE_AHEAD = 0.1
+FARTHEST_AHEAD = 0.6
 
 
-def among(inputs: Inputs) -> Flags:
-    """Return which of the columns are clocks."""
-    is_clock = np.zeros(len(inputs.columns), bool)
-    for source, (column, codes) in enumerate(zip(inputs.columns, inputs.x.T, strict=True)):
-        if column.is_plain and not column.is_categorical:
-            values, ranks = np.unique(codes[~np.isnan(codes)], return_inverse=True)
-            if len(values) >= FEWEST_VALUES:
+class Clocks(NamedTuple):
+    """By column. Taking some other number for a possible clock does little harm."""
+
+    possible: Flags
+    certain: Flags
+
+    @classmethod
+    def among(cls, inputs: Inputs) -> Self:
+        ends_abruptly, follows_rows = np.zeros((2, len(inputs.columns)), bool)
+        for source, (column, codes) in enumerate(zip(inputs.columns, inputs.x.T, strict=True)):
+            present = codes[~np.isnan(codes)]
+            values, ranks = np.unique(present, return_inverse=True)
+            if column.is_plain and not column.is_categorical and len(values) >= FEWEST_VALUES:
+                last_tenth = values[-1] - np.quantile(present, 0.9)
+                ends_abruptly[source] = last_tenth <= WIDEST_LAST_TENTH * np.ptp(values)
                 correlation = np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]
-                is_clock[source] = correlation > LEAST_CORRELATION
-    return is_clock
+                follows_rows[source] = correlation > LEAST_CORRELATION
+        return cls(possible=ends_abruptly | follows_rows, certain=follows_rows)
 
 
-def move_ahead(made: Floats, inputs: Inputs, is_clock: Flags, random: np.random.Generator) -> None:
-    """Set some made rows' clocks past the newest, so that the student is taught there too."""
-    if is_clock.any():
-        real = inputs.x[:, is_clock]
-        oldest, newest = np.nanmin(real, axis=0), np.nanmax(real, axis=0)
-        count = round(SHARE_AHEAD * len(made))
-        ahead = FARTHEST_AHEAD * random.random((count, 1))
-        made[:count, is_clock] = newest + ahead * (newest - oldest)
+def move_ahead(made: Floats, real: Floats, clocks: Flags, random: np.random.Generator) -> Ints:
+    """Set a clock past its newest real value in some of the made rows, and return those rows."""
+    rows = np.arange(round(SHARE_AHEAD * len(made)) * clocks.any())
+    columns = np.resize(np.flatnonzero(clocks), len(rows))
+    applies = ~np.isnan(made[rows, columns])
+    rows, columns = rows[applies], columns[applies]
+    oldest, newest = np.fmin.reduce(real)[columns], np.fmax.reduce(real)[columns]
+    # Most lie just past it, where the student must turn.
+    ahead = FARTHEST_AHEAD * random.random(len(rows)) ** 2
+    made[rows, columns] = newest + ahead * (newest - oldest)
+    return rows

@@ -1,7 +1,8 @@
 """A Gaussian process, which is smooth, and the best teacher where records are few.
 
-    k(a, b) = height·exp(−‖(a − b)/ℓ‖) + slope·(a/ℓ)·(b/ℓ), with one length ℓ a column
+    k(a, b) = height·exp(−‖(a − b)/ℓ‖) + slope·(a/ℓ)·(b/ℓ)
 
+A column has one length ℓ for its value, and one for its ramps, along which only order counts.
 Levels are regressed as 0 or 1, and those scores are then turned into log odds.
 """
 
@@ -16,22 +17,48 @@ from torch import Tensor
 
 from taskbook.methods import logistic
 from taskbook.methods.arrays import Floats, Ints
+from taskbook.model.encoder_parts import Ramps
 from taskbook.model.encoding import Encoder
 from taskbook.training.learners.distilled.teacher import Task, Teacher
 from taskbook.training.optimiser import AdamW
 
 FEWEST_ROWS = 8
 # The logarithms of the first height, slope and noise, for a target of variance 1.
-FIRST_SIZES = (0.0, -1.0, -1.5)
+FIRST_SIZES = (0.0, -1.5, -1.5)
 # It keeps the kernel's matrix invertible in single precision.
 LEAST_NOISE = 1e-3
 LEAST_SQUARED_DISTANCE = 1e-8
 # A slice of this many rows of the kernel stays in the processor's cache.
 ROWS_AT_ONCE = 256
+BINS = 12
+# The squared distance from one end of a column's ramps to the other, before its length is learnt.
+RAMPS_SPAN = 3.5
+# A value counts for this much where its ramps count too.
+BESIDE_RAMPS = 0.5
+
+
+class _Features:
+    """The encoded columns, centred. `sources` has the same number for those that share a length."""
+
+    def __init__(self, task: Task) -> None:
+        self._encoder = Encoder.fit(task.columns, task.x, BINS)
+        self._centre = self._encoder.apply(task.x).mean(axis=0)
+        ramps = [part for part in self._encoder.parts if isinstance(part, Ramps)]
+        sources, plain = self._encoder.sources, self._encoder.plain_feature_count
+        self.sources = np.append(sources[:plain], sources[plain:] + len(task.columns))
+        has_ramps = np.isin(sources[:plain], sources[plain:])
+        scales = [np.where(has_ramps, BESIDE_RAMPS, 1)]
+        for part in ramps:
+            bins = part.feature_count - 1  # Its first feature is the rank, which is left out.
+            scales += [np.zeros(1), np.full(bins, math.sqrt(RAMPS_SPAN / bins) / part.height)]
+        self._scales = np.concatenate(scales, dtype=np.float32)
+
+    def of(self, x: Floats) -> Tensor:
+        return torch.from_numpy((self._encoder.apply(x) - self._centre) * self._scales)
 
 
 class _Kernel:
-    """`sources` has each feature's column. The tensors are logarithms."""
+    """Features with the same source share a length. The tensors are logarithms."""
 
     def __init__(self, sources: Ints) -> None:
         columns, owners = np.unique(sources, return_inverse=True)
@@ -57,10 +84,10 @@ class _Kernel:
 @dataclass(frozen=True)
 class GaussianProcess:
     most_rows: int = 2500  # Its solve is cubic, so it samples a larger book.
-    rows_a_step: int = 400
-    steps: int = 40
-    rate: float = 0.15
-    length_penalty: float = 0.4  # On the lengths' differences from each other.
+    rows_a_step: int = 300
+    steps: int = 30
+    rate: float = 0.2
+    length_penalty: float = 3.0  # On the lengths' differences from each other.
     seed: int = 0
 
     def variant(self, seed: int) -> Self:
@@ -73,23 +100,18 @@ class GaussianProcess:
     def fit(self, task: Task, tick: Callable[[], None]) -> Teacher:
         random = np.random.default_rng(self.seed)
         sample = task[random.permutation(task.settled)[: self.most_rows]]
-        encoder = Encoder.fit(task.columns, sample.x)
-        centre = encoder.apply(sample.x).mean(axis=0)
-
-        def encode(x: Floats) -> Tensor:
-            return torch.from_numpy(encoder.apply(x) - centre)
-
+        encoded = _Features(sample)
         mean, deviation = sample.wanted.mean(axis=0), math.sqrt(sample.wanted.var(axis=0).mean())
         y = torch.from_numpy((sample.wanted - mean) / (deviation or 1))
-        features, weight = encode(sample.x), torch.from_numpy(sample.weight)
-        kernel = _Kernel(encoder.sources)
+        features, weight = encoded.of(sample.x), torch.from_numpy(sample.weight)
+        kernel = _Kernel(encoded.sources)
         self._tune(kernel, features, y, weight, random, tick)
         with torch.no_grad():
             dual, dual_by_fold = _solve(kernel.among(features, weight), y, sample.folds)
 
         @torch.no_grad()
         def scores(x: Floats, dual: Tensor) -> Floats:
-            slices = torch.split(encode(x), ROWS_AT_ONCE)
+            slices = torch.split(encoded.of(x), ROWS_AT_ONCE)
             standard = torch.cat([kernel.between(rows, features) @ dual for rows in slices])
             return np.asarray(mean + deviation * standard.numpy())
 

@@ -51,12 +51,12 @@ class Examples:
 class Student:
     width: int = 128
     gap_neurons: int = 32
-    steps: int = 600
+    steps: int = 640
     batch: int = 192
-    rate: float = 0.01
-    decay: float = 0.3
+    rate: float = 0.015
+    decay: float = 0.15
     gain_rate: float = 0.1
-    warm_up: int = 20
+    warm_up: int = 40
 
     def fit(
         self, examples: Examples, start: Network, random: np.random.Generator, callback: Callback

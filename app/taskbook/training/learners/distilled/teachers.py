@@ -1,7 +1,7 @@
 """Fits every teacher on every target, and gives the answers of their blend."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +19,15 @@ from taskbook.training.learners.distilled.teacher import Task, Teacher
 from taskbook.training.learners.distilled.trees import Trees
 from taskbook.training.learners.ensemble import Ensemble
 
+# Beside other teachers, it loses nothing by learning faster than it would alone.
+HASTY_ENSEMBLE = Ensemble(rate=0.011, decay=0.6, patience=80)
+
 
 class Taught(NamedTuple):
     """The blend's outputs, as (rows, outputs)."""
 
     answers: Floats
+    by_ensemble: Floats  # The answers of the first ensemble alone.
     out_of_fold: Floats
     start: Network  # The first ensemble, from whose hidden layers the student starts.
 
@@ -40,7 +44,7 @@ class _FittedEnsemble(NamedTuple):
 
 @dataclass(frozen=True)
 class Teachers:
-    ensemble: Ensemble = field(default_factory=Ensemble)
+    ensemble: Ensemble = HASTY_ENSEMBLE
     others: tuple[Trees | GaussianProcess, ...] = (Trees(), GaussianProcess())
     repeats: int = 1  # Each kind is fitted so many times, on other folds and in other shapes.
 
@@ -71,7 +75,8 @@ class Teachers:
             teacher = self._blended(task, objective.columns, ensembles, tick)
             answered.append(teacher.answer())
             unseen.append(teacher.out_of_fold)
-        return Taught(np.hstack(answered), np.hstack(unseen), ensembles[0].network)
+        first = ensembles[0]
+        return Taught(np.hstack(answered), first.answers, np.hstack(unseen), first.network)
 
     def _blended(
         self, task: Task, columns: slice, ensembles: list[_FittedEnsemble], tick: Callable[[], None]

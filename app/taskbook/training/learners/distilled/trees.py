@@ -15,17 +15,19 @@ from taskbook.training.learners.distilled.teacher import Task, Teacher
 FOLDS = 5
 FEWEST_ROWS = 60
 # Leaves, and whether cuts are drawn at random.
-SHAPES = ((16, False), (16, True), (6, False), (31, False))
+SHAPES = ((10, False), (16, True), (20, False), (5, False))
 # The rate rises with the root of the rows or columns beyond these, so fewer rounds are needed.
 ROWS_AT_THE_RATE = 10_000
 GREATEST_HASTE = 4.0
+# All the rows bear more rounds than those outside a fold.
+MORE_ROUNDS_ON_ALL = 1.1
 # A fall in the loss that is less than this is no gain.
 LEAST_GAIN = 1e-5
 # A tree looks at about so many columns at most, however wide the book.
 COLUMNS_A_TREE = 25
 FIXED_PARAMETERS = {
     "bagging_freq": 1,
-    "max_bin": 127,
+    "max_bin": 255,
     "min_data_per_group": 10,
     "force_col_wise": True,
     "num_threads": 1,
@@ -36,13 +38,14 @@ FIXED_PARAMETERS = {
 
 @dataclass(frozen=True)
 class Trees:
-    rate: float = 0.06
-    leaves: int = 16
+    rate: float = 0.045
+    trial_rate: float = 0.09  # Of the folds' models, which only show how long to boost.
+    leaves: int = 10
     rows_a_leaf: int = 5
     share_of_columns: float = 0.7
     share_of_rows: float = 0.85
-    patience: int = 35
-    most_rounds: int = 600
+    patience: int = 30
+    most_rounds: int = 500
     random_cuts: bool = False
     seed: int = 0
 
@@ -59,54 +62,47 @@ class Trees:
         )
 
     def fit(self, task: Task, tick: Callable[[], None]) -> Teacher:
-        """Boost one model a fold, all for as many rounds as lower their mean held-out loss."""
-        settled = task[task.settled]
-        labels = settled.wanted[:, 0] if task.is_number else settled.wanted.argmax(axis=1)
+        """Boost one model a fold while their mean held-out loss falls, and one on all to answer."""
         read = _read_columns(task)
-        unordered = [
-            place for place, source in enumerate(read) if not task.columns[source].is_ordered
-        ]
+        rows = _dataset(task[task.settled], read)
         folds = task.folds % FOLDS
         in_fold = [folds[task.settled] == fold for fold in range(FOLDS)]
         history = lightgbm.cv(
-            self._parameters(task),
-            lightgbm.Dataset(
-                settled.x[:, read], labels, weight=settled.weight, categorical_feature=unordered
-            ),
-            round(self.most_rounds / haste(len(task.x), len(_read_columns(task)))),
-            folds=[(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in in_fold],
+            self._parameters(task, self.trial_rate),
+            rows,
+            round(self.most_rounds / haste(len(task.x), len(read))),
+            folds=[(np.flatnonzero(~held), np.flatnonzero(held)) for held in in_fold],
             callbacks=[
                 lightgbm.early_stopping(self.patience, verbose=False, min_delta=LEAST_GAIN),
                 lambda _: tick(),
             ],
             return_cvbooster=True,
         )
-        fitted = history["cvbooster"]
-        assert isinstance(fitted, lightgbm.CVBooster)
+        trials = history["cvbooster"]
+        assert isinstance(trials, lightgbm.CVBooster)
 
-        def by_fold(fold: int, x: Floats) -> Floats:
-            tick()
-            rounds = fitted.best_iteration
-            raw = fitted.boosters[fold].predict(
-                x[:, read], raw_score=True, num_iteration=rounds, num_threads=1
-            )
+        def outputs(booster: lightgbm.Booster, x: Floats) -> Floats:
+            raw = booster.predict(x[:, read], raw_score=True, num_threads=1)
             scores = np.asarray(raw).reshape(len(x), -1)
             return scores * [-0.5, 0.5] if task.wanted.shape[1] == 2 else scores
 
-        out_of_fold = np.empty(task.wanted.shape)
-        for fold in range(FOLDS):
-            out_of_fold[folds == fold] = by_fold(fold, task.x[folds == fold])
-        return Teacher(
-            out_of_fold,
-            lambda: np.mean([by_fold(fold, task.asked) for fold in range(FOLDS)], axis=0),
-        )
+        def answer() -> Floats:
+            rounds = round(MORE_ROUNDS_ON_ALL * trials.best_iteration * self.trial_rate / self.rate)
+            parameters = self._parameters(task, self.rate)
+            booster = lightgbm.train(parameters, rows, rounds, callbacks=[lambda _: tick()])
+            return outputs(booster, task.asked)
 
-    def _parameters(self, task: Task) -> dict[str, object]:
+        out_of_fold = np.empty(task.wanted.shape)
+        for fold, booster in enumerate(trials.boosters):
+            out_of_fold[folds == fold] = outputs(booster, task.x[folds == fold])
+        return Teacher(out_of_fold, answer)
+
+    def _parameters(self, task: Task, rate: float) -> dict[str, object]:
         outputs = task.wanted.shape[1]
         return FIXED_PARAMETERS | {
             "objective": {1: "regression", 2: "binary"}.get(outputs, "multiclass"),
             "num_class": outputs if outputs > 2 else 1,
-            "learning_rate": self.rate * haste(len(task.x), len(_read_columns(task))),
+            "learning_rate": rate * haste(len(task.x), len(_read_columns(task))),
             "num_leaves": self.leaves,
             "min_data_in_leaf": self.rows_a_leaf,
             "feature_fraction": min(
@@ -116,6 +112,14 @@ class Trees:
             "extra_trees": self.random_cuts,
             "seed": self.seed,
         }
+
+
+def _dataset(task: Task, read: list[int]) -> lightgbm.Dataset:
+    labels = task.wanted[:, 0] if task.is_number else task.wanted.argmax(axis=1)
+    unordered = [place for place, source in enumerate(read) if not task.columns[source].is_ordered]
+    return lightgbm.Dataset(
+        task.x[:, read], labels, weight=task.weight, categorical_feature=unordered
+    )
 
 
 def _read_columns(task: Task) -> list[int]:
