@@ -31,7 +31,7 @@ def blend(teachers: list[Teacher], task: Task) -> Teacher:
 
 
 def _shares(unseen: Floats, task: Task) -> Floats:
-    """Return shares, not negative and adding up to about 1, for `unseen` (teachers, rows, outputs)."""
+    """Return shares, none negative and in all about 1, for `unseen` (teachers, rows, outputs)."""
     equal = np.full(len(unseen), 1 / len(unseen))
 
     def mean_loss(shares: Floats) -> float:
