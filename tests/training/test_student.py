@@ -55,6 +55,16 @@ def test_a_value_and_a_chance_average_over_what_is_unknown():
     assert given["high"].probabilities["true"] == pytest.approx(0.25, abs=0.08)
 
 
+def test_a_number_learnt_on_its_root_is_still_right_on_average_with_a_value_unknown():
+    twins = np.linspace(-1.8, 1.8, 25).tolist()
+
+    answers = ask([{"twin": twin, "copy": twin} for twin in twins])
+
+    assert result().bundle.model.warps["size"].kind == "root"
+    # The square of the mean root would be about 3.5.
+    assert np.mean([given["size"].value for given in answers]) == pytest.approx(4, abs=0.35)
+
+
 def test_an_unknown_value_is_inferred_from_one_that_goes_with_it():
     without_twin, without_both = ask([{"bent": 0, "copy": 1.5}, {"bent": 0}])
 

@@ -42,6 +42,12 @@ class Warp:
         heights = np.maximum(values - self.origin, LEAST_ABOVE_ORIGIN)
         return np.asarray(np.sqrt(heights) if self.kind == "root" else np.log(heights))
 
+    def curvature(self, warped: float) -> float:
+        """Return the second derivative of `inverse` at a warped value, over its first."""
+        if self.kind == "root":
+            return 1 / warped if warped > 0 else 0.0
+        return float(self.kind == "log")
+
     def inverse(self, warped: Floats) -> Floats:
         if self.kind == "none":
             return warped

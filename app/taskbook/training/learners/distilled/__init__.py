@@ -24,11 +24,12 @@ from taskbook.training.learners.distilled.teachers import Teachers
 from taskbook.training.learners.ensemble import step_growth
 from taskbook.training.learners.ensemble.mlp import MemberLosses
 
-# The student's steps and rows are as given from this many records, and fall with their root below.
-FULL_SIZE_ROWS = 700
+# The student's steps and rows are as given from this many records, and fall by a power below.
+FULL_SIZE_ROWS = 400
+SIZE_POWER = 0.75
 LEAST_SIZE = 0.25
 MOST_REAL_ROWS = 30_000
-MOST_MIXED_ROWS = 40_000
+MOST_MIXED_ROWS = 48_000
 VARIANCE_ROWS = 5000
 # E(t) is measured on at most so many of the real rows.
 CHECKED_ROWS = 500
@@ -124,7 +125,8 @@ class Distilled(ScalableLearner):
 
 def _size(rows: int) -> float:
     """Return the factor on the student's steps and made rows for a book of this size."""
-    return float(np.clip(np.sqrt(rows / FULL_SIZE_ROWS), LEAST_SIZE, 1) * step_growth(rows))
+    share = (rows / FULL_SIZE_ROWS) ** SIZE_POWER
+    return float(np.clip(share, LEAST_SIZE, 1) * step_growth(rows))
 
 
 def _halved(network: Network) -> Network:

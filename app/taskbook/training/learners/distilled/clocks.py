@@ -15,8 +15,8 @@ from taskbook.training.inputs import Inputs
 FEWEST_VALUES = 10
 # The correlation of a number's rank with the row's position.
 LEAST_CORRELATION = 0.95
-# A measurement thins out toward its greatest value, and a clock does not: the greatest tenth of
-# its values cover at most this share of their span.
+# A measurement thins out toward its greatest value, and a count of days does not: the greatest
+# tenth of its values cover at most this share of their span.
 WIDEST_LAST_TENTH = 0.15
 # This share of the made rows is moved past the newest value, by up to this share of the span.
 SHARE_AHEAD = 0.1
@@ -31,16 +31,17 @@ class Clocks(NamedTuple):
 
     @classmethod
     def among(cls, inputs: Inputs) -> Self:
-        ends_abruptly, follows_rows = np.zeros((2, len(inputs.columns)), bool)
+        is_counter, follows_rows = np.zeros((2, len(inputs.columns)), bool)
         for source, (column, codes) in enumerate(zip(inputs.columns, inputs.x.T, strict=True)):
             present = codes[~np.isnan(codes)]
             values, ranks = np.unique(present, return_inverse=True)
             if column.is_plain and not column.is_categorical and len(values) >= FEWEST_VALUES:
                 last_tenth = values[-1] - np.quantile(present, 0.9)
-                ends_abruptly[source] = last_tenth <= WIDEST_LAST_TENTH * np.ptp(values)
+                ends_abruptly = last_tenth <= WIDEST_LAST_TENTH * np.ptp(values)
+                is_counter[source] = ends_abruptly and not (values % 1).any()
                 correlation = np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]
                 follows_rows[source] = correlation > LEAST_CORRELATION
-        return cls(possible=ends_abruptly | follows_rows, certain=follows_rows)
+        return cls(possible=is_counter | follows_rows, certain=follows_rows)
 
 
 def move_ahead(made: Floats, real: Floats, clocks: Flags, random: np.random.Generator) -> Ints:

@@ -53,9 +53,9 @@ class Student:
     gap_neurons: int = 32
     steps: int = 640
     batch: int = 192
-    rate: float = 0.015
+    rate: float = 0.013
     decay: float = 0.15
-    gain_rate: float = 0.1
+    gain_rate: float = 0.13
     warm_up: int = 40
 
     def fit(
@@ -139,7 +139,7 @@ class _Loss:
     """How far outputs are from the teachers'. A blanked row's least loss is at the average."""
 
     def __init__(self, examples: Examples) -> None:
-        values, variances, self.noise = examples.numbers
+        values, variances, self.noise, self.bends = examples.numbers
         self.values, self.variances = torch.tensor(values), torch.tensor(variances)
         objectives = examples.real.objectives
         self.levels = [each.columns for each in objectives if each.columns.start not in values]
@@ -159,10 +159,12 @@ class _Loss:
             for columns in self.levels
         ]
         if len(self.values):
-            squares = (outputs.index_select(1, self.values) - wanted[:, self.values]).square()
             logarithms = outputs.index_select(1, self.variances)
             added = logarithms.detach().clamp_max(GREATEST_LOG_VARIANCE).exp()
             variances = self.noise + is_blanked * added
+            # The mean of a warped number lies above the mean of its roots or logarithms.
+            means = wanted[:, self.values] + is_blanked * self.bends * added.clamp_max(1)
+            squares = (outputs.index_select(1, self.values) - means).square()
             # A vague row counts less, but not by its whole variance, or it would stay vague.
             of_values = weights * squares / (self.noise * variances).sqrt()
             excess = is_blanked * excess_coverage(squares.detach(), added, self.noise)

@@ -35,10 +35,11 @@ class Numbers(NamedTuple):
     values: list[int]
     variances: list[int]
     noise: Tensor  # The teachers' squared error on rows that they had not seen.
+    bends: Tensor  # How far a unit of variance on the learnt scale raises the mean.
 
     @classmethod
     def of(cls, targets: EncodedTargets, out_of_fold: Floats) -> Self:
-        values, variances, noise = [], [], []
+        values, variances, noise, bends = [], [], [], []
         for position, objective in enumerate(targets.objectives):
             if isinstance(objective, SquaredError):
                 place = objective.columns.start
@@ -46,7 +47,9 @@ class Numbers(NamedTuple):
                 values.append(place)
                 variances.append(targets.output_count + position)
                 noise.append((errors**2).sum() / max(len(errors), 1) + LEAST_NOISE)
-        return cls(values, variances, torch.tensor(noise, dtype=torch.float32))
+                scale = targets.scales[position]
+                bends.append(scale.spread * scale.warp.curvature(scale.centre) / 2)
+        return cls(values, variances, *torch.tensor([noise, bends], dtype=torch.float32))
 
 
 def excess_coverage(squares: Tensor, added: Tensor, noise: Tensor) -> Tensor:
