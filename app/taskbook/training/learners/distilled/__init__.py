@@ -28,6 +28,9 @@ from taskbook.training.learners.ensemble.mlp import MemberLosses
 FULL_SIZE_ROWS = 400
 SIZE_POWER = 0.75
 LEAST_SIZE = 0.25
+# The student's steps are as given where its teachers' E is this, and vary inversely within limits.
+USUAL_ERROR = 0.6
+LEAST_CARE, MOST_CARE = 0.7, 1.7
 MOST_REAL_ROWS = 30_000
 MOST_MIXED_ROWS = 48_000
 VARIANCE_ROWS = 5000
@@ -101,7 +104,9 @@ class Distilled(ScalableLearner):
             real_features=encoder.apply(inputs.x[real[:CHECKED_ROWS]]),
             real=targets[real[:CHECKED_ROWS]],
         )
-        student = replace(self.student, steps=self._steps(len(data)))
+        unseen = taught.out_of_fold[None]
+        validation = MemberLosses(targets).error_on_all(torch.from_numpy(unseen))
+        student = replace(self.student, steps=round(_care(validation) * self._steps(len(data))))
         network, points = student.fit(examples, taught.start, random, callback)
         if len(again) and examples.numbers.values and encoder.parts:
             # On gaps that the student has not met.
@@ -110,8 +115,6 @@ class Distilled(ScalableLearner):
                 network, encoder.apply(blanked), taught.answers[again], examples.numbers, random
             )
 
-        unseen = taught.out_of_fold[None]
-        validation = MemberLosses(targets).error_on_all(torch.from_numpy(unseen))
         points[-1] = points[-1]._replace(validation=validation)
         model = Model(data.spec, inputs.serving(encoder), _halved(network), targets.scales)
         return FittedModel(model, model.read(unseen), points)
@@ -127,6 +130,11 @@ def _size(rows: int) -> float:
     """Return the factor on the student's steps and made rows for a book of this size."""
     share = (rows / FULL_SIZE_ROWS) ** SIZE_POWER
     return float(np.clip(share, LEAST_SIZE, 1) * step_growth(rows))
+
+
+def _care(error: float) -> float:
+    """Return the factor on the student's steps. The better its teachers, the more a slip shows."""
+    return max(USUAL_ERROR / max(error, USUAL_ERROR / MOST_CARE), LEAST_CARE)
 
 
 def _halved(network: Network) -> Network:
