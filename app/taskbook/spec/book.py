@@ -110,6 +110,11 @@ class Spec(Declaration):
         by_key = {field.key: field for field in self.parameters if field.shown_if}
         return [by_key[key] for key in self.entered if key in by_key]
 
+    @cached_property
+    def photo_parameters(self) -> list[EncodableField]:
+        """The parameters that a model can read only once the worker has encoded them."""
+        return [parameter for parameter in self.parameters if parameter.names_a_file]
+
     def target(self, key: str) -> Target | None:
         return next((target for target in self.targets if target.key == key), None)
 

@@ -169,6 +169,32 @@ class WordColumn(ModelColumn):
         return np.zeros_like(codes)
 
 
+@dataclass(frozen=True)
+class PhotoColumn(ModelColumn):
+    """A code is a photo's feature number `place`. Like a note's, these are read only together."""
+
+    place: int
+
+    is_categorical = False
+    is_plain = False
+
+    @property
+    def is_ordered(self) -> bool:
+        return False
+
+    def value(self, code: float) -> float:
+        return float(code)
+
+    def show(self, code: float) -> str:
+        return f"{code:.3g}"
+
+    def typical(self, codes: Floats) -> float:
+        return float(codes.mean())
+
+    def scaled(self, codes: Floats) -> Floats:
+        return np.zeros_like(codes)
+
+
 def is_filler(column: ModelColumn) -> bool:
-    """Return True for a note's columns after the first, which all that goes by column can skip."""
-    return isinstance(column, WordColumn) and column.place > 0
+    """Return True for a note's or photo's later columns, which what goes by column can skip."""
+    return isinstance(column, WordColumn | PhotoColumn) and column.place > 0

@@ -27,6 +27,7 @@ from taskbook.tables.labels import (
     WaitingFact,
 )
 from taskbook.tables.people import Role, SignIn, SignInAttempt, Token, TokenKind, User
+from taskbook.tables.photos import PhotoFeatures, StoredPhoto
 from taskbook.tables.records import (
     Conflict,
     Record,
@@ -34,7 +35,6 @@ from taskbook.tables.records import (
     Revision,
     SendBack,
     ShownAnswer,
-    StoredPhoto,
     TakenCorrection,
 )
 from taskbook.tables.runs import (
@@ -75,6 +75,7 @@ __all__ = [
     "Media",
     "Member",
     "PastForecast",
+    "PhotoFeatures",
     "Prediction",
     "Promotion",
     "Question",

@@ -177,13 +177,3 @@ class ShownAnswer(Base):
 
     record_id: Mapped[RecordId] = mapped_column(primary_key=True)
     targets: Mapped[Document]
-
-
-class StoredPhoto(Base):
-    """A photo, which its record's values name by its digest."""
-
-    __tablename__ = "photos"
-
-    record_id: Mapped[RecordId] = mapped_column(primary_key=True)
-    digest: Mapped[str] = mapped_column(primary_key=True)
-    jpeg: Mapped[bytes]

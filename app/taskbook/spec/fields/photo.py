@@ -3,9 +3,16 @@
 import base64
 import hashlib
 import re
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal
 
-from taskbook.spec.fields.base import BadValue, Control, Field, kind
+import numpy as np
+
+from taskbook.methods.arrays import Floats
+from taskbook.spec.columns import ModelColumn, PhotoColumn
+from taskbook.spec.fields.base import BadValue, Control, EncodableField, kind
+from taskbook.spec.pictures import FEATURES, EncodedPhoto
 
 MAX_CHARACTERS = 2_000_000
 UPLOAD = re.compile(r"data:image/jpeg;base64,/9j/[A-Za-z0-9+/]*={0,2}")
@@ -13,7 +20,7 @@ DIGEST = re.compile(r"[0-9a-f]{64}")
 
 
 @kind
-class Photo(Field):
+class Photo(EncodableField):
     """Arrives as a JPEG data URL, and is stored as the digest that names it."""
 
     type: Literal["photo"] = "photo"
@@ -41,3 +48,18 @@ class Photo(Field):
     def control(self) -> Control:
         """A correction on the server keeps the photo as it is."""
         return Control("hidden")
+
+    @cached_property
+    def columns(self) -> list[ModelColumn]:
+        return [
+            PhotoColumn(f"{self.key}.feature{place + 1}", self.name, place)
+            for place in range(FEATURES)
+        ]
+
+    def to_columns(self, values: Sequence[str | None]) -> Floats:
+        """Return each photo's features. A bare digest is a gap."""
+        codes = np.full((len(values), FEATURES), np.nan)
+        for row, photo in zip(codes, values, strict=True):
+            if isinstance(photo, EncodedPhoto):
+                row[:] = photo.features
+        return codes

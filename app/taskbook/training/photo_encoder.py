@@ -1,0 +1,40 @@
+"""The pretrained network that turns a photo into features. Only a book with photos loads it."""
+
+import io
+import math
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from transformers import Dinov2Model
+
+from taskbook.methods.arrays import Floats
+
+PATCH_PIXELS = 14
+PATCHES = 242
+# Of the red, green and blue of the pictures that it was trained on.
+MEANS = (0.485, 0.456, 0.406)
+DEVIATIONS = (0.229, 0.224, 0.225)
+
+
+class PhotoEncoder:
+    """`folder` holds the encoder's `config.json` and `model.safetensors`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._network = Dinov2Model.from_pretrained(folder, use_safetensors=True)
+
+    @torch.inference_mode()
+    def features(self, jpeg: bytes) -> Floats:
+        """Return a photo's `spec.pictures.FEATURES` features."""
+        tokens = self._network(_pixels(jpeg)[None]).last_hidden_state
+        return np.asarray(tokens[0, 0].numpy())
+
+
+def _pixels(jpeg: bytes) -> torch.Tensor:
+    """Return (colours, height, width), scaled to about `PATCHES` patches in the same shape."""
+    with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
+        across = min(max(round(math.sqrt(PATCHES * image.width / image.height)), 1), PATCHES)
+        size = (across * PATCH_PIXELS, round(PATCHES / across) * PATCH_PIXELS)
+        colours = np.asarray(image.convert("RGB").resize(size, Image.Resampling.BICUBIC))
+    return torch.from_numpy((colours / 255 - MEANS) / DEVIATIONS).float().permute(2, 0, 1)
