@@ -40,7 +40,7 @@ def find(tx: Session, book_id: int, digests: Iterable[str]) -> dict[str, Encoded
 def attach(
     tx: Session, book_id: int, spec: Spec, cases: Sequence[Mapping[str, Any]]
 ) -> list[Values]:
-    """Return the cases as a model reads them. A photo that is not yet encoded stays a bare digest."""
+    """Return the cases as a model reads them. A photo not yet encoded stays a bare digest."""
     keys = [parameter.key for parameter in spec.photo_parameters]
     found = find(tx, book_id, (case[key] for case in cases for key in keys if case.get(key)))
     return [
