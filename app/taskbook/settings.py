@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     public_url: str | None = None
     webhooks_private: bool = False  # Whether a webhook may go to a private address.
     requests_a_minute: int = Field(default=12_000, ge=1)
+    photo_encoder: Folder | None = None  # None: from Hugging Face, through its cache.
 
     backups: Folder | None = None
     backup_hours: float = Field(default=24, ge=0, le=10_000)  # 0 turns backups off.

@@ -27,7 +27,7 @@ from taskbook.tables.labels import (
     WaitingFact,
 )
 from taskbook.tables.people import Role, SignIn, SignInAttempt, Token, TokenKind, User
-from taskbook.tables.photos import PhotoFeatures, StoredPhoto
+from taskbook.tables.photos import AskedPhoto, PhotoFeatures, PhotoReading, StoredPhoto, UnreadPhoto
 from taskbook.tables.records import (
     Conflict,
     Record,
@@ -50,6 +50,7 @@ from taskbook.tables.runs import (
 __all__ = [
     "Alert",
     "Analysis",
+    "AskedPhoto",
     "AuditEvent",
     "Backup",
     "Base",
@@ -76,6 +77,7 @@ __all__ = [
     "Member",
     "PastForecast",
     "PhotoFeatures",
+    "PhotoReading",
     "Prediction",
     "Promotion",
     "Question",
@@ -101,6 +103,7 @@ __all__ = [
     "Terminal",
     "Token",
     "TokenKind",
+    "UnreadPhoto",
     "User",
     "Verdict",
     "WaitingFact",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -19,6 +19,12 @@ def add(tx: Session, kind: str, item_id: int) -> None:
     )
     again = {"requests": Job.requests + 1}
     tx.execute(new.on_conflict_do_update(index_elements=["kind", "item_id"], set_=again))
+
+
+def go_last(tx: Session, kind: str, item_id: int) -> None:
+    """Have a job that is under way run once more, after the others that wait in its lane."""
+    its_row = update(Job).filter_by(kind=kind, item_id=item_id)
+    tx.execute(its_row.values(requests=Job.requests + 1, ready_at=clock.now()))
 
 
 def cancel(tx: Session, kind: str, item_id: int) -> None:

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.errors import InvalidValues, NotFound, Problem, printable
+from taskbook.services.records import unread_photos
 from taskbook.spec import Field, Values
 from taskbook.tables import Record, StoredPhoto
 
@@ -41,6 +42,8 @@ def store(tx: Session, record_id: int, photos: Mapping[str, bytes]) -> None:
     for digest, jpeg in photos.items():
         new = db.upsert(tx, StoredPhoto).values(record_id=record_id, digest=digest, jpeg=jpeg)
         tx.execute(new.on_conflict_do_nothing())
+    if photos:
+        unread_photos.add(tx, Record.id == record_id)
 
 
 def jpeg(tx: Session, record: Record, digest: str) -> bytes:

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock, db
 from taskbook.services.events import changes
-from taskbook.services.records import photos
+from taskbook.services.records import photos, unread_photos
 from taskbook.spec import Values
 from taskbook.spec.text import folded
 from taskbook.tables import Book, Record, RecordStatus, Revision
@@ -126,6 +126,8 @@ def revise(
     for row in rows:
         if row.photos:
             photos.store(tx, row.record_id, row.photos)
+    if book.spec.photo_parameters:  # A photo may have moved to one from another field.
+        unread_photos.add(tx, db.one_of(tx, Record.id, columns["record_id"]))
     changes.note_records(tx, book.id, columns["record_id"])
 
 
