@@ -8,7 +8,7 @@ from taskbook.messages.answers import WordedMessage
 from taskbook.methods.arrays import Floats
 from taskbook.model import coding, reasons
 from taskbook.model.bundle import Bundle
-from taskbook.model.cases import doubts, unused
+from taskbook.model.cases import check_photos_encoded, doubts, unused
 from taskbook.model.decisions import Costs
 from taskbook.model.heads import Head
 from taskbook.model.target_answers import TargetAnswer
@@ -39,9 +39,10 @@ def answer(
 ) -> Iterator[Answer]:
     """Answer checked cases, in order. To `explain` them costs far more than to answer.
 
-    `costs` are by target.
+    `costs` are by target. Each photo must be an `EncodedPhoto`.
     """
     spec = bundle.spec
+    check_photos_encoded(spec, cases)
     x = coding.cases(spec, cases)
     unknown = coding.unknown(spec, x)
     predictions = bundle.model.predict(x)

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from taskbook.errors import InvalidValues, Problem
+from taskbook.errors import InvalidValues, Problem, WrongState
 from taskbook.messages import Message
 from taskbook.messages.answers import DoesNotApply, ValuesUnknown
 from taskbook.model.seen import Seen, SeenElsewhere
 from taskbook.spec import BadValue, Spec, Values
 from taskbook.spec.book import unknown_keys
+from taskbook.spec.pictures import EncodedPhoto
 
 
 def check_case(spec: Spec, values: Mapping[str, Any]) -> Values:
@@ -32,6 +33,17 @@ def check_case(spec: Spec, values: Mapping[str, Any]) -> Values:
     if problems:
         raise InvalidValues(problems)
     return case
+
+
+def check_photos_encoded(spec: Spec, cases: Sequence[Values]) -> None:
+    """Refuse if a case has a photo without its features, which would pass for an unknown one."""
+    for parameter in spec.photo_parameters:
+        given = (applicable(spec, case).get(parameter.key) for case in cases)
+        if any(photo and not isinstance(photo, EncodedPhoto) for photo in given):
+            raise WrongState(
+                f'The photo for "{parameter.name}" has not been read yet, so there is no answer. '
+                "Try again in a moment."
+            )
 
 
 def applicable(spec: Spec, case: Values) -> Values:

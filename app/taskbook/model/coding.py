@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.spec import EncodableField, Spec, Target, Values
-from taskbook.spec.columns import ModelColumn, WordColumn
+from taskbook.spec.columns import ModelColumn, PhotoColumn, WordColumn
 
 
 class CodedCondition(NamedTuple):
@@ -38,11 +38,12 @@ def cases(spec: Spec, rows: Iterable[Mapping[str, Any]]) -> Floats:
 def without_inapplicable(spec: Spec, x: Floats, owners: Ints | None = None) -> Floats:
     """Return coded cases with a gap for each parameter that does not apply.
 
-    If scores follow the model columns, give the parameter of every column in `owners`.
+    If `x` has other columns than the model's, give the parameter of every column in `owners`.
     """
     by_column = spec.column_owners if owners is None else owners
     for condition in conditions(spec):
-        fails = ~condition.holds(x)
+        column = list(by_column).index(condition.parent)
+        fails = ~condition._replace(column=column).holds(x)
         x = np.where(np.outer(fails, np.equal(by_column, condition.parameter)), np.nan, x)
     return x
 
@@ -111,8 +112,19 @@ def note_columns(spec: Spec) -> list[slice]:
     return [own for own in by_parameter if isinstance(spec.columns[own.start], WordColumn)]
 
 
+def photo_columns(spec: Spec) -> list[slice]:
+    """Return the columns of each parameter that is read by its photo's features."""
+    by_parameter = parameter_columns(spec)
+    return [own for own in by_parameter if isinstance(spec.columns[own.start], PhotoColumn)]
+
+
+def is_of_a_photo(spec: Spec) -> Flags:
+    """Return, by model column, whether it holds a photo's feature."""
+    return np.array([isinstance(column, PhotoColumn) for column in spec.columns])
+
+
 def scaled(spec: Spec, x: Floats) -> Floats:
-    """Return coded cases as `methods.distance` takes them. A note is one column, of zeros."""
+    """Return coded cases as `methods.distance` takes them. A note or photo is a column of zeros."""
     return np.column_stack([spec.columns[at].scaled(x[:, at]) for at, _ in spec.column_reaches])
 
 

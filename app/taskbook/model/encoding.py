@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import Self
 
 import numpy as np
@@ -18,13 +19,14 @@ from taskbook.model.encoder_parts import (
     Signs,
     SoftScaled,
 )
-from taskbook.model.scores import Scores
+from taskbook.model.scores import AnyScores
 from taskbook.spec import Spec
 from taskbook.spec.columns import (
     CategoricalColumn,
     DayColumn,
     ModelColumn,
     NumericColumn,
+    PhotoColumn,
     WordColumn,
 )
 
@@ -46,7 +48,7 @@ class Encoder(BaseModel):
     """The features of its parts, side by side. Parts read the model columns, then the scores."""
 
     parts: list[AnyEncoderPart]
-    scores: list[Scores] = []
+    scores: list[AnyScores] = []
 
     @classmethod
     def fit(
@@ -63,8 +65,8 @@ class Encoder(BaseModel):
         plain: list[AnyEncoderPart] = []
         ramps: list[AnyEncoderPart] = []
         for source, (column, codes) in enumerate(zip(columns, x.T, strict=True)):
-            if isinstance(column, WordColumn):
-                continue  # A note is read through its scores.
+            if isinstance(column, WordColumn | PhotoColumn):
+                continue  # A note or a photo is read through its scores.
             present = codes[~np.isnan(codes)]
             different = len(np.unique(present))
             has_gaps = len(present) < len(codes)
@@ -87,7 +89,7 @@ class Encoder(BaseModel):
             parts=[
                 _declared_part(source, column)
                 for source, column in enumerate(columns)
-                if not isinstance(column, DayColumn | WordColumn)
+                if not isinstance(column, DayColumn | WordColumn | PhotoColumn)
             ]
         )
 
@@ -124,9 +126,18 @@ class Encoder(BaseModel):
         """Return the codes (rows, model columns), followed by their scores."""
         return np.hstack([x, *(scores.apply(x) for scores in self.scores)]) if self.scores else x
 
+    def score_columns(self, table: AnyScores, model_columns: int) -> slice:
+        """Return where `with_scores` puts one table's scores."""
+        earlier = takewhile(lambda other: other is not table, self.scores)
+        start = model_columns + sum(other.count for other in earlier)
+        return slice(start, start + table.count)
+
     def apply(self, x: Floats) -> Floats:
         """Return the features (rows, features) of codes (rows, model columns)."""
-        x = self.with_scores(x)
+        return self.apply_to_scored(self.with_scores(x))
+
+    def apply_to_scored(self, x: Floats) -> Floats:
+        """Like `apply`, for what `with_scores` gives."""
         features = np.empty((len(x), self.feature_count), dtype=np.float32)
         start = 0
         for part in self.parts:
@@ -135,7 +146,7 @@ class Encoder(BaseModel):
         return features
 
 
-def column_owners(spec: Spec, scores: Sequence[Scores]) -> Ints:
+def column_owners(spec: Spec, scores: Sequence[AnyScores]) -> Ints:
     """Return the position of the parameter of each model column, and then of each score."""
     owners = spec.column_owners
     of_scores = [owners[table.sources[0]] for table in scores for _ in range(table.count)]

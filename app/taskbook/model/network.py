@@ -8,6 +8,7 @@ from typing import Literal, Self, TypeVar
 import numpy as np
 from scipy.special import expit
 
+from taskbook.errors import WrongState
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.methods.warping import Warp
 from taskbook.model import coding
@@ -15,6 +16,7 @@ from taskbook.model.encoding import Encoder
 from taskbook.model.heads import Head, OutputScale, heads_of
 from taskbook.model.knot_table import KnotTable
 from taskbook.spec import Spec
+from taskbook.spec.pictures import ENCODER
 
 Activation = Literal["relu", "sigmoid"]
 Rows = TypeVar("Rows", Floats, Flags)
@@ -122,6 +124,7 @@ class Model:
     encoder: Encoder
     network: Network
     scales: Sequence[OutputScale]  # By target.
+    photo_encoder: str = ENCODER  # What made the features of the photos that it learnt from.
 
     @cached_property
     def heads(self) -> list[Head]:
@@ -135,7 +138,19 @@ class Model:
 
     def suits(self, spec: Spec) -> bool:
         """Return True if another version of the book codes every value as this model's does."""
-        return coding.layout(self.spec) == coding.layout(spec)
+        return not self._reads_other_features and coding.layout(self.spec) == coding.layout(spec)
+
+    def check_photo_encoder(self) -> None:
+        """Refuse if photos are no longer encoded as those that the model learnt from."""
+        if self._reads_other_features:
+            raise WrongState(
+                "This model learnt from photos as another version of Taskbook read them. "
+                "The photos and their labels are safe. Train the book again."
+            )
+
+    @property
+    def _reads_other_features(self) -> bool:
+        return self.photo_encoder != ENCODER and bool(self.spec.photo_parameters)
 
     def can_resume_on(self, spec: Spec) -> bool:
         """Like `suits`, but the declared ranges, which classic networks scale by, must match."""
@@ -188,6 +203,7 @@ class Model:
 
     def _outputs(self, x: Floats) -> Iterator[Floats]:
         """Yield the network's outputs for a slice of the rows at a time."""
+        self.check_photo_encoder()
         if self._knot_table is None:
             yield from (self.network.outputs(self.encoder.apply(rows)) for rows in in_slices(x))
             return

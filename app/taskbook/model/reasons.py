@@ -7,6 +7,7 @@ import numpy as np
 from taskbook.methods.arrays import Floats, Ints
 from taskbook.model import coding
 from taskbook.model.network import Model
+from taskbook.model.scores import Scores
 from taskbook.spec import Values, words
 from taskbook.spec.columns import NO_WORD, WordColumn
 
@@ -87,7 +88,8 @@ def _without_overlaps(phrases: list[_Phrase]) -> list[_Phrase]:
 def word_effects(model: Model, case: Values, codes: Floats) -> dict[str, WordEffects]:
     """Return the effects in each of a case's notes, by key. `codes` are from `coding.cases`."""
     spec = model.spec
-    listed = {scores.sources[0]: scores.codes for scores in model.encoder.scores}
+    tables = (table for table in model.encoder.scores if isinstance(table, Scores))
+    listed = {table.sources[0]: table.codes for table in tables}
     by_key = {}
     for parameter, columns in zip(spec.parameters, coding.parameter_columns(spec), strict=True):
         if isinstance(spec.columns[columns.start], WordColumn):

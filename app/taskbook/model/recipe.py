@@ -78,6 +78,11 @@ class Recipe(BaseModel):
                 f'This network cannot read the words of "{spec.columns[notes[0].start].name}". '
                 "Use the default recipe, or move that field to the context."
             )
+        if self.is_classic and spec.photo_parameters:
+            raise Invalid(
+                f'This network cannot read the photos of "{spec.photo_parameters[0].name}". '
+                "Use the default recipe, or move that field to the context."
+            )
         if self.is_classic and (why := self._why_too_large(spec, records)):
             raise TooLarge(
                 f"This network cannot be trained on this book: {why}. Use the default recipe."

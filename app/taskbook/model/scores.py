@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from scipy import sparse
 
 from taskbook.methods.arrays import Floats
+from taskbook.model.packed import Packed
 
 # A code in fewer rows than this gets no weight, which would be that one record's verdict.
 FEWEST_ROWS = 2
@@ -37,6 +38,30 @@ class Scores(BaseModel):
         listed, weights = self._arrays
         held = x[:, self.sources]
         return with_gaps(bag(held, listed) @ weights, held)
+
+
+class Projection(BaseModel):
+    """A photo's scores. Each is a weighted sum of its features, plus an offset, or else a gap."""
+
+    first: int  # The model column of the photo's first feature.
+    weights: Packed  # (scores, features)
+    offsets: list[float]
+
+    @property
+    def count(self) -> int:
+        return len(self.offsets)
+
+    @property
+    def sources(self) -> range:
+        return range(self.first, self.first + self.weights.shape[1])
+
+    def apply(self, x: Floats) -> Floats:
+        """Return (rows, scores) for codes (rows, model columns)."""
+        features = x[:, self.first : self.sources.stop]
+        return np.asarray(features @ self.weights.array.T + self.offsets)
+
+
+AnyScores = Scores | Projection
 
 
 def common_codes(held: Floats) -> Floats:

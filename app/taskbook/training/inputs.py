@@ -2,6 +2,7 @@
 
 A score is a sparse ridge regression on that parameter alone. A training row gets it from a
 regression that did not see the row, or a learner would trust it far more than it deserves.
+A photo is read only through its scores, so a learner is not given its many features.
 """
 
 from dataclasses import dataclass
@@ -15,8 +16,9 @@ from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.model import coding, encoding
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
-from taskbook.model.scores import Scores, bag, common_codes, with_gaps
+from taskbook.model.scores import AnyScores, Scores, bag, common_codes, with_gaps
 from taskbook.spec.columns import CategoricalColumn, ModelColumn, NumericColumn
+from taskbook.training import photo_scores
 from taskbook.training.encoded_targets import EncodedTargets
 
 FOLDS = 10
@@ -33,32 +35,55 @@ WEIGHT_DIGITS = 4
 
 @dataclass(frozen=True)
 class Inputs:
-    """`columns` and `x` are the dataset's, and then one for each score."""
+    """`columns` and `x` are the dataset's but for photos', and then one for each score."""
 
     columns: list[ModelColumn]
     x: Floats
     owners: Ints  # By column: the position of its parameter.
-    scores: list[Scores]
+    places: Ints  # By column: its position in `Encoder.with_scores`.
+    scores: list[AnyScores]
+    unknown: Flags  # As `coding.unknown` gives it.
 
     @classmethod
     def of(cls, data: Dataset, targets: EncodedTargets) -> Self:
-        columns, parts, tables = list(data.spec.columns), [data.x], []
-        if wide := _wide_parameters(data):
-            unexplained = _unexplained(data, targets, wide)
-            count = int(np.clip(MOST_SCORES // len(wide), 1, MOST_SCORES_EACH))
-            for sources in wide:
-                if fitted := _fit_scores(data, sources, unexplained, count):
-                    table, out_of_fold = fitted
-                    named = columns[sources[0]]
-                    columns += [NumericColumn(named.key, named.name, -np.inf, np.inf)] * table.count
-                    parts.append(out_of_fold)
-                    tables.append(table)
-        x = np.hstack(parts) if tables else data.x
-        return cls(columns, x, encoding.column_owners(data.spec, tables), tables)
+        spec = data.spec
+        of_photos = (photo_scores.fit(data, own, targets) for own in coding.photo_columns(spec))
+        fitted = [pair for pair in (*_fit_wide_parameters(data, targets), *of_photos) if pair]
+        tables: list[AnyScores] = [table for table, _ in fitted]
+        columns = list(spec.columns)
+        for table in tables:
+            named = columns[table.sources[0]]
+            columns += [NumericColumn(named.key, named.name, -np.inf, np.inf)] * table.count
+        is_kept = ~coding.is_of_a_photo(spec)
+        places = np.append(np.flatnonzero(is_kept), np.arange(len(is_kept), len(columns)))
+        x = data.x if is_kept.all() else data.x[:, is_kept]
+        return cls(
+            columns=[columns[place] for place in places],
+            x=np.hstack([x, *(out_of_fold for _, out_of_fold in fitted)]) if fitted else x,
+            owners=encoding.column_owners(spec, tables)[places],
+            places=places,
+            scores=tables,
+            unknown=coding.unknown(spec, data.x),
+        )
 
     def serving(self, encoder: Encoder) -> Encoder:
         """Return an encoder of these columns as one that reads only the model columns."""
-        return Encoder(parts=encoder.parts, scores=self.scores)
+        parts = [
+            part.model_copy(update={"source": int(self.places[part.source])})
+            for part in encoder.parts
+        ]
+        return Encoder(parts=parts, scores=self.scores)
+
+
+def _fit_wide_parameters(
+    data: Dataset, targets: EncodedTargets
+) -> list[tuple[Scores, Floats] | None]:
+    wide = _wide_parameters(data)
+    if not wide:
+        return []
+    unexplained = _unexplained(data, targets, wide)
+    count = int(np.clip(MOST_SCORES // len(wide), 1, MOST_SCORES_EACH))
+    return [_fit_scores(data, sources, unexplained, count) for sources in wide]
 
 
 def _wide_parameters(data: Dataset) -> list[list[int]]:

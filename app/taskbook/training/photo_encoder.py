@@ -10,6 +10,7 @@ from PIL import Image
 from transformers import Dinov2Model
 
 from taskbook.methods.arrays import Floats
+from taskbook.spec.pictures import FEATURES
 
 PATCH_PIXELS = 14
 PATCHES = 242
@@ -24,11 +25,20 @@ class PhotoEncoder:
     def __init__(self, folder: Path) -> None:
         self._network = Dinov2Model.from_pretrained(folder, use_safetensors=True)
 
-    @torch.inference_mode()
     def features(self, jpeg: bytes) -> Floats:
         """Return a photo's `spec.pictures.FEATURES` features."""
-        tokens = self._network(_pixels(jpeg)[None]).last_hidden_state
-        return np.asarray(tokens[0, 0].numpy())
+        return self.read(jpeg, np.empty((0, FEATURES)))[0]
+
+    @torch.inference_mode()
+    def read(self, jpeg: bytes, directions: Floats) -> tuple[Floats, Floats]:
+        """Return the features, and what each patch adds to each of `directions` (any, features).
+
+        The maps are (directions, down, across), and cover the whole picture.
+        """
+        pixels = _pixels(jpeg)
+        tokens = self._network(pixels[None]).last_hidden_state[0].numpy()
+        down, across = (side // PATCH_PIXELS for side in pixels.shape[1:])
+        return tokens[0], (directions @ tokens[1:].T).reshape(-1, down, across)
 
 
 def _pixels(jpeg: bytes) -> torch.Tensor:

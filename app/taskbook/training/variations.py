@@ -26,11 +26,9 @@ class Variations:
         is_changed = _differs(x, self._x)
         scored = self._scored.copy()
         scored[:, : x.shape[1]] = x
-        start = x.shape[1]
         for table in encoder.scores:
             if is_changed[table.sources].any():
-                scored[:, start : start + table.count] = table.apply(x)
-            start += table.count
+                scored[:, encoder.score_columns(table, x.shape[1])] = table.apply(x)
 
         is_changed = _differs(scored, self._scored)
         places = np.flatnonzero(is_changed[encoder.sources])

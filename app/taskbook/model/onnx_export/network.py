@@ -13,7 +13,7 @@ from taskbook.model import encoder_parts
 from taskbook.model.encoding import Encoder
 from taskbook.model.network import Layer, Network
 from taskbook.model.onnx_export.graph import Graph
-from taskbook.model.scores import Scores
+from taskbook.model.scores import AnyScores, Projection, Scores
 
 
 def encode(graph: Graph, encoder: Encoder, codes: list[str]) -> str:
@@ -44,8 +44,16 @@ def forward(graph: Graph, network: Network, features: str) -> str:
     return graph.add("Add", outputs, hidden)
 
 
-def _scores(graph: Graph, scores: Scores, codes: list[str]) -> list[str]:
-    """Return what `Scores.apply` gives, one tensor a score."""
+def _scores(graph: Graph, scores: AnyScores, codes: list[str]) -> list[str]:
+    """Return what the table's `apply` gives, one tensor a score."""
+    if isinstance(scores, Projection):
+        weighted = graph.add("MatMul", codes[scores.first], scores.weights.array.T)
+        sums = graph.add("Add", weighted, scores.offsets)
+        return [graph.columns(sums, place, place + 1) for place in range(scores.count)]
+    return _scores_of_codes(graph, scores, codes)
+
+
+def _scores_of_codes(graph: Graph, scores: Scores, codes: list[str]) -> list[str]:
     held = graph.add("Concat", *(codes[source] for source in scores.sources), axis=1)
     is_gap = graph.add("IsNaN", held)
     places = graph.add(

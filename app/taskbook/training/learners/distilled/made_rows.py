@@ -53,7 +53,7 @@ def filled(spec: Spec, inputs: Inputs, parameters: Flags, random: np.random.Gene
 
     What a teacher makes of a rare gap rests on few records, and is no average over the values.
     """
-    unknown = coding.unknown(spec, inputs.x[:, : len(spec.columns)])
+    unknown = inputs.unknown
     x = inputs.x.copy()
     for parameter in np.flatnonzero(parameters & unknown.any(axis=0)):
         columns, lacking = inputs.owners == parameter, unknown[:, parameter]
