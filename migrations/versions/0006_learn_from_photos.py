@@ -13,6 +13,7 @@ TIME = sa.DateTime(timezone=True)
 def upgrade() -> None:
     _keep_features()
     _track_reading()
+    _import_photos()
 
 
 def _keep_features() -> None:
@@ -75,4 +76,29 @@ def _track_reading() -> None:
         sa.Column("result", sa.LargeBinary()),
         sa.ForeignKeyConstraint(["book_id"], ["books.id"], "fk_asked_photos_book_id"),
         sa.PrimaryKeyConstraint("uuid", name="pk_asked_photos"),
+    )
+
+
+def _import_photos() -> None:
+    op.create_table(
+        "photo_origins",
+        sa.Column("record_id", SERIAL, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("file_digest", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["record_id", "digest"],
+            ["photos.record_id", "photos.digest"],
+            "fk_photo_origins_record_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("record_id", "digest", name="pk_photo_origins"),
+    )
+    op.create_table(
+        "upload_parts",
+        sa.Column("import_id", SERIAL, nullable=False),
+        sa.Column("position", SERIAL, nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["import_id"], ["imports.id"], "fk_upload_parts_import_id"),
+        sa.PrimaryKeyConstraint("import_id", "position", name="pk_upload_parts"),
     )

@@ -12,6 +12,7 @@ from taskbook.tables.imports import (
     Import,
     ImportStatus,
     StoredSnapshot,
+    UploadPart,
 )
 from taskbook.tables.insights import PastForecast
 from taskbook.tables.jobs import Analysis, Job, Worker
@@ -27,7 +28,14 @@ from taskbook.tables.labels import (
     WaitingFact,
 )
 from taskbook.tables.people import Role, SignIn, SignInAttempt, Token, TokenKind, User
-from taskbook.tables.photos import AskedPhoto, PhotoFeatures, PhotoReading, StoredPhoto, UnreadPhoto
+from taskbook.tables.photos import (
+    AskedPhoto,
+    PhotoFeatures,
+    PhotoOrigin,
+    PhotoReading,
+    StoredPhoto,
+    UnreadPhoto,
+)
 from taskbook.tables.records import (
     Conflict,
     Record,
@@ -77,6 +85,7 @@ __all__ = [
     "Member",
     "PastForecast",
     "PhotoFeatures",
+    "PhotoOrigin",
     "PhotoReading",
     "Prediction",
     "Promotion",
@@ -104,6 +113,7 @@ __all__ = [
     "Token",
     "TokenKind",
     "UnreadPhoto",
+    "UploadPart",
     "User",
     "Verdict",
     "WaitingFact",

@@ -37,7 +37,7 @@ class Import(Base):
     user_id: Mapped[UserId | None]
     file_name: Mapped[str]
     status: Mapped[ImportStatus]
-    # Only while an uploaded file waits to be loaded.
+    # Only while an uploaded file waits to be loaded. Empty if it is kept as `UploadPart`s.
     data: Mapped[bytes | None] = mapped_column(deferred=True)
     choices: Mapped[Document | None]
     preview: Mapped[Document | None]
@@ -48,6 +48,16 @@ class Import(Base):
     made_version: Mapped[int | None]
     reading: Mapped[Document | None]
     created_at: Mapped[Now]
+
+
+class UploadPart(Base):
+    """A piece of an uploaded ZIP, which may be too large for one value or for memory."""
+
+    __tablename__ = "upload_parts"
+
+    import_id: Mapped[ImportId] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
 
 
 class StoredSnapshot(Base):

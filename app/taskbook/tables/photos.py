@@ -20,6 +20,22 @@ class StoredPhoto(Base):
     jpeg: Mapped[bytes]
 
 
+class PhotoOrigin(Base):
+    """The file that a photo was imported from."""
+
+    __tablename__ = "photo_origins"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["record_id", "digest"], ["photos.record_id", "photos.digest"], ondelete="CASCADE"
+        ),
+    )
+
+    record_id: Mapped[int] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]  # As its cell had it.
+    file_digest: Mapped[str]  # Of the file as it came, before it was shrunk.
+
+
 class PhotoFeatures(Base):
     """What one encoder made of a photo, as little-endian half-precision numbers."""
 
