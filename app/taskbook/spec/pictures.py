@@ -8,7 +8,7 @@ ENCODER_MODEL = "facebook/dinov2-small"
 ENCODER_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 # Stored features and bundles are labelled with this. Its last part numbers our own recipe.
 ENCODER = f"{ENCODER_MODEL}@{ENCODER_REVISION}/1"
-FEATURES = 384
+FEATURES = 1600
 
 
 class EncodedPhoto(str):
