@@ -97,6 +97,7 @@ ALLOWED = [
         POST {BOOK}/records/imports, GET {BOOK}/records/results,
         POST {BOOK}/records/results/discard, GET /imports/{{import_id}},
         POST /imports/{{import_id}}, POST /imports/{{import_id}}/undo,
+        POST /imports/{{import_id}}/cancel, GET {API}/export,
         GET {BOOK}/progress/alerts, POST {BOOK}/progress/alerts, POST {BOOK}/progress/webhook,
         POST {API}/runs/{{run_id}}/serve, POST {BOOK}/training/{{run_id}}/serve,
         GET {BOOK}/training/recipes, POST {BOOK}/training/recipes, GET {BOOK}/ask/wording,

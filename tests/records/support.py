@@ -4,7 +4,9 @@ import base64
 import hashlib
 import html
 import re
+import zlib
 
+from tests.support import photos
 from tests.support.site import SOIL
 
 TABLE = "/books/soil/records"
@@ -35,6 +37,6 @@ class Picture:
     """A small JPEG, with the value that uploads it and the digest that it is stored as."""
 
     def __init__(self, content):
-        self.jpeg = b"\xff\xd8\xff\xe0" + content + b"\xff\xd9"
+        self.jpeg = photos.jpeg("healthy", zlib.crc32(content))
         self.upload = "data:image/jpeg;base64," + base64.b64encode(self.jpeg).decode()
         self.digest = hashlib.sha256(self.jpeg).hexdigest()

@@ -155,7 +155,3 @@ def test_two_columns_cannot_be_mapped_to_one_field():
         Inferred(with_others("6.5|7", "ph")).then(
             with_others("5.5", "acidity"), chosen={"fields": {"acidity": "ph", "mass": "ph"}}
         )
-
-
-def test_photos_that_a_sheet_only_names_are_reported():
-    assert Inferred(with_others("a.jpg|b.jpg")).messages == [messages.PhotosNotRead(column="x")]

@@ -1,6 +1,7 @@
 """The fixtures of each stored format, and a check that a server holds all that one held."""
 
 import json
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,6 @@ FORMATS = Path(__file__).parents[1] / "formats"
 NEWEST = FORMATS / schema.REVISION
 NEWEST_RICH = FORMATS / f"{schema.REVISION}-rich"
 
-JPEG = b"\xff\xd8\xff\xe0" + bytes(range(256)) + b"\xff\xd9"
 CASE = {"ph": 6.1, "kind": "sand"}
 
 
@@ -35,7 +35,9 @@ def assert_whole(site, expected):
 
     assert_same(record, expected["record"])
     assert exported_rows(book) == expected["rows"]
-    assert site.visitor("expert").get(photo).content == JPEG
+    assert (
+        sha256(site.visitor("expert").get(photo).content).hexdigest() == record["values"]["photo"]
+    )
     assert_answers(terminal, expected)
     admin = site.visitor("admin")
     assert f"Run {expected['run']}" in admin.read("/books/soil/training/model")

@@ -1,13 +1,15 @@
 """The command that writes a book out."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from taskbook.cli import common
 from taskbook.cli.common import Output, Slug
+from taskbook.errors import Invalid
 from taskbook.services.books import books
-from taskbook.services.transfer import exports
+from taskbook.services.transfer import exports, zip_exports
 
 commands = typer.Typer()
 
@@ -15,9 +17,21 @@ commands = typer.Typer()
 @commands.command()
 def export(
     slug: Slug,
+    file: Annotated[
+        Path | None, typer.Argument(help="CSV, or by its ending XLSX, or a ZIP with the photos.")
+    ] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Only parameters and targets.")] = False,
     output: Output = None,
 ) -> None:
     """Write a book's records, in order of entry, with their labels and verdicts."""
-    with common.database() as db, db.read() as tx:
-        common.output_table(exports.rows(tx, books.named(tx, slug), plain), output)
+    if file and output:
+        raise Invalid("Name the file once: either after the book, or with --output.")
+    path = file or output
+    with common.database() as db:
+        with db.read() as tx:
+            book = books.named(tx, slug)
+            if path is None or path.suffix.lower() != ".zip":
+                common.output_table(exports.rows(tx, book, plain), path)
+                return
+        with common.writing_to(path) as archive:
+            archive.writelines(zip_exports.chunks(db, book, plain))

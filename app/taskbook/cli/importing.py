@@ -1,22 +1,24 @@
 """The command that loads a spreadsheet."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from rich.progress import Progress
 
 from taskbook.cli import common, import_report
-from taskbook.cli.common import DateOrder, Decimal, Encoding, JsonFlag, SheetFile, SheetName, Slug
+from taskbook.cli.common import DateOrder, Decimal, Encoding, JsonFlag, SheetName, Slug
 from taskbook.errors import Invalid, Refusal, printable
 from taskbook.services.books import books
 from taskbook.services.transfer.imports import loading
 from taskbook.services.transfer.imports.choices import Choices, hints_for, split_list
-from taskbook.services.transfer.imports.loading import ProgressCallback
-from taskbook.sheets import inference
+from taskbook.sheets import archives, inference
+from taskbook.sheets.album import OnProgress
 from taskbook.sheets.hints import Hints
 from taskbook.sheets.inference import ColumnKind
+from taskbook.sheets.level_folders import FolderColumns
 from taskbook.spec import FieldRole
 
 commands = typer.Typer()
@@ -36,7 +38,9 @@ Texts = list[str] | None
 @commands.command("import")
 def import_(
     slug: Slug,
-    file: SheetFile,
+    file: Annotated[
+        Path, typer.Argument(help="CSV, TSV, XLSX, XLS or ODS, or a ZIP or folder with pictures.")
+    ],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
     json: JsonFlag = False,
     file_is: Annotated[
@@ -66,7 +70,8 @@ def import_(
 ) -> None:
     """Load a spreadsheet: add its new rows, and update the records that it has edited.
 
-    A new book is inferred from the file. Its targets become facts.
+    A new book is inferred from the file. Its targets become facts. A ZIP or a folder holds one
+    sheet and the pictures that its cells name, or pictures in folders named for their levels.
     """
     roles = dict.fromkeys(inputs or [], FieldRole.INPUT) | dict.fromkeys(
         context or [], FieldRole.CONTEXT
@@ -92,18 +97,23 @@ def import_(
             missing=tuple(missing) if missing else None,
         ),
     )
-    with common.database() as db:
+    with common.database() as db, ExitStack() as stack:
         try:
             with db.read() as tx:
-                hints = hints_for(books.find(tx, choices.slug), choices)
-            table = common.read_table(file, hints)
-            plan = loading.plan_table(db, table, choices, printable(file.name))
+                book = books.find(tx, choices.slug)
+            columns = FolderColumns.of(book.spec if book else None, choices.targets)
+            table = stack.enter_context(archives.open_path(file, hints_for(book, choices), columns))
+            with _progress_bar("Reading the pictures") as show:
+                plan = loading.plan_table(db, table, choices, printable(file.absolute().name), show)
             if dry_run:
                 with db.read() as tx:
                     summary = loading.dry_run(tx, plan)
             else:
-                with _progress_bar(len(table.rows)) as on_progress:
-                    summary = loading.load_now(db, None, plan, on_progress).summary
+                with _progress_bar("Importing") as show:
+                    rows = len(table.rows)
+                    summary = loading.load_now(
+                        db, None, plan, lambda done: show(done, rows)
+                    ).summary
         except Refusal as refusal:
             raise Invalid(f"{refusal} Nothing was imported.") from None
     import_report.tell(plan, summary, dry_run)
@@ -132,9 +142,9 @@ def _kinds(options: Texts) -> dict[str, ColumnKind]:
 
 
 @contextmanager
-def _progress_bar(rows: int) -> Iterator[ProgressCallback]:
+def _progress_bar(title: str) -> Iterator[OnProgress]:
     """Show a bar if a person is watching, and give the callback that moves it."""
     console = common.console
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Importing", total=rows)
-        yield lambda rows_done: bar.update(task, completed=rows_done)
+        task = bar.add_task(title, visible=False)
+        yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)

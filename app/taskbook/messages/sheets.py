@@ -208,8 +208,8 @@ class ColumnsNotInputs(Message):
 class PhotosNotRead(Message):
     code = "photos_not_read"
     wording = (
-        '"{column}" names photos, which a sheet does not hold, so its cells are not stored. '
-        "To keep their names, they must be in a field of free text."
+        '"{column}" names photos that did not come with the sheet, and are not stored. '
+        "To bring them, put the sheet and its pictures in one ZIP, and import that."
     )
 
     column: str

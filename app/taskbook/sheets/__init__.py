@@ -10,5 +10,6 @@ A file is read in these steps:
 5. `inference` proposes a book for the table, if there is none yet.
 6. `rows` matches the columns to the book's fields, and each field reads its own through `columns`.
 
+`archives` reads a ZIP or a folder: its `members` are a sheet, or `level_folders`, and an `album`.
 `writing` goes the other way, and `echo` gives a user's file back with columns added.
 """

@@ -186,12 +186,14 @@ def guess(
             continue
         clues = ColumnClues(Reading(table, column, name, name in targets, is_exported=bool(added)))
         kind = _kind_of_exported(clues) if added else _kind_of_values(clues)
+        if table.has_pictures_for(name):
+            kind = "photo"
         if name in chosen or name in targets:
             guesses[name] = Guess(chosen.get(name, kind), kind)
             precedence[name] = -1
         else:
             precedence[name], guesses[name] = _by_rules(Column(clues, kind, tool), added)
-    return _with_an_input(_with_one_of_each(guesses, precedence), targets)
+    return _with_an_input(_with_one_of_each(guesses, precedence), table, targets)
 
 
 def _kind_of_values(clues: ColumnClues) -> str:
@@ -244,10 +246,12 @@ def _by_rules(column: Column, added: Mapping[str, SheetColumn]) -> tuple[int, Gu
     return 0, Guess(kind, kind, is_prose=_is_prose(column, None))
 
 
-def _with_an_input(guesses: dict[str, Guess], targets: Collection[str]) -> dict[str, Guess]:
+def _with_an_input(
+    guesses: dict[str, Guess], table: Table, targets: Collection[str]
+) -> dict[str, Guess]:
     """Take 1, 2, 3 for a quantity after all, if a book would have nothing else to learn from."""
     measured = [name for name, guess in guesses.items() if guess.kind in MEASURED]
-    if len(measured) > max(1, len(targets)):
+    if len(measured) > max(1, len(targets)) or any(map(table.has_pictures_for, guesses)):
         return guesses
     return {
         name: Guess(guess.of_values, guess.of_values) if guess.reason == "counter" else guess

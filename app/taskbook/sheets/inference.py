@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 
 from taskbook.errors import Invalid, printable, problems_in
 from taskbook.messages import Message
-from taskbook.messages.sheets import REASONS, ColumnsNotInputs, Reason
+from taskbook.messages.sheets import REASONS, ColumnsNotInputs, PhotosNotRead, Reason
 from taskbook.sheets import guesses, new_fields, own_export, prices
 from taskbook.sheets.new_fields import FIELD_CLASSES, TARGET_CLASSES
 from taskbook.sheets.reading import Reading
@@ -144,7 +144,7 @@ def guess_columns(
             proposed[name] = ProposedColumn(guess.kind, FieldRole.TARGET)
         elif wanted == "input" and guess.kind != "skip":
             proposed[name] = ProposedColumn(kinds.get(name, guess.as_input), FieldRole.INPUT)
-        elif wanted is None and new_fields.is_usually_an_input(guess.kind):
+        elif wanted is None and _is_input_unasked(table, name, guess.kind):
             proposed[name] = ProposedColumn(guess.kind, FieldRole.INPUT)
         else:
             proposed[name] = ProposedColumn(guess.kind, FieldRole.CONTEXT, guess.reason)
@@ -154,6 +154,12 @@ def guess_columns(
         if names := prices.column_of_names(targets, notes):
             proposed[names] = ProposedColumn("choice", FieldRole.INPUT)
     return proposed
+
+
+def _is_input_unasked(table: Table, name: str, kind: ColumnKind) -> bool:
+    return new_fields.is_usually_an_input(kind) or (
+        kind == "photo" and table.has_pictures_for(name)
+    )
 
 
 def propose(
@@ -172,6 +178,7 @@ def propose(
     if series:
         chosen.kinds.setdefault(series, "number")
     proposed = guess_columns(table, targets, chosen)
+    _check_pictures_came(table, proposed)
     is_exported = own_export.is_ours(table)
     messages = _why_not_inputs(proposed)
     by_role: dict[FieldRole, list[Field]] = {role: [] for role in FieldRole}
@@ -190,6 +197,15 @@ def propose(
     kinds = {name: column.kind for name, column in proposed.items()}
     roles = {name: column.role for name, column in proposed.items()}
     return ProposedBook(spec, kinds, roles, messages)
+
+
+def _check_pictures_came(table: Table, proposed: Mapping[str, ProposedColumn]) -> None:
+    """Refuse a table that would have only photos to learn from, and has only their names."""
+    if any(column.role is FieldRole.INPUT for column in proposed.values()):
+        return
+    for name, column in proposed.items():
+        if column.kind == "photo" and not table.has_pictures_for(name):
+            raise Invalid(str(PhotosNotRead(column=name)))
 
 
 def _why_not_inputs(proposed: Mapping[str, ProposedColumn]) -> list[Message]:

@@ -1,4 +1,4 @@
-"""How large a spreadsheet may be."""
+"""How large a spreadsheet may be, and a ZIP or folder of pictures."""
 
 from taskbook.errors import TooLarge
 
@@ -8,6 +8,10 @@ MAX_UNPACKED_BYTES = 500 * MEGABYTE
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 MAX_CELLS = 20_000_000
+
+MAX_UPLOADED_ZIP_BYTES = 2000 * MEGABYTE
+MAX_ARCHIVE_BYTES = 20_000 * MEGABYTE  # Unpacked.
+MAX_MEMBERS = 100_000
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -26,4 +30,4 @@ def check_shape(rows: int, columns: int) -> None:
 def check_size(size: int, limit: int = MAX_BYTES, what: str = "The file is") -> None:
     """Refuse more than `limit` bytes. The refusal starts with `what`."""
     if size > limit:
-        raise TooLarge(f"{what} larger than {limit // MEGABYTE} MB. Split it into smaller files.")
+        raise TooLarge(f"{what} larger than {limit // MEGABYTE:,} MB. Split it into smaller files.")

@@ -27,8 +27,11 @@ def can_be_an_input(kind: str) -> bool:
 
 
 def is_usually_an_input(kind: str) -> bool:
-    """Return True if a model reads such a column unasked. A date or a note must be asked for."""
-    return can_be_an_input(kind) and kind not in ("date", "note")
+    """Return True if a model reads such a column unasked. A date or a note must be asked for.
+
+    So must photos of which there are only the names.
+    """
+    return can_be_an_input(kind) and kind not in ("date", "note", "photo")
 
 
 def make(

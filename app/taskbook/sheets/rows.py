@@ -9,7 +9,7 @@ from uuid import UUID
 
 from taskbook.errors import Invalid
 from taskbook.messages import Message
-from taskbook.messages.sheets import ColumnPassedOver, PhotosNotRead
+from taskbook.messages.sheets import ColumnPassedOver
 from taskbook.sheets import columns, filling, own_export, ranges
 from taskbook.sheets.filling import FilledField
 from taskbook.sheets.hints import Hints
@@ -42,6 +42,8 @@ class CheckedRows:
     usual: Hints = dataclasses.field(default_factory=Hints)
     exported: Exported | None = None  # None unless the file is our own export.
     sheet: str | None = None  # For refusals to name.
+    # The cells of each field of photos, by its key. `columns` has no values for those yet.
+    file_names: Mapping[str, list[str | None]] = dataclasses.field(default_factory=dict)
 
     def values(self, fields: Sequence[Field]) -> Iterator[Values]:
         """Yield each row's values for these fields."""
@@ -105,15 +107,15 @@ def read(
     messages = _other_columns(table, {*used, *not_read})
 
     filled: dict[str, FilledField] = {}
+    file_names = {}
     for field in spec.fields:
         if not (column := matched.get(field.key)):
             continue
-        # A file cannot come in a cell, so a column of its names or digests is passed over.
-        if field.names_a_file:
-            messages += [] if added else [PhotosNotRead(column=column.name)]
-            continue
         is_target = spec.roles[field.key] is FieldRole.TARGET
         reading = Reading(table, column, field.key, is_target, bool(added), may_widen=widen)
+        if field.names_a_file:
+            file_names[field.key] = columns.by_row(column, columns.read(reading, field))
+            continue
         filled[field.key] = filling.fill(reading, field, lenient, chosen.orders.get(column.name))
 
     values = {key: each.values for key, each in filled.items()}
@@ -133,6 +135,7 @@ def read(
         as_written={key: each.as_written for key, each in filled.items() if each.as_written},
         messages=[*messages, *(message for each in readings for message in each.messages)],
         sheet=table.sheet,
+        file_names=file_names,
         usual=to_remember(table, readings),
         exported=own_export.read(table, added, [t.key for t in spec.targets]) if added else None,
     )
@@ -163,7 +166,7 @@ def cases(
 ) -> list[Values]:
     """Read each row as a case to ask about, which may lie outside what entry allows.
 
-    Every parameter needs a column, unless its key is `optional`.
+    Every parameter needs a column, unless its key is `optional`. A photo is given by its name.
     """
     matched = match(table, spec.parameters, chosen)
     needed = [parameter.key for parameter in spec.parameters if parameter.key not in optional]
@@ -177,7 +180,8 @@ def cases(
             reading = Reading(table, column, parameter.key, is_exported=is_exported, may_widen=True)
             cell_values = columns.read(reading, parameter)
             # Only for its refusal: a case is logged as it was asked, not as the model takes it.
-            columns.checked(column, cell_values, parameter.check_asked)
+            if not parameter.names_a_file:
+                columns.checked(column, cell_values, parameter.check_asked)
             values[parameter.key] = columns.by_row(column, cell_values)
     return list(_row_by_row(table.rows, values))
 

@@ -11,6 +11,7 @@ from taskbook.errors import Invalid
 from taskbook.messages import Message
 from taskbook.messages.layout import OneSheetRead, UsualSheet
 from taskbook.sheets import decoding, delimited, headings, layout, limits, notation, workbook
+from taskbook.sheets.album import Album
 from taskbook.sheets.grid import Grid, filled_positions, in_sheet, quoted, with_merges_filled
 from taskbook.sheets.header_row import NoHeader
 from taskbook.sheets.hints import Hints
@@ -94,6 +95,7 @@ class Table:
     # What to ask before a book is made, if only a book's fields could confirm the header.
     header_question: NoHeader | None = None
     data: bytes = field(default=b"", repr=False)  # The file, for `echo` to give its cells back.
+    album: Album | None = None  # The pictures that came with it, if any did.
 
     def column(self, *names: str) -> SheetColumn | None:
         """Find a column by any of these names: exactly if possible, else ignoring case."""
@@ -103,6 +105,10 @@ class Table:
                     if normalised(column.name) == name:
                         return column
         return None
+
+    def has_pictures_for(self, column_name: str) -> bool:
+        """Return True if a column names pictures that came with the table."""
+        return self.album is not None and column_name in self.album.columns
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import io
 import re
 import struct
+from collections.abc import Callable
 from contextlib import suppress
 
 from PIL import ExifTags, Image, ImageCms
@@ -21,7 +22,7 @@ MAX_KEPT_BYTES = 3 * MEGABYTE
 MAX_PIXELS = 40_000_000
 MAX_JPEG_PIXELS = 110_000_000  # A JPEG is shrunk as it is decoded.
 
-DECODERS = {
+DECODERS: dict[re.Pattern[bytes], Callable[[io.BytesIO], Image.Image]] = {
     re.compile(rb"\xff\xd8\xff"): JpegImageFile,
     re.compile(rb"\x89PNG"): PngImageFile,
     re.compile(rb"RIFF.{4}WEBP", re.DOTALL): WebPImageFile,

@@ -7,10 +7,14 @@ from typing import IO, Literal
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
+from taskbook.db import Database
+from taskbook.services.books.access import Visit
+from taskbook.services.transfer import exports, zip_exports
 from taskbook.sheets import writing
 from taskbook.sheets.writing import OUR_STYLE, OutputRow, Style
 
 Format = Literal["csv", "xlsx"]
+ExportFormat = Literal["csv", "xlsx", "zip"]
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
@@ -34,6 +38,19 @@ def table(
     writing.write(rows, file, xlsx=format == "xlsx", style=style)
     headers = attachment(f"{name}.{format}")
     return StreamingResponse(_chunks(file), headers=headers, media_type=MEDIA_TYPES[format])
+
+
+def export(db: Database, visit: Visit, plain: bool, format: ExportFormat) -> Response:
+    """Return a book's records as a download. A ZIP has its photos, and is sent as it is made."""
+    slug = visit.book.slug
+    if format != "zip":
+        with exports.download(db, visit, plain, format) as rows:
+            return table(rows, slug, format)
+    exports.note(db, visit, format)
+    chunks = zip_exports.chunks(db, visit.book, plain)
+    return StreamingResponse(
+        chunks, headers=attachment(f"{slug}.zip"), media_type="application/zip"
+    )
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

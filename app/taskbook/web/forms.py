@@ -1,11 +1,23 @@
 """Reads a posted form into a Pydantic model, and shows the form again if it is refused."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import wraps
 from types import UnionType
-from typing import Annotated, Any, NamedTuple, ParamSpec, Self, TypeVar, Union, get_args, get_origin
+from typing import (
+    IO,
+    Annotated,
+    Any,
+    NamedTuple,
+    ParamSpec,
+    Self,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+)
 
 from fastapi import Request, Response
 from pydantic import BaseModel, BeforeValidator, ValidationError
@@ -159,11 +171,17 @@ class Form:
 
     def upload(self, name: str = "file") -> Upload:
         """Return the chosen file, or refuse if there is none or it is too large."""
+        file_name, file = self.stream(name)
+        limits.check_size(file.seek(0, os.SEEK_END))
+        file.seek(0)
+        return Upload(file_name, file.read())
+
+    def stream(self, name: str = "file") -> tuple[str, IO[bytes]]:
+        """Return the chosen file's name and the file, still unread, or refuse if there is none."""
         file = self._data.get(name)
         if not isinstance(file, UploadFile) or not file.filename:
             raise Invalid("Choose a file first.")
-        limits.check_size(file.size or 0)
-        return Upload(printable(file.filename), file.file.read())
+        return printable(file.filename), file.file
 
     def _uploads(self, prefix: str) -> dict[str, Upload]:
         names = (name for name in self._data if name.startswith(prefix) and self.has_file(name))

@@ -9,6 +9,7 @@ MAX_BODY_BYTES = 8 * 2**20
 # What a form may hold beside its file.
 FORM_BYTES = 2**20
 MAX_UPLOAD_BYTES = limits.MAX_BYTES + FORM_BYTES
+MAX_IMPORT_BYTES = limits.MAX_UPLOADED_ZIP_BYTES + FORM_BYTES
 
 POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "

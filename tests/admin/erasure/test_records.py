@@ -19,10 +19,11 @@ from tests.admin.erasure.support import (
 )
 from tests.support.erasing import confirmation, erase, found_in, preview
 from tests.support.files import exported_rows, load
+from tests.support.photos import jpeg
 from tests.support.samples import train_here
 from tests.support.site import GRADE, SOIL, new_record, words
 
-JPEG = b"\xff\xd8\xff\xe0a portrait\xff\xd9"
+JPEG = jpeg("rust")
 PHOTO = f"data:image/jpeg;base64,{base64.b64encode(JPEG).decode()}"
 PATIENTS = f"patient,ph,yield\nP1,6.1,40\nP2,6.2,41\nP3,6.3,42\n{SUBJECT},{PH},{YIELD}\n"
 

@@ -9,7 +9,7 @@ from bisect import bisect
 
 from tests.formats.making import internals
 from tests.support.erasing import erase
-from tests.support.kept import JPEG
+from tests.support.photos import jpeg
 
 GRADES = ["poor", "fair", "good"]
 PH = {
@@ -136,7 +136,7 @@ class Orchard:
 
     def enter_every_kind_of_value(self):
         """Enter a record whose two revisions each have a photo."""
-        photos = [JPEG, JPEG[:-2] + b"again" + JPEG[-2:]]
+        photos = [jpeg("rust"), jpeg("miner")]
         first, second = (f"data:image/jpeg;base64,{base64.b64encode(p).decode()}" for p in photos)
         values = {
             "ph": 4.1 + 0.2,

@@ -1,13 +1,13 @@
 """The small fixture: one book with a full-sized model. Other tests start from its backup."""
 
-import base64
 import json
 from contextlib import closing
 
 from taskbook.db import Database
 from tests.formats.making import internals
+from tests.support import photos
 from tests.support.files import exported_rows, load
-from tests.support.kept import CASE, JPEG
+from tests.support.kept import CASE
 from tests.support.samples import soil_rows, train_here
 from tests.support.site import SOIL, Site, new_record
 
@@ -19,7 +19,7 @@ def live_in(site):
     book = site.create_book(context=context, train_from="full")
     book.fill(soil_rows(40))
     load(site, "ph,kind,yield\n5.5,clay,43\n7.25,sand,44.5\n")
-    terminal, photo = book.terminal(), f"data:image/jpeg;base64,{base64.b64encode(JPEG).decode()}"
+    terminal, photo = book.terminal(), photos.data_url("rust")
     record = new_record({"ph": 0.1 + 0.2, "photo": photo, "note": 'Глина, "wet"'}, subject="plot 7")
     terminal.submit(record, record | {"values": {"ph": 9}})
     terminal.correct(record, record["values"] | {"ph": 6.3})

@@ -84,7 +84,8 @@ def correct(
         missed_request=send_backs.is_unseen(tx, record, correction.answers, saved_at),
         shown=correction.shown,
     )
-    return Receipt(id=str(uuid), status=store(tx, visit, record, change))
+    status = store(tx, visit, record, change)
+    return Receipt(id=str(uuid), status=status, warnings=checked.unreadable or None)
 
 
 def lock(tx: Session, book: Book, uuid: UUID) -> Record:

@@ -32,9 +32,10 @@ def compare(
 
     `stored` is None for an erased record, whose values must not come back.
     """
-    if stored is None or stored == sent.values:
+    as_sent = {**sent.values, **sent.digests_as_sent}
+    if stored is None or stored in (sent.values, as_sent):
         return "repeated"
-    _keep(tx, record_id, sent, user_id, tokens.digest(json.dumps(sent.values, sort_keys=True)))
+    _keep(tx, record_id, sent, user_id, tokens.digest(json.dumps(as_sent, sort_keys=True)))
     return "conflict"
 
 

@@ -98,7 +98,7 @@ def _check(
         # A microsecond apart, records with no time of their own keep the order of their batch.
         received_at = now - (len(sent) - position) * timedelta.resolution
         row = _row(delivery, new, checked, proven, received_at, skew)
-        receipt = Receipt(id=str(new.id), status="stored")
+        receipt = Receipt(id=str(new.id), status="stored", warnings=checked.unreadable or None)
         receipts.append(receipt)
         accepted.append(_Accepted((row.book_id, new.id.int), checked, row, receipt, new.shown))
     return receipts

@@ -1,6 +1,12 @@
 """Photos travel inside their record, so both arrive or neither does. They are stored apart."""
 
+import base64
+import dataclasses
+import hashlib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -8,7 +14,7 @@ from sqlalchemy.orm import Session
 from taskbook import db
 from taskbook.errors import InvalidValues, NotFound, Problem, printable
 from taskbook.services.records import unread_photos
-from taskbook.spec import Field, Values
+from taskbook.spec import BadValue, Field, Values, jpegs
 from taskbook.tables import Record, StoredPhoto
 
 NO_SUCH_PHOTO = "The record has no such photo."
@@ -17,24 +23,85 @@ NO_SUCH_PHOTO = "The record has no such photo."
 Photos = dict[str, bytes]
 
 
+class Decoded(str):
+    """A data URL that also carries its JPEG as it is stored, or why it has none."""
+
+    outcome: bytes | BadValue
+
+
+@dataclass
+class Uploads:
+    """The photos that came inside an entry."""
+
+    photos: Photos = dataclasses.field(default_factory=dict)
+    # By key, the digests of the files that are not stored as they came. Earlier releases did so.
+    digests_as_sent: dict[str, str] = dataclasses.field(default_factory=dict)
+    unreadable: list[Problem] = dataclasses.field(default_factory=list)
+
+
+def sent_in(documents: Iterable[dict[str, Any]]) -> list[tuple[dict[str, Any], str]]:
+    """Return each document and key, among unchecked values, that holds a picture's data URL."""
+    return [
+        (values, key)
+        for values in documents
+        for key, value in values.items()
+        if isinstance(value, str) and value.startswith("data:image/")
+    ]
+
+
+def decode_ahead(places: Iterable[tuple[dict[str, Any], str]]) -> None:
+    """Decode the pictures that `sent_in` found, so that no transaction has to wait for that."""
+    for values, key in places:
+        # A value that is no base64 will be refused when it is checked.
+        with suppress(ValueError):
+            decoded = Decoded(values[key])
+            decoded.outcome = _outcome(base64.b64decode(decoded.partition(",")[2]))
+            values[key] = decoded
+
+
+def _outcome(file: bytes) -> bytes | BadValue:
+    try:
+        return jpegs.normalised(file)
+    except BadValue as error:
+        # Its traceback would keep the decoded pixels in memory.
+        return BadValue(error.code, str(error))
+
+
 def lift_out(
-    tx: Session, file_fields: Iterable[Field], values: Values, record: Record | None = None
-) -> Photos:
+    tx: Session,
+    file_fields: Iterable[Field],
+    values: Values,
+    record: Record | None = None,
+    stored: Values | None = None,
+) -> Uploads:
     """Return the uploads in checked `values`, and leave their digests in their place.
 
     A correction of `record` may name a photo that the record has, instead of sending it again.
+    A picture that cannot be decoded costs only itself: its field keeps what it has in `stored`.
     """
-    photos = {}
+    uploads = Uploads()
     for field in file_fields:
         if field.key not in values:
             continue
-        digest, jpeg = field.split_file(values[field.key])
+        sent = values[field.key]
+        digest, file = field.split_file(sent)
         values[field.key] = digest
-        if jpeg is not None:
-            photos[digest] = jpeg
-        elif record is None or not _is_stored(tx, record, digest):
+        if record and _is_stored(tx, record, digest):
+            continue
+        if file is None:
             raise InvalidValues([Problem(field.key, "not_photo", NO_SUCH_PHOTO)])
-    return photos
+        outcome = sent.outcome if isinstance(sent, Decoded) else _outcome(file)
+        if outcome != file:
+            uploads.digests_as_sent[field.key] = digest
+        if isinstance(outcome, bytes):
+            values[field.key] = hashlib.sha256(outcome).hexdigest()
+            uploads.photos[values[field.key]] = outcome
+            continue
+        uploads.unreadable.append(Problem(field.key, outcome.code, f"{outcome} It is not stored."))
+        del values[field.key]
+        if stored and field.key in stored:
+            values[field.key] = stored[field.key]
+    return uploads
 
 
 def store(tx: Session, record_id: int, photos: Mapping[str, bytes]) -> None:

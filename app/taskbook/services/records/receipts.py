@@ -1,5 +1,6 @@
 """What terminals send, and the receipts that let them forget it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -27,11 +28,15 @@ Status = Literal["stored", "repeated", "conflict", "refused"]
 
 
 class Receipt(BaseModel):
-    """Any status but "refused" means that the server holds these values."""
+    """Any status but "refused" means that the server holds these values.
+
+    `warnings` names any photo among them that is no readable picture, and so was not kept.
+    """
 
     id: str
     status: Status
     errors: list[Problem] | None = Field(default=None, exclude_if=lambda errors: not errors)
+    warnings: list[Problem] | None = Field(default=None, exclude_if=lambda warnings: not warnings)
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ class Checked:
     subject: str | None
     reference: str | None
     observed_at: datetime | None
+    digests_as_sent: Mapping[str, str]  # `photos.Uploads` explains these two.
+    unreadable: list[Problem]
 
 
 class Entry(BaseModel):
@@ -114,10 +121,15 @@ class Checker:
             message = f"The book has no version {entry.version}."
             raise InvalidValues([Problem("version", "no_version", message)])
         values = spec.check(entry.values, stored)
+        uploads = photos.lift_out(
+            self._tx, self._file_fields[entry.version], values, record, stored
+        )
         return Checked(
             version=entry.version,
             values=values,
-            photos=photos.lift_out(self._tx, self._file_fields[entry.version], values, record),
+            photos=uploads.photos,
+            digests_as_sent=uploads.digests_as_sent,
+            unreadable=uploads.unreadable,
             subject=entry.subject or value_of(spec.subject_field, values),
             reference=entry.reference or value_of(spec.reference_field, values),
             observed_at=self._book.calendar.instant_of(value_of(spec.date_field, values)),

@@ -1,7 +1,7 @@
 """A book as the rows of a spreadsheet."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -24,41 +24,54 @@ RECORDS_AT_ONCE = 2000
 
 # A record's id and a target's key.
 _RecordTarget = tuple[int, str]
+# Gives the cell for a photo, from its record's id and its digest.
+NamePhoto = Callable[[int, str], str]
 
 
 @contextmanager
 def download(db: Database, visit: Visit, plain: bool, format: str) -> Iterator[Iterator[OutputRow]]:
     """Note an export in the audit trail, and give its `rows` for as long as the block lasts."""
-    # A full disk must not lock the data in.
-    with suppress(Unavailable), db.write() as tx:
-        audit.log(tx, visit.actor, Action.RECORDS_EXPORTED, visit.book.id, format=format)
+    note(db, visit, format)
     with db.read() as tx:
         yield rows(tx, visit.book, plain)
 
 
-def rows(tx: Session, book: Book, plain: bool) -> Iterator[OutputRow]:
+def note(db: Database, visit: Visit, format: str) -> None:
+    """Note an export in the audit trail."""
+    # A full disk must not lock the data in.
+    with suppress(Unavailable), db.write() as tx:
+        audit.log(tx, visit.actor, Action.RECORDS_EXPORTED, visit.book.id, format=format)
+
+
+def _by_digest(_record_id: int, digest: str) -> str:
+    return digest
+
+
+def rows(
+    tx: Session, book: Book, plain: bool, name_photo: NamePhoto = _by_digest
+) -> Iterator[OutputRow]:
     """Yield the header, then the records in order of entry, with every version's columns.
 
     A `plain` export has only the parameters and the verdicts. It cannot say where a verdict came
     from, so it leaves out rules' guesses, which would pass for facts.
     """
     spec = books.whole_spec(tx, book)
-    return _plain_rows(tx, book, spec) if plain else _full_rows(tx, book, spec)
+    return (_plain_rows if plain else _full_rows)(tx, book, spec, name_photo)
 
 
-def _plain_rows(tx: Session, book: Book, spec: Spec) -> Iterator[OutputRow]:
+def _plain_rows(tx: Session, book: Book, spec: Spec, name_photo: NamePhoto) -> Iterator[OutputRow]:
     yield [field.key for field in (*spec.parameters, *spec.targets)]
     for part in tx.execute(_listing(book)).partitions():
         verdicts = _verdicts(tx, [record.id for record, *_ in part])
         for record, values, *_ in part:
-            row = [_cell(field, values.get(field.key)) for field in spec.parameters]
+            row = _entered_cells(spec.parameters, record, values, name_photo)
             for target in spec.targets:
                 value, source = verdicts.get((record.id, target.key), (None, None))
                 row.append(None if source == Source.RULE else _cell(target, value))
             yield row
 
 
-def _full_rows(tx: Session, book: Book, spec: Spec) -> Iterator[OutputRow]:
+def _full_rows(tx: Session, book: Book, spec: Spec, name_photo: NamePhoto) -> Iterator[OutputRow]:
     endings = ("", " (source)", " (labels)")
     target_columns = [target.key + ending for target in spec.targets for ending in endings]
     yield [*spec.entered, *target_columns, *RECORD_COLUMNS]
@@ -68,7 +81,7 @@ def _full_rows(tx: Session, book: Book, spec: Spec) -> Iterator[OutputRow]:
         verdicts = _verdicts(tx, record_ids)
         labels = _labels_as_text(tx, record_ids)
         for record, values, version, author, terminal in part:
-            row = [_cell(field, values.get(key)) for key, field in spec.entered.items()]
+            row = _entered_cells(spec.entered.values(), record, values, name_photo)
             stamped = []
             for target in spec.targets:
                 value, source = verdicts.get((record.id, target.key), (None, None))
@@ -91,6 +104,17 @@ def _listing(book: Book) -> Select[Record, Values, int, str, str]:
         .order_by(Record.entered_at, Record.received_at, Record.id)
         .execution_options(yield_per=RECORDS_AT_ONCE)
     )
+
+
+def _entered_cells(
+    fields: Iterable[Field], record: Record, values: Values, name_photo: NamePhoto
+) -> list[Any]:
+    return [
+        name_photo(record.id, values[field.key])
+        if field.names_a_file and field.key in values
+        else _cell(field, values.get(field.key))
+        for field in fields
+    ]
 
 
 def _cell(field: Field, value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A photo, taken on a terminal."""
+"""A photo, taken on a terminal or imported."""
 
 import base64
 import hashlib
@@ -15,13 +15,15 @@ from taskbook.spec.fields.base import BadValue, Control, EncodableField, kind
 from taskbook.spec.pictures import FEATURES, EncodedPhoto
 
 MAX_CHARACTERS = 2_000_000
-UPLOAD = re.compile(r"data:image/jpeg;base64,/9j/[A-Za-z0-9+/]*={0,2}")
+UPLOAD = re.compile(
+    r"data:image/(?:jpeg;base64,/9j/|png;base64,iVBO|webp;base64,UklG)[A-Za-z0-9+/]*={0,2}"
+)
 DIGEST = re.compile(r"[0-9a-f]{64}")
 
 
 @kind
 class Photo(EncodableField):
-    """Arrives as a JPEG data URL, and is stored as the digest that names it."""
+    """Arrives as a data URL, and is stored as the digest that names its JPEG."""
 
     type: Literal["photo"] = "photo"
 
@@ -35,14 +37,14 @@ class Photo(EncodableField):
             is_whole_base64 = len(value.partition(",")[2]) % 4 == 0
             if DIGEST.fullmatch(value) or (UPLOAD.fullmatch(value) and is_whole_base64):
                 return value
-        raise BadValue("not_photo", "This is not a JPEG photo.")
+        raise BadValue("not_photo", "This is not a JPEG, PNG or WebP photo.")
 
     def split_file(self, value: str) -> tuple[str, bytes | None]:
-        """Return the digest, and the JPEG unless the value only names one that is stored."""
+        """Return the digest and the file as it was sent, or no file if the value is a digest."""
         if DIGEST.fullmatch(value):
             return value, None
-        jpeg = base64.b64decode(value.partition(",")[2])
-        return hashlib.sha256(jpeg).hexdigest(), jpeg
+        file = base64.b64decode(value.partition(",")[2])
+        return hashlib.sha256(file).hexdigest(), file
 
     @property
     def control(self) -> Control:

@@ -3,13 +3,15 @@
 from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
 from taskbook.errors import Forbidden
 from taskbook.services.books import terminals
 from taskbook.services.editing import corrections
+from taskbook.services.records import photos
 from taskbook.services.records.intake import Delivery
-from taskbook.services.records.receipts import Batch, Correction, Receipt
+from taskbook.services.records.receipts import Batch, Correction, NewRecord, Receipt
 from taskbook.services.transfer import sync
 from taskbook.services.transfer.sync import Call, News
 from taskbook.spec.text import Line, Name
@@ -43,6 +45,10 @@ class Enrolment(BaseModel):
 async def submit_records(batch: Batch, visit: Entering, request: Request) -> Receipts:
     """Store records. Safe to repeat until each has a receipt."""
     commits: SharedCommits = request.app.state.intake
+    if pictures := photos.sent_in(
+        new.values for new in batch.records if isinstance(new, NewRecord)
+    ):
+        await run_in_threadpool(photos.decode_ahead, pictures)
     # Commit before answering: the terminal deletes its copy on a receipt.
     return Receipts(receipts=await commits.join(Delivery(visit.actor, visit.book, batch)))
 
@@ -50,6 +56,7 @@ async def submit_records(batch: Batch, visit: Entering, request: Request) -> Rec
 @router.post("/records/{uuid}/revisions")
 def correct_record(uuid: UUID, correction: Correction, visit: Entering, db: Db) -> Receipts:
     """Correct a record, naming the revision that this replaces. Safe to repeat."""
+    photos.decode_ahead(photos.sent_in([correction.values]))
     with db.write() as tx:
         return Receipts(receipts=[corrections.correct(tx, visit, uuid, correction)])
 

@@ -1,18 +1,19 @@
-"""The route that reads one record."""
+"""The routes that read one record, or export them all."""
 
 from datetime import datetime
 from typing import Any, Self
 from uuid import UUID
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from taskbook.services.editing import history
 from taskbook.services.editing.history import History
 from taskbook.spec import Values
 from taskbook.tables import Label, RecordStatus, Source
+from taskbook.web import downloads
 from taskbook.web.api.bodies import JsonRoute
-from taskbook.web.api.callers import Reading
+from taskbook.web.api.callers import Managing, Reading
 from taskbook.web.context import Db
 
 router = APIRouter(
@@ -106,3 +107,11 @@ def read_record(uuid: UUID, visit: Reading, db: Db) -> StoredRecord:
     """
     with db.read() as tx:
         return StoredRecord.of(history.of_record(tx, visit, uuid))
+
+
+@router.get("/export", response_class=Response)
+def download_records(
+    visit: Managing, db: Db, format: downloads.ExportFormat = "csv", plain: bool = False
+) -> Response:
+    """Return the records as CSV, as XLSX, or as a ZIP of a sheet and the photos that it names."""
+    return downloads.export(db, visit, plain, format)

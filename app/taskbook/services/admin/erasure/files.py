@@ -12,7 +12,7 @@ from taskbook.services.admin.erasure import searching
 from taskbook.services.admin.erasure.names import Names, is_distinctive
 from taskbook.services.admin.erasure.traces import Traces, of_records
 from taskbook.services.jobs import queue
-from taskbook.services.transfer.imports import uploads
+from taskbook.services.transfer.imports import upload_parts, uploads
 from taskbook.services.transfer.imports.choices import Reading
 from taskbook.tables import (
     Book,
@@ -20,6 +20,7 @@ from taskbook.tables import (
     Import,
     ImportStatus,
     Label,
+    PhotoOrigin,
     Record,
     Revision,
     WaitingFact,
@@ -45,7 +46,9 @@ def search_uploads(tx: Session, book: Book, traces: Traces) -> SearchedUploads:
     for upload in _unconfirmed(tx, book):
         wanted = names_here if upload.book_id == book.id else names
         data = tx.scalar(select(Import.data).filter_by(id=upload.id)) or b""
-        by_outcome[_names_it(upload, names) or searching.holds(data, wanted)].append(upload.id)
+        # Nobody can search pictures.
+        holds = None if upload_parts.exist(tx, upload.id) else searching.holds(data, wanted)
+        by_outcome[_names_it(upload, names) or holds].append(upload.id)
     return SearchedUploads(by_outcome[True], by_outcome[None], by_outcome[False])
 
 
@@ -98,6 +101,17 @@ def erase(
         # A refusal may quote a cell of the subject without naming it.
         if row in naming or row.id in source_ids or row.status is ImportStatus.FAILED:
             _blank(row, names)
+    _forget_file_names(tx, book, names)
+
+
+def _forget_file_names(tx: Session, book: Book, names: Names) -> None:
+    """Forget what other records' photos were called, where that names the subject."""
+    if not any(map(is_distinctive, names.names)):
+        return
+    origins = select(PhotoOrigin).join(Record, Record.id == PhotoOrigin.record_id)
+    for origin in tx.scalars(origins.where(Record.book_id == book.id)).all():
+        if names.are_in([origin.name, origin.name.replace("_", " ")]):
+            tx.delete(origin)
 
 
 def forget_readings(tx: Session, book: Book, names: Names) -> None:

@@ -128,6 +128,7 @@ def _delete_unused_photos(tx: Session, record_id: int) -> None:
     documents = [
         *tx.scalars(select(Revision.values).filter_by(record_id=record_id)),
         *tx.scalars(select(Conflict.values).filter_by(record_id=record_id)),
+        *tx.scalars(select(CellConflict.value).filter_by(record_id=record_id)),
     ]
     is_unused = StoredPhoto.digest.not_in(set(texts_in(documents)))
     tx.execute(delete(StoredPhoto).where(StoredPhoto.record_id == record_id, is_unused))

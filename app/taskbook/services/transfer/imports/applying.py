@@ -25,6 +25,13 @@ def apply(tx: Session, book: Book, import_: Import, file: MatchedFile, merge: Me
     """Bring back the records of undone imports, and write the updates and the conflicts."""
     updates = merge.cells[Outcome.UPDATE]
     _restore(tx, import_.id, file.matches.restored)
+    file.plan.pictures.store(
+        tx,
+        (
+            (cell.record_id, (cell.key, cell.position))
+            for cell in (*updates, *merge.cells[Outcome.CONFLICT])
+        ),
+    )
     _revise(tx, book, import_, file.plan, merge)
     _label(tx, book, import_, file.plan, merge)
     waiting.add(

@@ -8,6 +8,7 @@ from taskbook.services.transfer.imports import (
     checking,
     matching,
     merging,
+    missing_pictures,
     rebuilding,
     renamed_results,
     snapshots,
@@ -41,6 +42,9 @@ def match(tx: Session, plan: Plan) -> MatchedFile:
     rebuilt = rebuilding.of_old_imports(tx, plan.book) if plan.book else []
     stored = snapshots.stored(tx, plan.book) if plan.book else []
     matches = matching.find(tx, plan, file, _newest_first(stored + rebuilt))
+    plan = missing_pictures.settle(tx, plan, matches)
+    if plan.pictures.faults:
+        file = _snapshot_of(plan)
     if plan.contents is Contents.RESULTS:
         checking.check_results(plan, matches)
         new_positions = []

@@ -21,16 +21,19 @@ from taskbook.services.transfer.imports import (
     applying,
     comparing,
     identities,
+    pictures,
     plans,
     snapshots,
     staging,
     summaries,
     turns,
+    upload_parts,
 )
 from taskbook.services.transfer.imports.choices import Choices
 from taskbook.services.transfer.imports.comparing import MatchedFile
 from taskbook.services.transfer.imports.plans import Plan
 from taskbook.services.transfer.imports.summaries import Summary
+from taskbook.sheets.album import OnProgress
 from taskbook.sheets.table import Table
 from taskbook.tables import Book, Import, ImportStatus, User
 
@@ -40,6 +43,7 @@ ProgressCallback = Callable[[int], None]
 # Terminals wait for each transaction. A record itself costs as much to write as so many cells.
 CELLS_IN_A_TRANSACTION = 1_000_000
 CELLS_FOR_A_RECORD = 32
+CELLS_FOR_A_PICTURE = 10_000
 
 UNDER_WAY = (ImportStatus.READING, ImportStatus.RUNNING)
 
@@ -56,10 +60,24 @@ def dry_run(tx: Session, plan: Plan) -> Summary:
     return summaries.summarise(tx, file, comparing.merge(tx, file))
 
 
-def plan_table(db: Database, table: Table, choices: Choices, file_name: str) -> Plan:
+def plan_table(
+    db: Database,
+    table: Table,
+    choices: Choices,
+    file_name: str,
+    on_picture: OnProgress | None = None,
+) -> Plan:
     """Return the plan for a table that has been read by `choices.hints_for` its book."""
     with db.read() as tx:
-        return plans.make(tx, table, choices, file_name)
+        plan = plans.make(tx, table, choices, file_name)
+    return with_pictures(db, plan, table, on_picture)
+
+
+def with_pictures(db: Database, plan: Plan, table: Table, on_picture: OnProgress | None) -> Plan:
+    """Return a plan with its photos. Decoding them is slow, so it is done in no transaction."""
+    read = pictures.read(db, plan.book, plan.rows.file_names, table.album, on_picture)
+    rows = replace(plan.rows, columns=plan.rows.columns | read.columns())
+    return replace(plan, rows=rows, pictures=read)
 
 
 def load_now(
@@ -85,6 +103,10 @@ def load(
 ) -> FinishedImport:
     """Carry out a running import's plan. Nothing shows in the book until the last transaction."""
     db.expect_many_rows()
+    if plan.book is None and plan.pictures.faults:
+        # No book should be made of a file that has no row to give it.
+        with db.read() as tx:
+            comparing.match(tx, plan)
     with db.write() as tx:
         book = _take_book(tx, import_id, plan)
     staging.clear_leftovers(db, book, import_id)
@@ -101,6 +123,7 @@ def load(
         import_.messages = summary.messages
         import_.data = None
         import_.preview = None
+        upload_parts.clear(tx)
         changes.note(tx, book.id)
         audit.log(tx, _user_of(tx, import_), Action.FILE_IMPORTED, book.id, file=import_.file_name)
     return FinishedImport(import_id, summary)
@@ -118,6 +141,7 @@ def mark_failed(tx: Session, import_id: int, cause: Message) -> None:
         .where(Import.id == import_id, Import.status.in_(UNDER_WAY))
         .values(status=ImportStatus.FAILED, messages=[cause], data=None, preview=None)
     )
+    upload_parts.clear(tx)
 
 
 def _take_book(tx: Session, import_id: int, plan: Plan) -> Book:
@@ -154,7 +178,10 @@ def _stage(
     plan, positions = file.plan, file.new_positions
     version = book.version + 1 if _widens(plan, book) else book.version
     uuids = identities.new_uuids(len(positions))
-    size = CELLS_IN_A_TRANSACTION // (len(plan.rows.columns) + CELLS_FOR_A_RECORD)
+    cells_in_a_row = len(plan.rows.columns) + CELLS_FOR_A_RECORD
+    if plan.pictures.brought:
+        cells_in_a_row += CELLS_FOR_A_PICTURE * len(plan.pictures.names)
+    size = max(1, CELLS_IN_A_TRANSACTION // cells_in_a_row)
     record_ids: list[int] = []
     for part, its_uuids in zip(slices(positions, size), slices(uuids, size), strict=True):
         with db.write() as tx:

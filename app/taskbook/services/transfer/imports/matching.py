@@ -21,7 +21,14 @@ from taskbook.messages.imports import (
 )
 from taskbook.services.records import references
 from taskbook.services.records.references import Candidate
-from taskbook.services.transfer.imports import digests, erasing, lining_up, reuse, subjects
+from taskbook.services.transfer.imports import (
+    digests,
+    erasing,
+    lining_up,
+    picture_matching,
+    reuse,
+    subjects,
+)
 from taskbook.services.transfer.imports.digests import GAP, NOWHERE, Positions
 from taskbook.services.transfer.imports.plans import Plan
 from taskbook.services.transfer.imports.snapshots import NO_RECORD, Snapshot
@@ -98,7 +105,9 @@ def _match_records(
     candidates = _candidates(tx, book, plan, matches)
     _match_sole_candidates(candidates, matches)
     is_named = np.isin(np.arange(len(file)), list(candidates))
-    if not reuse.match_anew(tx, plan, file, earlier, matches.record_ids, is_named, matches.notes):
+    if plan.photo_inputs and not file.references.any():
+        picture_matching.match(plan, matches.record_ids, matches.notes)
+    elif not reuse.match_anew(tx, plan, file, earlier, matches.record_ids, is_named, matches.notes):
         lining_up.match(tx, plan, file, earlier, matches.record_ids, is_named, matches.notes)
         _match_last_candidates(tx, plan, candidates, matches)
     _set_withdrawn_apart(tx, book, plan.rows.numbers, matches)

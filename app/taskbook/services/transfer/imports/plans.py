@@ -1,5 +1,6 @@
 """A file's cells as values of its book's fields, read and checked before anything is written."""
 
+import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ from taskbook.services.transfer.imports.choices import (
     to_remember,
     with_remembered,
 )
+from taskbook.services.transfer.imports.pictures import Pictures
 from taskbook.sheets import inference, rows
 from taskbook.sheets.inference import ColumnKind
 from taskbook.sheets.rows import CheckedRows
@@ -48,6 +50,16 @@ class Plan:
     reading: Reading  # What the book will remember.
     reference_column: str | None = None
     names_subjects: bool = False  # It has results whose `references` are their records' subjects.
+    pictures: Pictures = dataclasses.field(default_factory=Pictures)
+
+    @cached_property
+    def photo_inputs(self) -> list[str]:
+        """The keys of the file's parameters if all of them are photos, or else none."""
+        keys = [parameter.key for parameter in self.spec.parameters]
+        has_others = any(
+            key in self.rows.columns and key not in self.pictures.names for key in keys
+        )
+        return [] if has_others else [key for key in keys if key in self.pictures.names]
 
     @cached_property
     def references(self) -> Sequence[str | None]:

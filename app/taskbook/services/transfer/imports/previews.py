@@ -50,6 +50,7 @@ class Preview(BaseModel):
     only_facts: bool = False
     summary: Summary | None = None
     keepable_rows: list[int] = []  # Those left out that the user may call data.
+    pictures_read: tuple[int, int] | None = None  # So many of so many, while they are decoded.
 
     @property
     def kinds(self) -> dict[str, ColumnKind]:

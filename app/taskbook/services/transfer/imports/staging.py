@@ -59,6 +59,10 @@ def stage(tx: Session, book: Book, version: int, import_: Import, part: Part) ->
         raise WrongState("A record of the file reached the book meanwhile. Import the file again.")
     for target in part.plan.rows.spec.targets:
         label_writer.add_first(tx, _labels(import_, part, target.key, record_ids))
+    pictures = part.plan.pictures
+    for key in pictures.names:
+        places = ((key, position) for position in part.positions)
+        pictures.store(tx, zip(record_ids, places, strict=True))
     return record_ids
 
 

@@ -140,8 +140,14 @@ def _listed(tx: Session, plan: Plan, cells: Sequence[Difference], merge: Merge) 
     names = {record_id: (str(uuid), reference) for record_id, uuid, reference in records}
     fields = {field.key: field for field in plan.rows.spec.fields}
 
-    def shown(key: str, value: Any) -> str:
-        return "" if value is None else printable(fields[key].as_typed(value), LONGEST_VALUE)
+    def shown(cell: Difference, value: Any) -> str:
+        if value is None:
+            return ""
+        if not fields[cell.key].names_a_file:
+            return printable(fields[cell.key].as_typed(value), LONGEST_VALUE)
+        is_the_files = value == cell.in_file
+        name = plan.pictures.name_at((cell.key, cell.position)) if is_the_files else "a photo"
+        return printable(name, LONGEST_VALUE)
 
     def in_book(cell: Difference) -> Any:
         """A target that has no fact may have a verdict."""
@@ -156,8 +162,8 @@ def _listed(tx: Session, plan: Plan, cells: Sequence[Difference], merge: Merge) 
                 record=names[cell.record_id][0],
                 reference=names[cell.record_id][1],
                 field=fields[cell.key].name,
-                in_book=shown(cell.key, in_book(cell)),
-                in_file=shown(cell.key, cell.in_file),
+                in_book=shown(cell, in_book(cell)),
+                in_file=shown(cell, cell.in_file),
             )
             for cell in first
         ],

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from taskbook.errors import WrongState
 from taskbook.messages.imports import ImportUnfinished
+from taskbook.services.transfer.imports import upload_parts
 from taskbook.tables import Book, Import, ImportStatus
 
 
@@ -17,6 +18,7 @@ def stop_others(tx: Session, book: Book, but: int = 0) -> None:
         .where(Import.id != but, Import.rows > 0)
         .values(status=ImportStatus.FAILED, messages=[ImportUnfinished()], data=None, preview=None)
     )
+    upload_parts.clear(tx)
 
 
 def lock_running(tx: Session, import_id: int) -> Import:

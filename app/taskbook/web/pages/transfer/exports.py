@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, Response
 
-from taskbook.services.transfer import exports
 from taskbook.web import downloads
 from taskbook.web.context import Db
 from taskbook.web.page import Managing
@@ -12,7 +11,6 @@ router = APIRouter(prefix="/books/{slug}")
 
 @router.get("/export")
 def export_records(
-    page: Managing, db: Db, format: downloads.Format = "csv", plain: bool = False
+    page: Managing, db: Db, format: downloads.ExportFormat = "csv", plain: bool = False
 ) -> Response:
-    with exports.download(db, page.visit, plain, format) as rows:
-        return downloads.table(rows, page.book.slug, format)
+    return downloads.export(db, page.visit, plain, format)

@@ -1,7 +1,6 @@
 """Bringing spreadsheets in: records, late results, or a whole new book."""
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel
 
 from taskbook.db import Database
 from taskbook.services.transfer.imports import history, undoing, uploads
@@ -9,15 +8,11 @@ from taskbook.services.transfer.imports.history import ImportView
 from taskbook.tables import Book, ImportStatus
 from taskbook.web import import_choices
 from taskbook.web.context import Db, RowId
-from taskbook.web.forms import Upload, on_refusal
-from taskbook.web.guards import MAX_UPLOAD_BYTES
+from taskbook.web.forms import on_refusal
+from taskbook.web.guards import MAX_IMPORT_BYTES
 from taskbook.web.page import Managing, Page, ServerAdmin, SignedIn
 
 router = APIRouter()
-
-
-class SpreadsheetForm(BaseModel):
-    file: Upload
 
 
 @router.get("/imports")
@@ -25,7 +20,7 @@ def import_book_form(page: ServerAdmin) -> Response:
     return page.render("transfer/imports/new_book.html")
 
 
-@router.post("/imports", max_body_size=MAX_UPLOAD_BYTES)
+@router.post("/imports", max_body_size=MAX_IMPORT_BYTES)
 def upload_new_book(page: ServerAdmin, db: Db) -> Response:
     return _receive(page, db, None)
 
@@ -37,15 +32,13 @@ def list_imports(page: Managing, db: Db) -> Response:
     return page.render("transfer/imports/list.html", imports=imports)
 
 
-@router.post("/books/{slug}/records/imports", max_body_size=MAX_UPLOAD_BYTES)
+@router.post("/books/{slug}/records/imports", max_body_size=MAX_IMPORT_BYTES)
 def upload_import(page: Managing, db: Db) -> Response:
     return _receive(page, db, page.book)
 
 
 def _receive(page: Page, db: Database, book: Book | None) -> Response:
-    file = page.form.read(SpreadsheetForm).file
-    with db.write() as tx:
-        import_id = uploads.receive(tx, page.user, book, file.name, file.data)
+    import_id = uploads.receive(db, page.user, book, *page.form.stream())
     return page.redirect("show_import", import_id=import_id)
 
 
@@ -70,6 +63,14 @@ def choose_import(import_id: RowId, page: SignedIn, db: Db) -> Response:
         choices, load = import_choices.read(page.form, view)
         with db.write() as tx:
             uploads.choose(tx, import_id, choices, load)
+    return page.redirect("show_import", import_id=import_id)
+
+
+@router.post("/imports/{import_id}/cancel")
+def cancel_import(import_id: RowId, page: SignedIn, db: Db) -> Response:
+    _admit(page, db, import_id)
+    with db.write() as tx:
+        uploads.cancel(tx, import_id)
     return page.redirect("show_import", import_id=import_id)
 
 
