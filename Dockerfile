@@ -20,6 +20,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 \
 
 USER 10001
 WORKDIR /home/taskbook
-ENV TASKBOOK_DATA=/data
+# The volume keeps the photo encoder too, so that a new container need not download it again.
+ENV TASKBOOK_DATA=/data HF_HOME=/data/huggingface
 EXPOSE 8000
 CMD ["taskbook", "serve", "--host", "0.0.0.0"]

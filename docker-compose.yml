@@ -18,6 +18,7 @@ x-settings: &settings
   TASKBOOK_DATABASE_URL: postgresql://taskbook:${POSTGRES_PASSWORD:?Choose one in .env}@database/taskbook
   TASKBOOK_PUBLIC_URL: https://${TASKBOOK_DOMAIN:?Give it in .env}
   TASKBOOK_DASK_ADDRESS: ${TASKBOOK_DASK_ADDRESS:-}
+  TASKBOOK_PHOTO_ENCODER: ${TASKBOOK_PHOTO_ENCODER:-}
   TASKBOOK_BACKUP_HOURS: ${TASKBOOK_BACKUP_HOURS:-}
   TASKBOOK_BACKUPS_KEPT: ${TASKBOOK_BACKUPS_KEPT:-}
   TASKBOOK_METRICS_TOKEN: ${TASKBOOK_METRICS_TOKEN:-}
@@ -71,7 +72,7 @@ services:
     command: [taskbook, worker]
     environment: *settings
     volumes: ["data:/data"]
-    networks: [private, outside] # Webhooks go out.
+    networks: [private, outside] # For webhooks, and to download the photo encoder.
     depends_on:
       migrate: { condition: service_completed_successfully }
     healthcheck:

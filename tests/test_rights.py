@@ -50,7 +50,7 @@ ALLOWED = [
         GET {BOOK}/training/live, GET {BOOK}/training/{{run_id}}/card, GET {BOOK}/ask/file,
         POST {BOOK}/ask/file, GET {BOOK}/ask/questions, POST {BOOK}/ask/questions,
         POST {BOOK}/ask/questions/{{uuid}}/remarks, POST {BOOK}/ask/questions/{{uuid}}/withdraw,
-        GET {BOOK}/media/{{digest}}, GET {BOOK}/ask/series""",
+        GET {BOOK}/media/{{digest}}, GET {BOOK}/ask/series, GET {BOOK}/photo-reading""",
     ),
     (
         OPERATORS | {"terminal"},

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from textwrap import dedent
 
 import httpx
 import pytest
@@ -27,7 +28,11 @@ def test_the_logs_are_json_and_hold_no_secret(taskbook):
 
 
 def test_the_web_process_never_loads_torch():
-    script = "import sys, taskbook.cli.commands, taskbook.server.run; print('torch' in sys.modules)"
+    script = dedent("""
+        import sys, taskbook.cli.commands, taskbook.server.run
+        from taskbook.services.jobs import registry
+        registry.kinds()
+        print(bool({"torch", "transformers", "huggingface_hub"} & set(sys.modules)))""")
 
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 

@@ -9,10 +9,12 @@ import typer
 from taskbook.cli import common
 from taskbook.cli.common import say
 from taskbook.errors import Refusal, Unavailable, WrongState
+from taskbook.messages.photo_reading import EncoderDownloading
 from taskbook.services.admin import status as server_status
 from taskbook.services.admin.backups import copying
 from taskbook.services.admin.erasure import scrubbing
 from taskbook.services.admin.status import MEGABYTE, ServerStatus
+from taskbook.services.runs import encoder_files
 
 commands = typer.Typer()
 
@@ -48,6 +50,15 @@ def compact() -> None:
 
 
 @commands.command()
+def fetch_encoder(folder: Annotated[Path, typer.Argument(metavar="FOLDER")]) -> None:
+    """Put the photo encoder in a folder, to be copied to a server with no internet."""
+    with common.console.status("Fetching the photo encoder") as line:
+        encoder_files.fill(folder, lambda share: line.update(str(EncoderDownloading(share=share))))
+    say(f"The photo encoder is in {folder}.")
+    say("Copy that folder to the server, and set TASKBOOK_PHOTO_ENCODER to it there.")
+
+
+@commands.command()
 def migrate() -> None:
     """Create the database, or bring it up to this version, and do nothing else."""
     with common.database():
@@ -80,6 +91,9 @@ def _print_status(server: ServerStatus) -> None:
     print(f"Workers: {len(server.workers)}")
     print(f"Runs under way: {len(server.runs)}")
     print(f"Other jobs under way: {server.other_jobs.total()}")
+    for book, notice in server.photos:
+        if not notice.is_trouble:
+            print(f"Photos of {book.slug}: {notice.message}")
     print(f"Database: {server.database_bytes / MEGABYTE:,.1f} MB")
     if last := server.last_backup:
         print(f"Last backup: {last.created_at:%Y-%m-%d %H:%M} UTC, {last.path}")

@@ -19,6 +19,7 @@ class AlertKind(StrEnum):
     INPUTS_DRIFTED = "inputs drifted"
     ERASURE_WAITS = "erasure waits"
     OUTLIERS_FOUND = "outliers found"
+    PHOTO_DAMAGED = "photo damaged"
 
 
 class AlertMessage(Message):
@@ -61,6 +62,15 @@ class MilestoneReached(AlertMessage):
 
     records: int
     model: Literal["provisional", "full"]
+
+
+class PhotoUndecodable(AlertMessage):
+    code = "photo_undecodable"
+    kind = AlertKind.PHOTO_DAMAGED
+    cause_key = "{day}"  # Once a day.
+    wording = "A photo is damaged, so the model takes it as unknown."
+
+    day: date
 
 
 class RunFailed(AlertMessage):

@@ -60,3 +60,10 @@ class WordsRepeated(Message):
     wording = "Words and pairs of words that a model can learn from: {terms:,}."
 
     terms: int
+
+
+class DifferentPhotos(Message):
+    code = "different_photos"
+    wording = "Different pictures: {photos:,}."
+
+    photos: int

@@ -15,6 +15,8 @@ class EncodedPhoto(str):
     """A photo's digest that also carries its features. In JSON it is the digest alone."""
 
     features: Floats
+    # If it was encoded for an answer: the maps that `PhotoEncoder.read` gave.
+    maps: Floats | None = None
 
     @classmethod
     def of(cls, digest: str, features: Floats) -> Self:

@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from PIL import Image
 from transformers import Dinov2Model
+from transformers.utils import logging
 
 from taskbook.methods import copies
 from taskbook.methods.arrays import Floats
@@ -32,6 +33,12 @@ TALLIED_BLOCKS = (3, 7, 10)  # From 0.
 # Each tally adds up this many neurons, which loses less than to leave neurons out.
 SIGNS = np.array([1.0, -1.0, 1.0, -1.0])
 LEAST_ROOT = 1e-6
+
+
+def run_quietly_on_one_core() -> None:
+    """Leave this machine's other cores to the web process, and keep progress bars out of logs."""
+    torch.set_num_threads(1)
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
 
 
 class PhotoEncoder:

@@ -14,6 +14,7 @@ from taskbook.errors import NotFound, NotSignedIn, Refusal
 from taskbook.services.accounts import sign_ins
 from taskbook.services.books import access
 from taskbook.services.books.access import Right, Visit
+from taskbook.services.runs import photo_progress
 from taskbook.spec import Target
 from taskbook.tables import Book, Role, User
 from taskbook.web import navigation, rendering
@@ -34,6 +35,7 @@ class Page:
         self.session = BrowserSession(request)
         self.form = Form()
         self.visiting: Visit | None = None
+        self.photo_notice: photo_progress.Notice | None = None
         # If set, the page is rendered with this refusal's message and status.
         self.refusal: Refusal | None = None
         self._links: Links = request.app.state.links
@@ -147,6 +149,7 @@ def _in_book(right: Right) -> Callable[..., Page]:
     def admit(page: _Identified, db: Db, slug: str) -> Page:
         with db.read() as tx:
             page.visiting = access.visit(tx, page.user, slug, right)
+            page.photo_notice = photo_progress.notice(tx, page.book)
         return page
 
     return admit

@@ -16,7 +16,7 @@ from taskbook.services.insights.progress import outlook
 from taskbook.services.insights.progress.report import Outlook
 from taskbook.services.jobs import analyses, queue
 from taskbook.services.labels import waiting
-from taskbook.services.runs import editions, schedule
+from taskbook.services.runs import editions, photo_reading, schedule, stored_photos
 from taskbook.tables import Book
 
 Check = Callable[[Database, Book], None]
@@ -73,6 +73,15 @@ def start_due_run(db: Database, book: Book) -> None:
     if reason:
         with db.write() as tx:
             schedule.start_if_due(tx, book)
+
+
+def read_photos(db: Database, book: Book) -> None:
+    """Queue the job that encodes the book's photos, if it has any to look at."""
+    with db.read() as tx:
+        is_due = stored_photos.is_due(tx, book)
+    if is_due:
+        with db.write() as tx:
+            queue.add(tx, photo_reading.JOB, book.id)
 
 
 def retraining_old_models() -> Check:

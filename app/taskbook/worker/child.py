@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from threading import Thread
 
 from threadpoolctl import threadpool_limits
@@ -13,8 +13,10 @@ from threadpoolctl import threadpool_limits
 from taskbook import logs, memory
 from taskbook.db import SQLITE_FILE, Database
 from taskbook.errors import WrongState
+from taskbook.messages import Setback
 from taskbook.services.jobs import leases, registry
 from taskbook.services.jobs.leases import Lease
+from taskbook.services.runs import encoding
 from taskbook.settings import Settings
 
 NICENESS = 5
@@ -51,6 +53,12 @@ def perform(settings: Settings, lease: Lease) -> None:
     registry.kinds()  # Loads the numerical libraries, whose threads can be limited only then.
     with closing(Database(settings)) as db, threadpool_limits(1):
         leases.perform(db, lease)
+
+
+def load_encoder(settings: Settings, book_id: int) -> None:
+    """Have the photo encoder ready in this process. The book's pages tell of any failure."""
+    with closing(Database(settings)) as db, suppress(Setback):
+        encoding.load(db, book_id)
 
 
 def perform_on_cluster(settings: Settings, lease: Lease) -> None:

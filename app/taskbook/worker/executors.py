@@ -3,8 +3,10 @@
 import os
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from taskbook.db import Database
 from taskbook.errors import WrongState
@@ -13,12 +15,16 @@ from taskbook.messages.jobs import OwnMachine
 from taskbook.services.jobs import leases
 from taskbook.services.jobs.leases import Lease
 from taskbook.services.jobs.registry import Lane
+from taskbook.services.runs import stored_photos
 from taskbook.settings import Settings
 from taskbook.worker import child
 
 MOST_RUNS_AT_ONCE = 4
 # A process is kept this long after its last job, as one preview is soon followed by another.
 IDLE_SECONDS = 60
+# Between looks at whether the photo encoder is wanted: while it is not, and while it is.
+LOOK_SECONDS = 2
+READY_SECONDS = IDLE_SECONDS / 2
 
 
 class Executor(ABC):
@@ -32,6 +38,11 @@ class Executor(ABC):
     def place(self) -> Message:
         """Where it runs them, for the status page."""
         return OwnMachine(slots=self.slots)
+
+    @property
+    def is_awaited(self) -> bool:
+        """True if a user may be waiting for its next job, which must then be noticed at once."""
+        return False
 
     def room(self, running_here: int, running_anywhere: int) -> int:
         """Return how many more jobs can start, or raise `Setback` to say why none can."""
@@ -56,6 +67,8 @@ def for_lane(db: Database, lane: Lane, early_pool: ProcessPoolExecutor | None = 
     """Return a new executor of the sort that the lane's jobs need."""
     if lane is Lane.WEBHOOK:
         return OneThread(db)
+    if lane is Lane.PHOTOS:
+        return EncoderProcess(db)
     if lane is not Lane.TRAINING:
         return KeptProcess(db.settings)
     if not db.settings.dask_address:
@@ -95,14 +108,17 @@ class KeptProcess(Executor):
         return super().room(running_here, running_anywhere)
 
     def submit(self, lease: Lease) -> Future[None]:
+        return self._call(partial(child.perform, self._settings, lease))
+
+    def _call(self, task: Callable[[], None]) -> Future[None]:
         self._pool = self._pool or child.new_pool(self._settings)
         try:
-            return self._pool.submit(child.perform, self._settings, lease)
+            return self._pool.submit(task)
         except BrokenExecutor:
             # The process died while it was idle.
             self.close()
             self._pool = child.new_pool(self._settings)
-            return self._pool.submit(child.perform, self._settings, lease)
+            return self._pool.submit(task)
 
     def release(self, lease: Lease, ended_well: bool) -> None:
         self._idle_since = time.monotonic()
@@ -113,6 +129,35 @@ class KeptProcess(Executor):
         if self._pool:
             child.kill(self._pool)
         self._pool = None
+
+
+class EncoderProcess(KeptProcess):
+    """A kept process that has the photo encoder loaded while any book serves a model of photos."""
+
+    def __init__(self, db: Database) -> None:
+        super().__init__(db.settings)
+        self._db = db
+        self._next_look_at = 0.0
+        self._loading: Future[None] | None = None
+
+    @property
+    def is_awaited(self) -> bool:
+        return self._pool is not None
+
+    def room(self, running_here: int, running_anywhere: int) -> int:
+        if not running_here and time.monotonic() >= self._next_look_at:
+            self._keep_ready()
+        return super().room(running_here, running_anywhere)
+
+    def _keep_ready(self) -> None:
+        """Load the encoder if it is wanted. Repeating that only revives a dead process."""
+        with self._db.read() as tx:
+            book_id = stored_photos.book_to_be_ready_for(tx)
+        self._next_look_at = time.monotonic() + (READY_SECONDS if book_id else LOOK_SECONDS)
+        if book_id:
+            self._idle_since = time.monotonic()
+            if self._loading is None or self._loading.done():
+                self._loading = self._call(partial(child.load_encoder, self._settings, book_id))
 
 
 class FreshProcesses(Executor):

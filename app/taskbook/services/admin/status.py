@@ -16,9 +16,10 @@ from taskbook.services.insights import tallies
 from taskbook.services.insights.tallies import Tally
 from taskbook.services.jobs import queue, workers
 from taskbook.services.jobs.registry import Lane
-from taskbook.services.runs import runs
+from taskbook.services.runs import photo_progress, runs
+from taskbook.services.runs.photo_progress import Notice
 from taskbook.settings import Settings
-from taskbook.tables import Backup, Book, Run, Worker
+from taskbook.tables import Backup, Book, PhotoReading, Run, Worker
 
 LISTED_BACKUPS = 10
 MEGABYTE = 1_000_000
@@ -34,6 +35,7 @@ class ServerStatus:
     workers: Sequence[Worker]  # Those that are alive.
     runs: Sequence[Row[Run, Book]]  # Those that wait or are under way.
     other_jobs: Counter[str]  # How many of each kind wait or are under way.
+    photos: Sequence[tuple[Book, Notice]]  # The books whose photos wait, or cannot be read.
     backups: Sequence[Backup]  # Newest first.
     backup_hours: float  # Between scheduled backups. 0 if no worker schedules any.
     backup_due: datetime | None
@@ -66,6 +68,7 @@ class ServerStatus:
             yield NoWorker()
         # Workers that share a cluster report the same trouble.
         yield from dict.fromkeys(worker.trouble for worker in self.workers if worker.trouble)
+        yield from dict.fromkeys(notice.message for _, notice in self.photos if notice.is_trouble)
 
     def _backup_problems(self) -> Iterator[Message]:
         if self.backups and (cause := self.backups[0].failure):
@@ -87,11 +90,15 @@ def of_server(tx: Session, settings: Settings) -> ServerStatus:
     runs_under_way = select(Run, Book).join(Book).where(Run.status.in_(runs.UNDER_WAY))
     other_jobs = queue.pending_in(tx, Lane.FOLLOW_UP, Lane.IMPORT, Lane.ANALYSIS, Lane.BACKUP)
     backup_hours = min((worker.backup_hours for worker in alive if worker.backup_hours), default=0)
+    with_photos = tx.scalars(select(Book).join(PhotoReading).order_by(Book.id)).all()
     is_sqlite = not settings.database_url
     return ServerStatus(
         workers=alive,
         runs=tx.execute(runs_under_way.order_by(Run.id)).all(),
         other_jobs=Counter(job.kind for job in other_jobs),
+        photos=[
+            (book, notice) for book in with_photos if (notice := photo_progress.notice(tx, book))
+        ],
         backups=tx.scalars(select(Backup).order_by(Backup.id.desc()).limit(LISTED_BACKUPS)).all(),
         backup_hours=backup_hours,
         backup_due=rotation.due_at(tx, backup_hours),

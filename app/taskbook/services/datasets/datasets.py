@@ -1,7 +1,8 @@
 """Freezing the records that a run trains on, and reading them back."""
 
 from collections.abc import Iterator, Mapping
-from itertools import groupby
+from dataclasses import replace
+from itertools import groupby, islice
 from uuid import UUID
 
 import numpy as np
@@ -13,7 +14,7 @@ from taskbook.model import coding
 from taskbook.model.dataset import EXAMPLES_AT_ONCE, Dataset, Example
 from taskbook.services.books import usable
 from taskbook.services.datasets import readings, series_windows
-from taskbook.services.records import subjects
+from taskbook.services.records import photo_features, subjects
 from taskbook.sheets.writing import OutputRow
 from taskbook.tables import (
     Book,
@@ -34,16 +35,27 @@ def freeze(tx: Session, book: Book, tolerant: bool = True) -> Dataset:
     """Return the sample's records that have a verdict, or the windows of the book's series.
 
     The dataset says which it holds, and training picks its strategy by that.
+    A record whose photo is not yet encoded is left out: a run first waits for those.
     """
     if series := book.series:
         return series_windows.dataset(readings.load(tx, book, series), series, book.trained_spec)
     return Dataset.of(
         book.spec,
-        _examples(tx, book),
+        _with_features(tx, book, _examples(tx, book)),
         tolerances=book.policy.tolerances if tolerant else {},
         forward=book.policy.forward_split,
         keep_outliers=book.policy.keep_outliers,
     )
+
+
+def _with_features(tx: Session, book: Book, examples: Iterator[Example]) -> Iterator[Example]:
+    if not book.spec.photo_parameters:
+        yield from examples
+    while some := list(islice(examples, EXAMPLES_AT_ONCE)):
+        cases = photo_features.attach(tx, book.id, book.spec, [example.values for example in some])
+        for example, case in zip(some, cases, strict=True):
+            if photo_features.is_ready(book.spec, case):
+                yield replace(example, values=case)
 
 
 def _examples(tx: Session, book: Book) -> Iterator[Example]:

@@ -96,7 +96,11 @@ def fit_now(tx: Session, book: Book) -> dict[str, TargetFit]:
 
 def compute(tx: Session, book: Book) -> FuzzyFits:
     """Fit each number target that has enough different records with a verdict."""
-    frame = frames.load(tx, book)
+    # A straight line can make nothing of a photo.
+    plain = [field for field in book.spec.parameters if field not in book.spec.photo_parameters]
+    if not plain:
+        return FuzzyFits(targets={})
+    frame = frames.load(tx, book, frames.with_parameters(book.spec, plain))
     verdicts = {target.key: y for target, y in zip(book.spec.targets, frame.y.T, strict=True)}
     fits = {}
     for target in book.spec.number_targets:

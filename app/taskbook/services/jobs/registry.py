@@ -28,6 +28,7 @@ class Lane(StrEnum):
     FOLLOW_UP = "follow-up"
     IMPORT = auto()
     ANALYSIS = auto()
+    PHOTOS = auto()
     BACKUP = auto()
     WEBHOOK = auto()
 

@@ -16,6 +16,8 @@ from taskbook.model.dataset import Dataset, Example
 from taskbook.services.books import usable
 from taskbook.services.records import subjects
 from taskbook.spec import EncodableField, Spec
+from taskbook.spec.columns import ModelColumn, PhotoColumn
+from taskbook.spec.fields.photo import Photo
 from taskbook.tables import Book, Record, Revision, Source, Verdict
 
 # Of a larger book, only the newest records are read.
@@ -23,6 +25,8 @@ MOST_CELLS = 5_000_000
 ROWS_AT_ONCE = 5000
 # A record with no reference or subject goes by this many characters of its UUID.
 SHORT_UUID = 8
+# So many of a digest's hex digits fit a code exactly.
+DIGEST_DIGITS = 13
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,21 @@ class Frame:
         return np.sort(np.random.default_rng(0).permutation(rows)[:most])
 
 
+class _WhichPhoto(Photo):
+    """A photo as one code, which is equal for the same picture and says nothing more.
+
+    No analysis of a frame reads features, which would be most of its size and may be still to come.
+    """
+
+    @cached_property
+    def columns(self) -> list[ModelColumn]:
+        return [PhotoColumn(self.key, self.name, 0)]
+
+    def to_columns(self, values: Sequence[str | None]) -> Floats:
+        codes = [int(digest[:DIGEST_DIGITS], 16) if digest else np.nan for digest in values]
+        return np.array(codes, float)[:, None]
+
+
 class RecordName(NamedTuple):
     uuid: str
     name: str
@@ -73,7 +92,7 @@ def load(tx: Session, book: Book, spec: Spec | None = None) -> Frame:
 
     A `spec` with the book's targets may name other fields to read as parameters.
     """
-    spec = spec or book.spec
+    spec = _with_narrow_photos(spec or book.spec)
     query = _newest_first(book).limit(MOST_CELLS // (len(spec.columns) + len(spec.targets)))
     blocks = [_as_arrays(spec, [])]  # Gives an empty book's arrays their shapes.
     for rows in tx.execute(query.execution_options(yield_per=ROWS_AT_ONCE)).partitions():
@@ -81,6 +100,21 @@ def load(tx: Session, book: Book, spec: Spec | None = None) -> Frame:
     ids, terminal_ids, x, y = (np.concatenate(parts)[::-1] for parts in zip(*blocks, strict=True))
     total = tx.execute(select(func.count()).where(usable.in_sample(book))).scalar_one()
     return Frame(spec, total, ids, terminal_ids, x, y)
+
+
+def _with_narrow_photos(spec: Spec) -> Spec:
+    parameters = [
+        _WhichPhoto(**field.model_dump()) if field.names_a_file else field
+        for field in spec.parameters
+    ]
+    return with_parameters(spec, parameters)
+
+
+def with_parameters(spec: Spec, parameters: list[EncodableField]) -> Spec:
+    """Return a spec to `load` by: this one, but with other parameters."""
+    if parameters == spec.parameters:
+        return spec
+    return Spec.model_construct(parameters=parameters, targets=spec.targets)
 
 
 def _newest_first(book: Book) -> Select[*tuple[Any, ...]]:

@@ -24,7 +24,15 @@ from taskbook.services.books import usable
 from taskbook.services.events import changes
 from taskbook.services.records import photo_features
 from taskbook.spec.pictures import ENCODER
-from taskbook.tables import Book, PhotoFeatures, Record, Revision, StoredPhoto, UnreadPhoto
+from taskbook.tables import (
+    Book,
+    PhotoFeatures,
+    Record,
+    RecordStatus,
+    Revision,
+    StoredPhoto,
+    UnreadPhoto,
+)
 
 # A record's id, and the digest of one of its photos.
 RecordPhoto = tuple[int, str]
@@ -49,7 +57,7 @@ def waiting(
 ) -> list[RecordPhoto]:
     """Return photos in these fields of these records that must be encoded, the newest first."""
     query = _listed(book, among).where(_needs_reading(tx, keys))
-    return list(tx.execute(query.order_by(UnreadPhoto.record_id.desc()).limit(most)).tuples())
+    return _first(tx, query.order_by(UnreadPhoto.record_id.desc()), most)
 
 
 def count_waiting(
@@ -63,7 +71,7 @@ def count_waiting(
 
 def needless(tx: Session, book: Book, keys: Collection[str], most: int) -> list[RecordPhoto]:
     """Return listed photos that have been read, or are in none of these fields."""
-    return list(tx.execute(_listed(book).where(~_needs_reading(tx, keys)).limit(most)).tuples())
+    return _first(tx, _listed(book).where(~_needs_reading(tx, keys)), most)
 
 
 def take_off(tx: Session, book_id: int, photos: Sequence[RecordPhoto]) -> bool:
@@ -87,10 +95,16 @@ def take_off(tx: Session, book_id: int, photos: Sequence[RecordPhoto]) -> bool:
     return bool(changed_ids)
 
 
-def forget_withdrawn(tx: Session, book: Book, of_records: ColumnElement[bool]) -> None:
-    """Delete the features that only withdrawn records use, and list these in case they return."""
-    photo_features.delete_unused(tx, book.id, PhotoFeatures.asked_at.is_(None))
-    add(tx, of_records, unless_read=True)
+def forget_unused(tx: Session, book: Book, keep_asked: bool = False) -> None:
+    """Delete the features of no standing record. Withdrawn ones are listed, as they may return."""
+    conditions = [PhotoFeatures.asked_at.is_(None)] if keep_asked else []
+    photo_features.delete_unused(tx, book.id, *conditions)
+    is_withdrawn = (Record.book_id == book.id) & (Record.status == RecordStatus.WITHDRAWN)
+    add(tx, is_withdrawn, unless_read=True)
+
+
+def _first(tx: Session, query: Select[int, str], most: int) -> list[RecordPhoto]:
+    return [(record_id, digest) for record_id, digest in tx.execute(query.limit(most))]
 
 
 def _listed(book: Book, *among: ColumnElement[bool]) -> Select[int, str]:

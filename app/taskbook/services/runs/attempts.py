@@ -14,7 +14,7 @@ from taskbook.messages.alerts import RunFailed
 from taskbook.messages.audit import Action
 from taskbook.messages.training import EarlierModelPinned
 from taskbook.model.dataset import FEWEST_GROUPS, Dataset
-from taskbook.model.report import Report
+from taskbook.model.report import Progress, Report
 from taskbook.model.run_result import BundleRole, RunResult
 from taskbook.services.books.usable import Milestones
 from taskbook.services.datasets import datasets
@@ -22,7 +22,15 @@ from taskbook.services.events import alerts, audit, changes
 from taskbook.services.jobs import registry
 from taskbook.services.jobs.leases import LeaseLost
 from taskbook.services.jobs.registry import Lane
-from taskbook.services.runs import follow_ups, outliers, predictions, retiring, runs, serving
+from taskbook.services.runs import (
+    follow_ups,
+    outliers,
+    predictions,
+    retiring,
+    runs,
+    serving,
+    stored_photos,
+)
 from taskbook.services.runs.progress import ProgressWriter
 from taskbook.tables import Book, Run, RunStatus, StoredBundle, StoredDataset
 
@@ -84,10 +92,10 @@ def train(db: Database, run_id: int) -> None:
     if run.status is not RunStatus.RUNNING:
         return  # An earlier process stored the result, and died before it could end the job.
     with ProgressWriter(db, run_id) as progress:
+        data = _frozen_dataset(db, run, progress)
         # Only now, as it loads torch, which the web process must never do.
         from taskbook.training import pipeline
 
-        data = _frozen_dataset(db, run)
         with db.read() as tx:
             config = _config(db, tx, tx.get_one(Run, run_id), data)
         result = pipeline.train(data, config, progress.report)
@@ -135,11 +143,14 @@ def _rival(db: Database, tx: Session, run: Run) -> "Rival":
     )
 
 
-def _frozen_dataset(db: Database, run: Run) -> Dataset:
+def _frozen_dataset(db: Database, run: Run, progress: ProgressWriter) -> Dataset:
     """Return the run's dataset. The first attempt freezes it; a later one trains on the same."""
     with db.read() as tx:
         if stored := tx.get(StoredDataset, run.id):
             return Dataset.from_bytes(stored.data)
+    stored_photos.read_for_run(db, run.book_id, lambda at: progress.report(Progress(stage=at)))
+    progress.report(Progress())
+    with db.read() as tx:
         data = datasets.freeze(tx, tx.get_one(Book, run.book_id), runs.recipe_of(run).tolerance)
     records = data.usable_count
     if records < FEWEST_GROUPS:

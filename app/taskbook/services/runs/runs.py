@@ -21,7 +21,7 @@ from taskbook.services.datasets import datasets, later_readings
 from taskbook.services.events import audit, changes
 from taskbook.services.events.audit import Actor
 from taskbook.services.jobs import queue
-from taskbook.services.runs import serving
+from taskbook.services.runs import serving, stored_photos
 from taskbook.services.runs.levels import JudgedCurve
 from taskbook.spec import Spec
 from taskbook.tables import Book, Run, RunStatus
@@ -135,7 +135,10 @@ def would_repeat(tx: Session, run: Run, recipe: Recipe) -> bool:
     """Return True if a new run by this recipe would do just what this one has done."""
     if run.status is not RunStatus.FINISHED or recipe_of(run) != recipe or recipe.resume:
         return False
-    today = datasets.freeze(tx, tx.get_one(Book, run.book_id), recipe.tolerance)
+    book = tx.get_one(Book, run.book_id)
+    if stored_photos.hold_up_training(tx, book):
+        return False
+    today = datasets.freeze(tx, book, recipe.tolerance)
     return today.to_bytes() == datasets.frozen(tx, run.id).to_bytes()
 
 

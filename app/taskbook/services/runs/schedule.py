@@ -17,7 +17,7 @@ from taskbook.messages.schedule import (
 from taskbook.services.books import usable
 from taskbook.services.books.usable import Milestones
 from taskbook.services.labels import rules
-from taskbook.services.runs import runs
+from taskbook.services.runs import runs, stored_photos
 from taskbook.spec.policy import TrainFrom
 from taskbook.tables import Book, Run
 
@@ -83,8 +83,10 @@ def start_if_outdated(tx: Session, book: Book, fewest_new: int) -> None:
 
 
 def must_wait(tx: Session, book: Book) -> bool:
-    """Return True while a run is under way, or too many recent verdicts come from rules."""
-    return runs.under_way(tx, book) is not None or rules.share_of_verdicts(tx, book).excess > 0
+    """Return True while a run is under way, photos are unread, or rules give too many verdicts."""
+    if runs.under_way(tx, book) or stored_photos.hold_up_training(tx, book):
+        return True
+    return rules.share_of_verdicts(tx, book).excess > 0
 
 
 def _last_run(tx: Session, book: Book) -> Run | None:

@@ -20,7 +20,7 @@ from taskbook.services.admin.backups.archive import Manifest
 from taskbook.services.books import books, views
 from taskbook.services.events import audit
 from taskbook.settings import Settings
-from taskbook.tables import Backup, Base, Book, User, Worker
+from taskbook.tables import AskedPhoto, Backup, Base, Book, User, Worker
 
 # Starts the name of the temporary folder in which a backup is made or unpacked.
 UNFINISHED_PREFIX = ".taskbook-backup-"
@@ -120,6 +120,7 @@ def restore(settings: Settings, path: Path) -> Manifest:
 def _fill(tx: Session, source: Session, manifest: Manifest) -> None:
     copy_tables(source, tx)
     tx.execute(delete(Worker))  # They were the other server's.
+    tx.execute(delete(AskedPhoto))  # So were those who waited for these.
     for book in tx.scalars(select(Book)).all():
         views.rebuild(tx, book, books.whole_spec(tx, book))
     audit.log(tx, None, Action.BACKUP_RESTORED, made_at=manifest.made_at.isoformat())

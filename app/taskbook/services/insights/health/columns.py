@@ -10,6 +10,7 @@ from taskbook.messages.health import (
     ColumnIsConstant,
     CommonestLevelsShown,
     DatesSpan,
+    DifferentPhotos,
     LevelsUnbalanced,
     TypicalValue,
     WordsRepeated,
@@ -21,7 +22,13 @@ from taskbook.model.scores import common_codes
 from taskbook.services.insights.health.report import Distribution, Histogram, LevelCounts
 from taskbook.services.records.frames import Frame
 from taskbook.spec import EncodableField
-from taskbook.spec.columns import CategoricalColumn, ModelColumn, NumericColumn, WordColumn
+from taskbook.spec.columns import (
+    CategoricalColumn,
+    ModelColumn,
+    NumericColumn,
+    PhotoColumn,
+    WordColumn,
+)
 
 BINS = 16
 # Numbers that differ by less than this share of their size are too close to be put in bins.
@@ -150,7 +157,7 @@ def of_parameters(frame: Frame) -> list[FrameColumn]:
 
 
 def distributions(frame: Frame) -> list[Distribution]:
-    """Return what each field holds. Of a date or a note, that is only its gaps and its reach."""
+    """Return what each field holds. Of a date, note or photo, that is its gaps and its reach."""
     spec = frame.spec
     listed = [column.distribution() for column in of_every_field(frame)]
     for parameter, own in zip(spec.parameters, coding.parameter_columns(spec), strict=True):
@@ -170,6 +177,8 @@ def distributions(frame: Frame) -> list[Distribution]:
 
 
 def _reach(first: ModelColumn, codes: Floats) -> Message:
+    if isinstance(first, PhotoColumn):
+        return DifferentPhotos(photos=len(np.unique(codes)))
     if isinstance(first, WordColumn):
         return WordsRepeated(terms=len(common_codes(codes)))
     return DatesSpan(first=first.show(codes[:, 0].min()), last=first.show(codes[:, 0].max()))

@@ -18,6 +18,8 @@ LARGEST_SIDE = 8
 
 def fit_map(frame: Frame, findings: Findings) -> KohonenMap | None:
     """Return the map, or None if there are too few records, or no values to place them by."""
+    if len(frame.spec.photo_parameters) == len(frame.spec.parameters):
+        return None
     rows = frame.sample(FITTED_ROWS)
     points = distance.embed(frame.scaled[rows], frame.nominal)
     if len(rows) < SMALLEST_SIDE**2 or points.size == 0:

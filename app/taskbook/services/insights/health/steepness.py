@@ -26,6 +26,8 @@ def measure(
     frame: Frame, tolerances: Mapping[str, float], findings: Findings
 ) -> Iterator[TargetSteepness]:
     """Yield the steepness of each target with two or more verdicts. Its tolerance is its noise."""
+    if frame.spec.photo_parameters:
+        return  # Cases that are near in all else may differ in their photos.
     for target in columns.of_targets(frame):
         rows = frame.sample(PAIRED_ROWS, ~np.isnan(target.codes))
         if len(rows) < 2:

@@ -24,6 +24,7 @@ from taskbook.services.editing import drafts
 from taskbook.services.events import audit, changes
 from taskbook.services.labels import waiting
 from taskbook.services.labels import writer as label_writer
+from taskbook.services.records import unread_photos
 from taskbook.services.transfer.imports import handing_over, reverting, snapshots, turns
 from taskbook.services.transfer.imports.choices import Reading
 from taskbook.services.transfer.imports.handing_over import Heirs
@@ -65,6 +66,7 @@ def undo(tx: Session, user: User, import_id: int) -> ImportUndone:
     results = _take_back_facts(tx, book, import_id, heirs)
     reverted = reverting.revert(tx, user, book, import_id, files)
     tx.execute(delete(CellConflict).filter_by(import_id=import_id))
+    unread_photos.forget_unused(tx, book, keep_asked=True)
     _narrow_spec(tx, user, book, import_)
     _forget_reading(tx, book)
     waiting.match(tx, book)
