@@ -65,6 +65,7 @@ ALLOWED = [
         GET {BOOK}/records/{{uuid}}/photos/{{digest}}, GET {BOOK}/records/health,
         POST {BOOK}/label/filter, GET {BOOK}/label/questions, POST {BOOK}/label/{{uuid}}/remarks,
         GET {API}/disputes, POST {API}/rulings, DELETE {API}/records/{{uuid}}/labels/{{label_id}},
+        GET {BOOK}/label/gallery, POST {BOOK}/label/gallery, POST {BOOK}/label/gallery/undo,
         GET {BOOK}/label/mine, GET {BOOK}/label/{{uuid}}/ruling,
         POST {BOOK}/label/{{uuid}}/ruling,
         GET {BOOK}/label/second-look, GET {BOOK}/label/agreement, GET {BOOK}/label/disputes,

@@ -3,14 +3,19 @@
 import re
 from uuid import UUID
 
+import numpy as np
+
 from taskbook.services.accounts import users
 from taskbook.services.books import access
 from taskbook.services.books.access import Right
 from taskbook.services.labels import facts, waiting, writer
-from taskbook.services.records import lookup
+from taskbook.services.records import lookup, photo_features
 from taskbook.tables import Import, ImportStatus, Label
+from tests.support import photos
+from tests.support.site import new_record
 
 QUEUE = "/books/soil/label"
+GALLERY = f"{QUEUE}/gallery"
 EXPERTS = ("ann", "bo", "cy")
 
 
@@ -39,6 +44,26 @@ def form_on(response, action):
 
 def add_open_records(book, count=1):
     return book.fill([({"ph": 5}, {})] * count)
+
+
+def add_leaves(book, count, encoded=True, first=0, **values):
+    """Enter leaves of each kind in turn, and return their kinds by record id."""
+    leaves = [(photos.kind_of(number), number) for number in range(first, first + count)]
+    records = [new_record({"leaf": photos.data_url(*leaf)} | values) for leaf in leaves]
+    assert set(book.admin.statuses(*records)) == {"stored"}
+    book_id = book.row().id
+    with book.site.db.write() as tx:
+        for kind, number in leaves if encoded else []:
+            # Each kind is so tight that groups are the same whichever record they start from.
+            usual = photos.features(kind)
+            features = np.random.default_rng(number).normal(usual, 0.1)
+            photo_features.store(tx, book_id, photos.digest(kind, number), features)
+    return {record["id"]: kind for record, (kind, _) in zip(records, leaves, strict=True)}
+
+
+def shown(page):
+    """Return the revision of each record that a page of the gallery shows, by id."""
+    return dict(re.findall(r'name="ticked:([^"]+)" value="(\d+)"', page.text))
 
 
 def record_with_votes(book, *values, target="yield"):

@@ -1,5 +1,7 @@
 """What must be true after every step of a walk."""
 
+from collections import Counter
+
 from tests.labels.support import QUEUE, case_on
 from tests.records.support import TABLE
 from tests.walk.desks import conflicts_on, queue_length
@@ -35,14 +37,16 @@ def _numbers_are_kept(desks, case):
 
 def _labels_are_kept(ledger, case, labels):
     """Each is stored once, and none that was taken back is."""
-    stored = [(label["comment"], label["target"], label["by"], label["value"]) for label in labels]
+    stored = [
+        (label["comment"] or "", label["target"], label["by"], label["value"]) for label in labels
+    ]
     acknowledged = [
-        (save.comment, target, save.author, value)
+        ("" if save.batch else save.comment, target, save.author, value)
         for save in ledger.saves.values()
         for target, value in save.answers.items()
         if save.case is case
     ]
-    assert sorted(stored) == sorted(acknowledged), f"{case.id} has {stored}, not {acknowledged}"
+    assert Counter(stored) == Counter(acknowledged), f"{case.id} has {stored}, not {acknowledged}"
 
 
 def nothing_is_out_of_sight(desks, ledger):

@@ -86,6 +86,7 @@ class Desks:
         self.book = site.create_book(
             parameters=[{"key": key, "type": "number", "min": 0, "max": 999} for key in FIELDS],
             targets=[*SOIL["targets"], GRADE],
+            context=[{"key": "photo", "type": "photo", "required": False}],
             quorum=quorum,
             replies=True,
         )

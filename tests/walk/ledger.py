@@ -44,6 +44,7 @@ class Save:
     judged: dict  # The values that its page showed.
     answers: dict  # By target. None is "cannot tell".
     is_ruling: bool = False
+    batch: str | None = None  # Its submission, if it is from the gallery, which stores no comment.
 
     @property
     def stands(self):

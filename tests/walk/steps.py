@@ -11,6 +11,8 @@ from uuid import UUID
 
 from tests.labels.support import QUEUE, case_on
 from tests.records.support import TABLE
+from tests.support import photos
+from tests.walk import gallery_steps
 from tests.walk.desks import conflicts_on, forms_on
 from tests.walk.ledger import ANSWERS, DAYS, EXPERTS, FIELDS, Case, Save
 
@@ -25,12 +27,15 @@ def enter(walk):
         return
     values = {key: walk.new_number() for key in FIELDS}
     uuid = str(UUID(int=entered + 1))
-    record = {"id": uuid, "version": 1, "values": values}
+    record = {"id": uuid, "version": 1, "values": values | {"photo": photos.data_url("rust")}}
     record["entered_at"] = f"{DAYS[entered]}T08:00:00Z"
     walk.tell(f"the phone enters {uuid} as {values}")
     walk.send(partial(_from_phone, walk, "/records", {"records": [record]}), late_too=True)
     walk.ledger.cases[uuid] = Case(uuid, set(values.values()), DAYS[entered])
-    walk.phone.records[uuid] = (values, {"replaces": 1, "follows_own": False})
+    walk.phone.records[uuid] = (
+        values | {"photo": photos.digest("rust")},
+        {"replaces": 1, "follows_own": False},
+    )
 
 
 def correct_on_phone(walk):
@@ -82,7 +87,7 @@ def correct_as_admin(walk):
     seen = case.values
     yield
     typed = _typed(walk, walk.pick([1, 1, 2]))
-    boxes |= {f"value:{key}": f"{value:g}" for key, value in (seen | typed).items()}
+    boxes |= {f"value:{key}": f"{(seen | typed)[key]:g}" for key in FIELDS}
     walk.tell(f"admin saves {typed} over {seen} of {case.id}")
     assert walk.post("admin", path, boxes, late_too=True)
     case.note_correction(seen, typed)
@@ -142,7 +147,9 @@ def undo(walk):
     forms = forms_on(walk.desks.open(name, QUEUE), "/undo")
     save = walk.ledger.last_save(name)
     assert bool(forms) == bool(save)
-    if save:
+    if save and "/gallery/" in forms[0][0]:
+        yield from gallery_steps.take_back_batch(walk, name, *forms[0])
+    elif save:
         yield from _take_back(walk, save, *forms[0])
 
 

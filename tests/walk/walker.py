@@ -8,7 +8,7 @@ from random import Random
 from sqlalchemy import delete
 
 from taskbook.tables import Claim
-from tests.walk import checks, question_steps, queue_steps, steps
+from tests.walk import checks, gallery_steps, question_steps, queue_steps, steps
 from tests.walk.desks import Desks
 from tests.walk.ledger import ANSWERS, Ledger
 
@@ -22,6 +22,7 @@ WEIGHTS = {
     steps.label_next: 10,
     steps.label_any: 4,
     steps.label_by_api: 3,
+    gallery_steps.grade_in_gallery: 5,
     steps.undo: 3,
     steps.take_back_any: 2,
     steps.rule: 6,

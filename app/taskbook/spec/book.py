@@ -115,6 +115,11 @@ class Spec(Declaration):
         """The parameters that a model can read only once the worker has encoded them."""
         return [parameter for parameter in self.parameters if parameter.names_a_file]
 
+    @property
+    def photo_fields(self) -> list[Field]:
+        """The photos of the form, whether parameters or context, in its order."""
+        return [field for field in self.entered.values() if field.names_a_file]
+
     def target(self, key: str) -> Target | None:
         return next((target for target in self.targets if target.key == key), None)
 

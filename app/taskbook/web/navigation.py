@@ -16,6 +16,11 @@ class MenuItem:
     route: str
     right: Right
     sections: Sequence["MenuItem"] = ()
+    needs_photos: bool = False
+
+    def is_shown_to(self, visit: Visit) -> bool:
+        has_photos = bool(visit.book.spec.photo_fields)
+        return visit.may(self.right) and (has_photos or not self.needs_photos)
 
 
 PROGRESS_SECTIONS = (
@@ -27,6 +32,7 @@ PROGRESS_SECTIONS = (
 )
 LABEL_SECTIONS = (
     MenuItem("Queue", "next_record", Right.LABEL),
+    MenuItem("Gallery", "show_gallery", Right.LABEL, needs_photos=True),
     MenuItem("My labels", "list_own_labels", Right.LABEL),
     MenuItem("Questions", "list_asked", Right.LABEL),
     MenuItem("Disputes", "list_disputes", Right.LABEL),
@@ -102,7 +108,7 @@ def book_menu(visit: Visit, path: str, url_for: UrlFor) -> Menu:
     for tab in BOOK_TABS:
         url = url_for(tab.route)
         is_current = _tab_of(url) == _tab_of(path)
-        if visit.may(tab.right):
+        if tab.is_shown_to(visit):
             tabs.append(MenuLink(tab.title, url, is_current))
         if is_current:
             sections = _section_links(tab, visit, path, url_for)
@@ -110,7 +116,7 @@ def book_menu(visit: Visit, path: str, url_for: UrlFor) -> Menu:
 
 
 def _section_links(tab: MenuItem, visit: Visit, path: str, url_for: UrlFor) -> list[MenuLink]:
-    urls = {item.title: url_for(item.route) for item in tab.sections if visit.may(item.right)}
+    urls = {item.title: url_for(item.route) for item in tab.sections if item.is_shown_to(visit)}
     return [MenuLink(title, url, is_current=url == path) for title, url in urls.items()]
 
 

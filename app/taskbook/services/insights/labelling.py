@@ -6,6 +6,7 @@ It lives apart from `services.labels` because it needs a record's history and th
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 from uuid import UUID
 
 from sqlalchemy.orm import Session
@@ -17,14 +18,22 @@ from taskbook.services.books.access import Visit
 from taskbook.services.editing import history
 from taskbook.services.editing.history import History
 from taskbook.services.jobs import analyses
-from taskbook.services.labels import queue, queue_views, relabelling, rules, second_looks, standing
+from taskbook.services.labels import (
+    offering,
+    queue,
+    queue_views,
+    relabelling,
+    rules,
+    second_looks,
+    standing,
+)
 from taskbook.services.labels.order import Order
 from taskbook.services.labels.queue_views import OwnQueue
 from taskbook.services.labels.standing import StandingLabel
 from taskbook.services.records import send_backs
 from taskbook.services.runs import serving
 from taskbook.spec import Target, Values
-from taskbook.tables import Book, Source
+from taskbook.tables import Book, Record, Revision, Source
 
 # A shorter queue will be finished anyway, so it goes oldest first.
 WORTH_ORDERING = 20
@@ -32,6 +41,13 @@ WORTH_ORDERING = 20
 REORDER_AFTER = timedelta(minutes=1)
 # The keys 1 to 9 press them.
 MOST_BUTTONS = 9
+
+
+class NextPhoto(NamedTuple):
+    """A photo of the record that is likely to come next, which the browser fetches meanwhile."""
+
+    uuid: UUID
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -50,6 +66,7 @@ class CaseToJudge:
     waiting: int
     rule_verdicts_to_review: int
     can_send_back: bool
+    next_photos: list[NextPhoto]
     shown_at: float  # In Unix time. The form sends it back, to time the expert.
 
     @property
@@ -129,8 +146,18 @@ def _read_case(
         waiting=waiting,
         rule_verdicts_to_review=rules.share_of_verdicts(tx, book).excess,
         can_send_back=send_backs.is_possible(tx, record_history.record),
+        next_photos=[] if second_look else _next_photos(tx, visit, record_history.record),
         shown_at=clock.now().timestamp(),
     )
+
+
+def _next_photos(tx: Session, visit: Visit, record: Record) -> list[NextPhoto]:
+    keys = [field.key for field in visit.book.spec.photo_fields]
+    following = offering.likely_after(tx, visit.book, visit.user, record) if keys else None
+    if following is None:
+        return []
+    values = tx.get_one(Revision, (following.id, following.revision)).values
+    return [NextPhoto(following.uuid, values[key]) for key in keys if key in values]
 
 
 def _model_answer(tx: Session, book: Book, values: Values) -> Answer | None:

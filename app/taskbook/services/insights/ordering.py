@@ -9,6 +9,7 @@ from taskbook.db import Database
 from taskbook.methods import distance, selection
 from taskbook.model import coding
 from taskbook.model.network import Model
+from taskbook.services.insights import photo_ordering
 from taskbook.services.jobs import analyses
 from taskbook.services.labels.order import Order, OrderingMethod
 from taskbook.services.records import frames
@@ -38,6 +39,8 @@ def refresh(db: Database, book_id: int) -> None:
 
 
 def compute(tx: Session, book: Book) -> Order:
+    if book.spec.photo_parameters and book.policy.order in ("default", "useful"):
+        return photo_ordering.compute(tx, book, ORDERED)
     model = serving.current_model(tx, book)
     way = way_for(book, model)
     if way == "oldest":

@@ -46,7 +46,7 @@ def add(tx: Session, visit: Visit, uuid: UUID, judgement: Judgement) -> dict[str
 
     One that was left empty is "cannot tell".
     """
-    labels = _to_labels(visit.book.spec, uuid, judgement)
+    labels = to_labels(visit.book.spec, uuid, judgement)
     effects = votes.add(tx, visit, labels, judgement.last_fact)
     return {label.target: effect for label, effect in zip(labels, effects, strict=True)}
 
@@ -56,7 +56,8 @@ def has_left(tx: Session, visit: Visit, uuid: UUID) -> bool:
     return lookup.get(tx, visit.book, uuid).status not in usable.SHOWN
 
 
-def _to_labels(spec: Spec, uuid: UUID, judgement: Judgement) -> list[NewLabel]:
+def to_labels(spec: Spec, uuid: UUID, judgement: Judgement) -> list[NewLabel]:
+    """Return the vote on each target that was shown, or refuse what was typed."""
     shown = [target for target in spec.targets if target.key in judgement.targets]
     if judgement.cannot_tell:
         values = lows = highs = parse_typed(shown, {})

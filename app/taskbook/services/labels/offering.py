@@ -46,8 +46,7 @@ def claim_next(database: Database, book: Book, user: User) -> Record | None:
     while True:
         with database.read() as tx:
             given = parts.given(tx, book)
-            chosen = filters.matching(tx, book, filters.chosen_by(tx, book, user))
-            waiting = chosen & queue.awaits(book, user, given)
+            waiting = _waiting(tx, book, user, given)
             if held := _held_by(tx, user, waiting):
                 return held
             free = waiting & _has_room(book, user, given)
@@ -64,9 +63,37 @@ def claim_next(database: Database, book: Book, user: User) -> Record | None:
                 return record
 
 
+def likely_after(tx: Session, book: Book, user: User, record: Record) -> Record | None:
+    """Return the record that the expert would be offered after this one, without claiming it."""
+    others = free_or_held(tx, book, user) & (Record.id != record.id)
+    own_part = parts.given(tx, book).get(user.id)
+    return _held_by(tx, user, others) or _first_to_offer(tx, book, others, own_part)
+
+
+def free_or_held(tx: Session, book: Book, user: User) -> ColumnElement[bool]:
+    """Match the records in the expert's filtered queue that they hold, or could claim."""
+    given = parts.given(tx, book)
+    is_theirs = Record.id.in_(_claimed_by(user)) | _has_room(book, user, given)
+    return _waiting(tx, book, user, given) & is_theirs
+
+
+def among(few: ColumnElement[bool], condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Match those of a few records that meet a condition, without walking the queue."""
+    # As a CASE, the condition cannot lead the database to the index of all open records.
+    return and_(few, case((condition, true()), else_=false()))
+
+
+def _waiting(tx: Session, book: Book, user: User, given: Given) -> ColumnElement[bool]:
+    chosen = filters.matching(tx, book, filters.chosen_by(tx, book, user))
+    return chosen & queue.awaits(book, user, given)
+
+
+def _claimed_by(user: User) -> Select[int]:
+    return select(Claim.record_id).where(Claim.user_id == user.id, Claim.expires_at > clock.now())
+
+
 def _held_by(tx: Session, user: User, waiting: ColumnElement[bool]) -> Record | None:
-    claimed = select(Claim.record_id).filter_by(user_id=user.id)
-    return _first_among(tx, claimed.where(Claim.expires_at > clock.now()), waiting)
+    return _first_among(tx, _claimed_by(user), waiting)
 
 
 def _first_to_offer(
@@ -82,10 +109,8 @@ def _first_to_offer(
 def _first_among(
     tx: Session, few_ids: Select[int], condition: ColumnElement[bool]
 ) -> Record | None:
-    """Return the oldest of a few records that meets a condition, without walking the queue."""
-    listed = Record.id.in_(few_ids)
-    # As a CASE, the condition cannot lead the database to the index of all open records.
-    meeting = select(Record).where(listed, case((condition, true()), else_=false()))
+    """Return the oldest of a few records that meets a condition."""
+    meeting = select(Record).where(among(Record.id.in_(few_ids), condition))
     return tx.scalar(meeting.order_by(Record.entered_at).limit(1))
 
 

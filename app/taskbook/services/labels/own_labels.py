@@ -19,6 +19,7 @@ from taskbook.services.records import lookup, naming
 from taskbook.tables import Dispute, Label, Record, Revision, Source, Verdict
 
 PAGE = 50
+LABELLED_MORE = "You have labelled more since that page was shown, so nothing was taken back."
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def undo(tx: Session, visit: Visit, uuid: UUID, label_id: int | None, only_last:
     queue.lock(tx, visit.book)
     record = lookup.get(tx, visit.book, uuid, for_update=True)
     standing = _standing_on(tx, visit, record)
-    named = tx.scalar(select(Label).where(_by_user(visit), Label.id == (label_id or 0)))
+    named = tx.scalar(select(Label).where(by_user(visit), Label.id == (label_id or 0)))
     if label_id is None and standing:
         named = standing[-1]
     if named is None or named.record_id != record.id:
@@ -120,9 +121,7 @@ def undo(tx: Session, visit: Visit, uuid: UUID, label_id: int | None, only_last:
     saved = _saved_with(named, standing)
     last = last_save(tx, visit) if only_last else None
     if last and last.label_id > saved[-1].id:
-        raise WrongState(
-            "You have labelled more since that page was shown, so nothing was taken back."
-        )
+        raise WrongState(LABELLED_MORE)
     leaving = _with_copies(saved, standing)
     writer.retract(tx, visit.book, Label.id.in_([label.id for label in leaving]))
     audit.log(tx, visit.user, Action.LABELS_TAKEN_BACK, visit.book.id, record)
@@ -134,7 +133,7 @@ def undo(tx: Session, visit: Visit, uuid: UUID, label_id: int | None, only_last:
     return Undone(_as_save(tx, visit, record, saved), _last_on_each_target(restored))
 
 
-def _by_user(visit: Visit) -> ColumnElement[bool]:
+def by_user(visit: Visit) -> ColumnElement[bool]:
     """Match what the user gave as a label or a ruling, on the book's present targets."""
     own = and_(
         Label.user_id == visit.user.id,
@@ -150,11 +149,11 @@ def _by_user(visit: Visit) -> ColumnElement[bool]:
 
 def _newest_first(visit: Visit, *conditions: ColumnElement[bool]) -> Select[Label]:
     in_book = usable.where_record(Label.record_id, usable.in_book(visit.book), *conditions)
-    return select(Label).where(_by_user(visit), ~Label.retracted, in_book).order_by(Label.id.desc())
+    return select(Label).where(by_user(visit), ~Label.retracted, in_book).order_by(Label.id.desc())
 
 
 def _standing_on(tx: Session, visit: Visit, record: Record) -> Sequence[Label]:
-    own = select(Label).join(Record, verdicts.STANDING).where(_by_user(visit))
+    own = select(Label).join(Record, verdicts.STANDING).where(by_user(visit))
     return tx.scalars(own.where(Label.record_id == record.id).order_by(Label.id)).all()
 
 

@@ -78,10 +78,11 @@ def lock(tx: Session, book: Book) -> None:
     db.lock(tx, f"queue {book.id}")
 
 
-def claim(tx: Session, user: User, record: Record) -> None:
-    """Hold a record for an expert, in place of any that they held."""
+def claim(tx: Session, user: User, *records: Record) -> None:
+    """Hold records for an expert, in place of any that they held."""
     tx.execute(delete(Claim).where(Claim.user_id == user.id))
-    tx.add(Claim(record_id=record.id, user_id=user.id, expires_at=clock.now() + CLAIM_LASTS))
+    until = clock.now() + CLAIM_LASTS
+    tx.add_all(Claim(record_id=record.id, user_id=user.id, expires_at=until) for record in records)
 
 
 def set_filter(tx: Session, book: Book, user: User, criteria: Criteria) -> None:
@@ -105,11 +106,11 @@ def wants_vote(book: Book, user: User) -> ColumnElement[bool]:
 
 
 def _needs_any_vote(book: Book, user: User, given: Given) -> ColumnElement[bool]:
-    needs_vote = (
-        _has_a_seat(book, target, user, given) & _needs_vote(target, user)
+    by_target = (
+        _has_a_seat(book, target, user, given) & needs_vote(target, user)
         for target in judged_targets(book)
     )
-    return or_(false(), *needs_vote)
+    return or_(false(), *by_target)
 
 
 def _has_a_seat(book: Book, target: Target, user: User, given: Given) -> ColumnElement[bool]:
@@ -139,11 +140,12 @@ def targets_for(tx: Session, book: Book, user: User, record: Record) -> list[Tar
     return [
         target
         for target in judged_targets(book)
-        if tx.scalar(this_record.where(_needs_vote(target, user)))
+        if tx.scalar(this_record.where(needs_vote(target, user)))
     ]
 
 
-def _needs_vote(target: Target, user: User) -> ColumnElement[bool]:
+def needs_vote(target: Target, user: User) -> ColumnElement[bool]:
+    """Match the records on whose target this expert's vote could still count."""
     return lacks_votes(target) & ~has_answered(target.key, user.id)
 
 

@@ -71,6 +71,7 @@ class TablePage:
 class TableOutline:
     """What the table has whatever the query, so that it can be shown with a refused one."""
 
+    photos: list[Field]  # Shown as thumbnails, before all else.
     fields: list[Field]  # The columns that follow the targets'.
     terminals: Sequence[Terminal]
     conflicts: Sequence[UUID]  # Records with a conflict to review, for someone who may.
@@ -81,6 +82,7 @@ def outline(tx: Session, visit: Visit) -> TableOutline:
     """Return the table's columns, its filter's terminals, and the conflicts to announce."""
     to_review = conflicts.unreviewed(tx, visit.book) if visit.may(Right.MANAGE) else []
     return TableOutline(
+        photos=visit.book.spec.photo_fields,
         fields=_shown_fields(visit.book.spec),
         terminals=terminals.of_book(tx, visit.book),
         conflicts=to_review[:CONFLICTS_LINKED],

@@ -1,6 +1,7 @@
 // What every page gets: local times, keyboard shortcuts, confirmations and live refreshing.
 
 import "./number-boxes.js";
+import "./zoom.js";
 
 /** Show each time under `root` in the reader's time zone. */
 function localiseTimes(root) {
@@ -40,7 +41,7 @@ addEventListener("submit", (event) => {
 /** Return true if a key pressed in this element is a shortcut, and not part of typing there. */
 function isShortcut(key, element) {
   if (key === "Enter") return element.matches("select") && Boolean(element.form?.querySelector('[aria-keyshortcuts="Enter"]'));
-  if (!element.matches("input, textarea, select")) return true;
+  if (!element.matches("input:not(.tick), textarea, select")) return true;
   return element.matches("[data-shortcuts]") && /^[A-Z]$/.test(key);
 }
 

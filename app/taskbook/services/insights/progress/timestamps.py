@@ -115,7 +115,7 @@ def count_sampled(tx: Session, book: Book, until: datetime) -> int:
 def recent_voting(tx: Session, book: Book, until: datetime) -> RecentVoting:
     """Return how many experts have voted lately, and the median seconds that a vote took."""
     since = until - timedelta(seconds=arrivals.HISTORY)
-    votes = tx.execute(
+    newest = (
         select(Label.user_id, Label.seconds)
         .join(Record)
         .where(Record.book_id == book.id, Label.source == Source.EXPERT)
@@ -123,8 +123,11 @@ def recent_voting(tx: Session, book: Book, until: datetime) -> RecentVoting:
         .where(Label.created_at.between(since, until))
         .order_by(Label.id.desc())
         .limit(VOTES_FOR_THEIR_LENGTH)
-    ).all()
-    measured = [vote.seconds for vote in votes if vote.seconds]
+    )
+    # Votes from the gallery are not timed, and must not crowd out those that are.
+    timed = tx.execute(newest.where(Label.seconds > 0)).all()
+    votes = [*tx.execute(newest), *timed]
+    measured = [vote.seconds for vote in timed]
     return RecentVoting(
         experts=len({vote.user_id for vote in votes}),
         seconds_a_vote=float(np.median(measured)) if measured else None,

@@ -55,16 +55,16 @@ def undo_labels(uuid: UUID, page: Labelling, db: Db) -> Response:
 
 
 def _in_words(page: Labelling, undone: Undone) -> str:
+    answers = list_answers(page, undone.save.labels)
     opening = "Already taken back" if undone.was_done_before else "Taken back"
-    notice = (
-        f"{opening}: {_listed(page, undone.save.labels)}, on record “{undone.save.record_name}”."
-    )
+    notice = f"{opening}: {answers}, on record “{undone.save.record_name}”."
     if undone.restored:
-        return f"{notice} What you gave before is in force: {_listed(page, undone.restored)}."
+        return f"{notice} What you gave before is in force: {list_answers(page, undone.restored)}."
     return notice
 
 
-def _listed(page: Labelling, labels: Sequence[Label]) -> str:
+def list_answers(page: Labelling, labels: Sequence[Label]) -> str:
+    """Return what the labels say, for a notice."""
     parts = []
     for label in labels:
         target = page.target(label.target)

@@ -41,11 +41,11 @@ def _filter_form_again(page: Labelling, db: Db) -> Response:
 
 @router.post("/filter")
 @on_refusal(_filter_form_again)
-def filter_queue(page: Labelling, db: Db) -> Response:
+def filter_queue(page: Labelling, db: Db, in_gallery: bool = False) -> Response:
     form = page.form.read(CriteriaForm)
     with db.write() as tx:
         queue.set_filter(tx, page.book, page.user, form.criteria)
-    return page.redirect("next_record")
+    return page.redirect("show_gallery" if in_gallery else "next_record")
 
 
 @router.get("/parts")

@@ -10,7 +10,14 @@ from pydantic import BaseModel, Field
 from taskbook.errors import WrongState
 from taskbook.services.answers import inboxes
 from taskbook.services.insights import labelling
-from taskbook.services.labels import judgements, offering, own_labels, queue_views, second_looks
+from taskbook.services.labels import (
+    batches,
+    judgements,
+    offering,
+    own_labels,
+    queue_views,
+    second_looks,
+)
 from taskbook.services.labels.judgements import Judgement
 from taskbook.services.labels.relabelling import WHY_NOT_COUNTED, Effect
 from taskbook.web.context import Db
@@ -49,10 +56,12 @@ def next_record(page: Labelling, db: Db) -> Response:
     with db.read() as tx:
         left = queue_views.what_is_left(tx, page.book, page.user)
         last_save = own_labels.last_save(tx, page.visit)
+        last_batch = batches.around(tx, page.visit, last_save)
         return page.render(
             "labels/queue/empty.html",
             left=left,
             last_save=last_save,
+            last_batch=last_batch,
             from_askers=inboxes.count_news_from_askers(tx, page.visit),
             own_queue=queue_views.own_queue(tx, page.visit),
             kept_for_others=queue_views.count_kept_for_others(tx, page.visit),
@@ -67,7 +76,10 @@ def next_second_look(page: Labelling, db: Db) -> Response:
         return label_form(record.uuid, page, db, second_look=True)
     with db.read() as tx:
         last_save = own_labels.last_save(tx, page.visit)
-    return page.render("labels/queue/no_second_look.html", last_save=last_save)
+        last_batch = batches.around(tx, page.visit, last_save)
+    return page.render(
+        "labels/queue/no_second_look.html", last_save=last_save, last_batch=last_batch
+    )
 
 
 @router.get("/{uuid}")
@@ -84,6 +96,7 @@ def label_form(
         if judgements.has_left(tx, page.visit, uuid):
             return _say_it_has_left(page, second_look, mine)
         last_save = own_labels.last_save(tx, page.visit)
+        last_batch = batches.around(tx, page.visit, last_save)
     case = labelling.case_to_judge(db, page.visit, uuid, second_look, targets)
     conversation = inboxes.show_to_judge(db, page.visit, uuid, second_look)
     with db.read() as tx:
@@ -95,6 +108,7 @@ def label_form(
         mine=mine,
         from_askers=from_askers,
         last_save=last_save,
+        last_batch=last_batch,
         submission=uuid4(),
     )
 
