@@ -24,9 +24,10 @@ NICENESS = 5
 EARLY_START = "fork" if sys.platform == "linux" else "spawn"
 
 
-def new_pool(settings: Settings, start_method: str = "spawn") -> ProcessPoolExecutor:
+def new_pool(settings: Settings, start_method: str = "spawn", niceness: int = NICENESS) -> ProcessPoolExecutor:
     """Return a pool of one process, because one dead child breaks its whole pool."""
-    return ProcessPoolExecutor(1, multiprocessing.get_context(start_method), _prepare, (settings,))
+    context = multiprocessing.get_context(start_method)
+    return ProcessPoolExecutor(1, context, _prepare, (settings, niceness))
 
 
 def early_pool(settings: Settings) -> ProcessPoolExecutor:
@@ -68,13 +69,13 @@ def perform_on_cluster(settings: Settings, lease: Lease) -> None:
     perform(settings, lease)
 
 
-def _prepare(settings: Settings) -> None:
+def _prepare(settings: Settings, niceness: int) -> None:
     """Make a new child yield the processor to the web process, and never outlive its parent."""
     logs.start(settings)
     memory.collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
-        os.nice(NICENESS)
+        os.nice(niceness)
     Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -97,6 +97,8 @@ class OneThread(Executor):
 class KeptProcess(Executor):
     """One process that does job after job, and so is spared a second of imports for each."""
 
+    niceness = child.NICENESS
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._pool: ProcessPoolExecutor | None = None
@@ -111,13 +113,13 @@ class KeptProcess(Executor):
         return self._call(partial(child.perform, self._settings, lease))
 
     def _call(self, task: Callable[[], None]) -> Future[None]:
-        self._pool = self._pool or child.new_pool(self._settings)
+        self._pool = self._pool or child.new_pool(self._settings, niceness=self.niceness)
         try:
             return self._pool.submit(task)
         except BrokenExecutor:
             # The process died while it was idle.
             self.close()
-            self._pool = child.new_pool(self._settings)
+            self._pool = child.new_pool(self._settings, niceness=self.niceness)
             return self._pool.submit(task)
 
     def release(self, lease: Lease, ended_well: bool) -> None:
@@ -133,6 +135,8 @@ class KeptProcess(Executor):
 
 class EncoderProcess(KeptProcess):
     """A kept process that has the photo encoder loaded while any book serves a model of photos."""
+
+    niceness = 1  # Ahead of training, as an asker may be waiting.
 
     def __init__(self, db: Database) -> None:
         super().__init__(db.settings)

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 from taskbook.errors import Invalid, WrongState
@@ -91,6 +92,7 @@ def _download(show: ShowShare, afresh: bool) -> Path:
             self.n += n
             show(min(self.n / TOTAL_BYTES, 1))
 
+    Bar.set_lock(RLock())  # Its own is a semaphore, which a stopped process would leak.
     try:
         paths = [
             hf_hub_download(
