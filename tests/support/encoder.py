@@ -9,7 +9,7 @@ import numpy as np
 from taskbook.messages.jobs import OwnMachine
 from taskbook.services.jobs import workers
 from taskbook.services.jobs.registry import Lane
-from taskbook.services.runs import encoding
+from taskbook.services.runs import encoding, photo_reading
 from taskbook.spec.pictures import FEATURES
 from taskbook.worker import checks
 from tests.support import jobs, photos
@@ -41,6 +41,8 @@ def stand_in(monkeypatch):
     encoder = StandIn()
     monkeypatch.setattr(encoding, "_loaded", encoder)
     monkeypatch.setattr(encoding, "unload", lambda: None)
+    # A test's own worker may be slow to start.
+    monkeypatch.setattr(photo_reading, "LONGEST_UNCLAIMED_SECONDS", 60)
     return encoder
 
 

@@ -24,7 +24,9 @@ NICENESS = 5
 EARLY_START = "fork" if sys.platform == "linux" else "spawn"
 
 
-def new_pool(settings: Settings, start_method: str = "spawn", niceness: int = NICENESS) -> ProcessPoolExecutor:
+def new_pool(
+    settings: Settings, start_method: str = "spawn", niceness: int = NICENESS
+) -> ProcessPoolExecutor:
     """Return a pool of one process, because one dead child breaks its whole pool."""
     context = multiprocessing.get_context(start_method)
     return ProcessPoolExecutor(1, context, _prepare, (settings, niceness))

@@ -70,6 +70,17 @@ def test_asking_is_refused_with_no_worker_a_damaged_photo_or_a_crowd(db, site, b
     assert [asker.result() for asker in crowd] == [[digest(at)] for at in numbers]
 
 
+@pytest.mark.sqlite_only
+def test_a_worker_that_has_just_been_killed_is_not_waited_for(db, site, book, monkeypatch):
+    monkeypatch.setattr(photo_reading, "LONGEST_UNCLAIMED_SECONDS", 0)
+    seem_alive(db)
+
+    with pytest.raises(WrongState, match="taskbook worker"):
+        photo_reading.read_now(db, book.row(), [jpeg(0)])
+
+    assert not site.rows(AskedPhoto.uuid)
+
+
 def test_features_go_after_an_hour_unless_the_photo_became_a_record(db, site, book, encoder):
     row = book.row()
     photo_reading.read_here(db, row, [jpeg(0), jpeg(1)])

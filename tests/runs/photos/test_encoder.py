@@ -47,6 +47,7 @@ def test_with_no_encoder_entry_goes_on_and_it_is_tried_again_later(
     assert len(tries) == 1
     assert notice(book).cause.code == "encoder_not_downloaded"
     assert str(notice(book)) in site.visitor("admin").read(f"{book.path}/records")
+    assert "fetch-encoder" not in book.visitor("eve").read(f"{book.path}/records")
     with db.read() as tx:
         assert notice(book) in status.of_server(tx, db.settings).problems
     with pytest.raises(WrongState, match="fetch-encoder"):

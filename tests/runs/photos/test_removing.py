@@ -11,7 +11,7 @@ from taskbook.services.runs import photo_reading
 from taskbook.settings import Settings
 from taskbook.tables import PhotoFeatures
 from tests.runs.photos.support import digest, jpeg, leaf, send
-from tests.support import erasing, photos
+from tests.support import erasing, photos, zips
 from tests.support.encoder import work
 from tests.support.site import new_record
 
@@ -45,6 +45,23 @@ def test_a_photo_erased_while_it_is_encoded_leaves_no_features(db, site, plots, 
 
     assert encoder.seen == [digest(0)]
     assert not site.rows(PhotoFeatures.digest)
+
+
+def test_undoing_an_import_takes_the_features_that_only_it_used(db, site, encoder):
+    def load(*numbers):
+        return zips.load(site, {f"{photos.kind_of(at)}/{at}.jpg": jpeg(at) for at in numbers})
+
+    load(0, 1)
+    second = load(2, 3)
+    work(db)
+
+    site.visitor("admin").submit(f"/imports/{second.id}/undo").raise_for_status()
+    work(db)
+    assert set(site.rows(PhotoFeatures.digest)) == {digest(0), digest(1)}
+
+    load(2, 3)
+    work(db)
+    assert set(site.rows(PhotoFeatures.digest)) == set(map(digest, range(4)))
 
 
 @pytest.mark.sqlite_only

@@ -24,7 +24,7 @@ from taskbook.services.records import photo_features
 from taskbook.services.runs import encoding, photo_progress
 from taskbook.services.runs.encoding import NO_DIRECTIONS, Encoded
 from taskbook.spec.pictures import EncodedPhoto
-from taskbook.tables import AskedPhoto, Book, PhotoReading
+from taskbook.tables import AskedPhoto, Book, Job, PhotoReading
 
 JOB = "photos"
 # Each asker holds one of the web process's threads meanwhile.
@@ -34,6 +34,13 @@ HANDED_AT_ONCE = 2
 POLL_SECONDS = 0.04
 # Long enough for a busy worker to load the encoder first.
 LONGEST_WAIT = timedelta(seconds=60)
+# A killed worker seems alive for a while. A live one takes up a job sooner, even after a failure.
+LONGEST_UNCLAIMED_SECONDS = 7
+
+NO_WORKER = (
+    "No worker is running, so the photo cannot be read. "
+    "Ask the server's admin to start one, with: taskbook worker"
+)
 
 
 def read_now(
@@ -118,10 +125,7 @@ def _hand_over(db: Database, book: Book, jpegs: list[bytes], weigh: Floats | Non
 
 def _require_reader(tx: Session, book: Book) -> None:
     if not workers.alive(tx):
-        raise WrongState(
-            "No worker is running, so the photo cannot be read. "
-            "Ask the server's admin to start one, with: taskbook worker"
-        )
+        raise WrongState(NO_WORKER)
     if hindrance := photo_progress.hindrance(tx.get(PhotoReading, book.id)):
         again = "" if hindrance.is_trouble else ". Ask again when that is done."
         raise WrongState(f"{hindrance.message}{again}")
@@ -132,6 +136,8 @@ def _wait(db: Database, book: Book, uuids: list[UUID]) -> list[Encoded | None]:
         AskedPhoto.uuid.in_(uuids), AskedPhoto.request.is_(None)
     )
     deadline = time.monotonic() + LONGEST_WAIT.total_seconds()
+    claimed = select(Job.item_id).where(Job.kind == JOB, Job.lease_token.is_not(None)).limit(1)
+    claimed_at = time.monotonic()
     while time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
         with db.read() as tx:
@@ -140,6 +146,10 @@ def _wait(db: Database, book: Book, uuids: list[UUID]) -> list[Encoded | None]:
                 in_order = map(results.get, uuids)
                 return [Encoded(**load(result)) if result else None for result in in_order]
             _require_reader(tx, book)
+            if tx.scalar(claimed):
+                claimed_at = time.monotonic()
+        if time.monotonic() - claimed_at > LONGEST_UNCLAIMED_SECONDS:
+            raise WrongState(NO_WORKER)
     raise WrongState("The worker did not read the photo in time. Try again in a moment.")
 
 
