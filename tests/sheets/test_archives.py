@@ -52,6 +52,8 @@ def with_raw_names(files, code_page):
         (["A.JPG", "b.jpg"], ["all/a.jpg", "all/B.Jpg"]),
         (["a.jpg", "A.jpg"], ["all/a.jpg", "all/A.jpg"]),
         (["1", "2"], ["all/1.jpg", "all/2.jpeg"]),
+        (["1", "2.5"], ["all/1", "all/2.5"]),
+        (["9 AM.jpg", "a  b.jpg"], ["9\u202fAM.jpg", "a  b.jpg"]),
         (["a.HEIC", "b.HEIC"], ["all/a.jpg", "all/b.jpg"]),
         ([r"x\1.jpg", "./y/1.jpg"], ["all/x/1.jpg", r"all\y\1.jpg"]),
         ([r"C:\Users\me\a.jpg", "/home/me/b.jpg"], ["all/pictures/a.jpg", "b.jpg"]),
@@ -106,6 +108,7 @@ def test_the_code_page_of_levels_is_asked_for():
         (["average/1.jpg", "total/1.jpg"], ["average", "total"]),
         (["all/miner/1.jpg", "all/rust/May/1.jpg"], ["miner", "rust"]),
         (["all/test/miner/1.jpg", "all/train/rust/1.jpg"], ["miner", "rust"]),
+        (["miner/1", "rust/1"], ["miner", "rust"]),
         (["test/1.jpg", "train/rust/1.jpg"], ["", "rust"]),
         (["invalid/1.jpg", "valid/1.jpg"], ["invalid", "valid"]),
         (["rust/1.jpg", "unlabelled/1.jpg"], ["rust", ""]),
@@ -134,6 +137,7 @@ def test_a_workbook_is_no_archive_but_may_be_in_one():
     sheet = workbook([["photo", "stress"], [1, "rust"], [2, "miner"]])
 
     assert not members.is_archive(io.BytesIO(sheet), "leaves.zip")
+    assert not members.is_archive(io.BytesIO(packed({"preview.jpg": A})), "leaves.numbers")
     with opened({"s.xlsx": sheet, "1.jpg": A, "2.jpg": B}) as table:
         assert found(table) == [DIGEST_A, DIGEST_B]
 

@@ -37,8 +37,8 @@ def tags(orientation=1):
     return exif
 
 
-def png_that_claims(width, height):
-    png = saved(flag(), "PNG")
+def png_that_claims(width, height, **options):
+    png = saved(flag(), "PNG", **options)
     header = b"IHDR" + struct.pack(">II", width, height) + png[24:29]
     return png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
 
@@ -120,8 +120,9 @@ def test_a_small_untagged_jpeg_is_not_compressed_again():
         (saved(flag(), "PNG")[:-40], "damaged_photo"),
         (saved(flag(), "WEBP")[:-40], "damaged_photo"),
         (png_that_claims(30_000, 30_000), "too_many_pixels"),
+        (png_that_claims(9000, 9000, save_all=True, append_images=[flag(8, 8)]), "too_many_pixels"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_cannot_be_kept_is_refused_with_its_cause(data, code):
     with pytest.raises(BadValue) as refusal:

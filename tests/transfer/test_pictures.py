@@ -125,6 +125,7 @@ def test_a_row_that_has_only_a_bad_picture_is_named_and_can_come_later(leaves):
         (3, "1.jpg", "damaged_photo"),
         (5, "3.jpg", "missing_photo"),
     ]
+    assert all(left.reason in leaves.summary.messages for left in leaves.summary.left_out)
     assert leaves.noted(said.PicturesNotNamed)[0].names == ["spare.jpg"]
     assert leaves.load(collection(range(5))) == {"added": 2, "unchanged": 3}
 
@@ -144,6 +145,7 @@ def test_a_sheet_alone_says_how_to_bring_its_pictures_which_can_follow(leaves):
     assert leaves.noted(PhotosNotRead) == [PhotosNotRead(column="photo")]
 
     assert leaves.load(collection(range(5), with_ph=True)) == {"updated": 5}
+    assert leaves.noted(said.PhotosOnlyShown)
     assert leaves.column() == list(map(digest, range(5)))
 
 
@@ -153,6 +155,11 @@ def test_no_book_is_made_of_names_alone(leaves, choices):
         leaves.load(sheet(range(5)), **choices)
 
     assert not leaves.site.rows(BookRow.id)
+
+
+def test_pictures_with_no_answers_make_no_book(leaves):
+    with pytest.raises(Invalid, match="folder for each answer"):
+        leaves.load({"all/1.jpg": picture(1), "all/2.jpg": picture(2)})
 
 
 def test_another_cameras_pictures_of_the_same_names_are_other_records(leaves):

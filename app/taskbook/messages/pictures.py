@@ -1,6 +1,10 @@
 """What an import says of the pictures that its cells name."""
 
+from collections.abc import Sequence
+
 from taskbook.messages.base import Message, counted
+
+FAULTS_NAMED = 200
 
 
 class FoldersReadAsLevels(Message):
@@ -45,6 +49,12 @@ class MorePicturesNotRead(Message):
     count: int
 
 
+def first_of(faults: Sequence[Message]) -> list[Message]:
+    """Return as many messages about single pictures as can be listed, and a count of the rest."""
+    more = len(faults) - FAULTS_NAMED
+    return [*faults[:FAULTS_NAMED], MorePicturesNotRead(count=more)] if more > 0 else list(faults)
+
+
 class PicturesNotNamed(Message):
     code = "pictures_not_named"
 
@@ -82,3 +92,13 @@ class NamesUsedBefore(Message):
             f"Added as new: {counted(self.count, 'picture')} with the name of another in the book. "
             "To replace those instead, import the file as a copy (--as copy)."
         )
+
+
+class PhotosOnlyShown(Message):
+    code = "photos_only_shown"
+    wording = (
+        'The model does not read "{key}". To have it learn from these photos, '
+        "make it a parameter under Design."
+    )
+
+    key: str

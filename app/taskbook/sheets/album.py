@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import IO, NamedTuple
 
-from taskbook.errors import printable
+from taskbook.errors import Invalid, printable
 from taskbook.sheets.members import Member, Parts, Unreadable
-from taskbook.sheets.picture_names import PICTURE, PictureNames
+from taskbook.sheets.picture_names import PictureNames, is_picture
 from taskbook.spec import BadValue, jpegs
 
 # Is told how many of a column's pictures have been read, and how many there are.
@@ -38,7 +38,7 @@ class Album:
     def __init__(self, files: Sequence[Member], spool: IO[bytes], home: Parts = ()) -> None:
         self.names = PictureNames(files, home)
         self.columns: Collection[str] = ()  # The names of those that are seen to name its pictures.
-        self._files = files
+        self.pictures = list(filter(is_picture, files))
         self._spool = spool
         self._places: dict[str, tuple[int, int]] = {}  # Each JPEG's start and size, by its digest.
         self._outcomes: dict[Member, Picture | Fault] = {}
@@ -76,8 +76,7 @@ class Album:
 
     def unread(self) -> list[str]:
         """Return the paths of the pictures that no text given to `read` has named."""
-        files = (file for file in self._files if file not in self._outcomes)
-        return sorted(file.path for file in files if PICTURE.fullmatch(file.parts[-1]))
+        return sorted(file.path for file in self.pictures if file not in self._outcomes)
 
     def _decode(self, file: Member, known: Mapping[str, str]) -> Picture | Fault:
         try:
@@ -93,8 +92,17 @@ class Album:
             return Fault("damaged_photo", "Its file is damaged, or may not be read.")
         digest = hashlib.sha256(jpeg).hexdigest()
         if digest not in self._places:
-            self._places[digest] = (self._spool.seek(0, os.SEEK_END), self._spool.write(jpeg))
+            self._keep(digest, jpeg)
         return Picture(digest, file_digest)
+
+    def _keep(self, digest: str, jpeg: bytes) -> None:
+        try:
+            self._places[digest] = (self._spool.seek(0, os.SEEK_END), self._spool.write(jpeg))
+        except OSError as error:
+            raise Invalid(
+                f"The pictures cannot be kept in the temporary folder: {error.strerror}. "
+                "Make room there, or name another folder in TMPDIR."
+            ) from None
 
 
 def _ambiguous(files: Sequence[Member]) -> Fault:

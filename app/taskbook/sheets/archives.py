@@ -15,7 +15,7 @@ from taskbook.sheets.decoding import UnknownEncoding
 from taskbook.sheets.hints import Hints
 from taskbook.sheets.level_folders import FolderColumns
 from taskbook.sheets.members import Member, Parts, Unreadable
-from taskbook.sheets.picture_names import PICTURE, PictureNames
+from taskbook.sheets.picture_names import PICTURE, PictureNames, is_picture
 from taskbook.sheets.table import SheetColumn, Table
 
 SHEET = re.compile(r".+\.(csv|tsv|xlsx|xls|ods)", re.IGNORECASE)
@@ -87,7 +87,7 @@ def _read(
 def _of_folders(
     files: Sequence[Member], spool: IO[bytes], hints: Hints, columns: FolderColumns
 ) -> Table:
-    pictures = [file for file in files if PICTURE.fullmatch(file.parts[-1])]
+    pictures = list(filter(is_picture, files))
     if not pictures:
         raise Invalid("There is no sheet (CSV, TSV, XLSX, XLS or ODS) and no picture in it.")
     raw_paths = b"\n".join(file.raw_path for file in pictures if file.raw_path)
@@ -147,9 +147,9 @@ def _beside(sheet: Table, folder: Path) -> list[Member]:
 
 
 def _with_album(sheet: Table, files: Sequence[Member], spool: IO[bytes], home: Parts = ()) -> Table:
-    if not any(PICTURE.fullmatch(file.parts[-1]) for file in files):
-        return sheet
     album = Album(files, spool, home)
+    if not album.pictures:
+        return sheet
     album.columns = _photo_columns(sheet, album.names)
     return replace(sheet, album=album)
 

@@ -178,7 +178,7 @@ def propose(
     if series:
         chosen.kinds.setdefault(series, "number")
     proposed = guess_columns(table, targets, chosen)
-    _check_pictures_came(table, proposed)
+    _check_pictures(table, proposed)
     is_exported = own_export.is_ours(table)
     messages = _why_not_inputs(proposed)
     by_role: dict[FieldRole, list[Field]] = {role: [] for role in FieldRole}
@@ -199,8 +199,13 @@ def propose(
     return ProposedBook(spec, kinds, roles, messages)
 
 
-def _check_pictures_came(table: Table, proposed: Mapping[str, ProposedColumn]) -> None:
-    """Refuse a table that would have only photos to learn from, and has only their names."""
+def _check_pictures(table: Table, proposed: Mapping[str, ProposedColumn]) -> None:
+    """Refuse pictures that have no answers, and names of photos that are all there is to read."""
+    if all(map(table.has_pictures_for, proposed)):
+        raise Invalid(
+            "A new book needs the answer for some of its pictures. Sort them into a folder for "
+            "each answer, or add a sheet with a column of their names and a column of answers."
+        )
     if any(column.role is FieldRole.INPUT for column in proposed.values()):
         return
     for name, column in proposed.items():

@@ -49,11 +49,11 @@ class Member:
     def path(self) -> str:
         return "/".join(self.parts)
 
-    def read(self) -> bytes:
-        """Return the file, but never more than it was said to hold."""
+    def read(self, at_most: int | None = None) -> bytes:
+        """Return the file or its start, but never more than it was said to hold."""
         try:
             with self.open() as file:
-                return file.read(self.size + 1)
+                return file.read(at_most or self.size + 1)
         except DAMAGE:
             raise Unreadable from None
 
@@ -69,15 +69,15 @@ def split(path: str) -> Parts:
 
 
 def is_archive(file: IO[bytes], name: str) -> bool:
-    """Return True for a ZIP that is no workbook. A damaged one is known by its name."""
-    is_named_so = name.lower().endswith(".zip")
+    """Return True for a ZIP, even a damaged one, but not for a workbook or another document."""
+    ending = Path(name).suffix.lower()
     file.seek(0)
-    if not file.read(4).startswith(ZIP_STARTS):
+    if ending not in (".zip", "") or not file.read(4).startswith(ZIP_STARTS):
         return False
     try:
         names = _open_zip(file).namelist()
     except DAMAGE:
-        return is_named_so
+        return bool(ending)
     return DOCUMENT_PARTS.isdisjoint(map(str.lower, names))
 
 

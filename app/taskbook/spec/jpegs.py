@@ -28,8 +28,10 @@ DECODERS: dict[re.Pattern[bytes], Callable[[io.BytesIO], Image.Image]] = {
     re.compile(rb"RIFF.{4}WEBP", re.DOTALL): WebPImageFile,
 }
 HEIC = re.compile(rb".{4}ftyp(hei[cxms]|hev[cx]|m[is]f1)", re.DOTALL)
+START_BYTES = 12
+PNG_HEADER = re.compile(rb"\0\0..IHDR(?P<width>.{4})(?P<height>.{4})", re.DOTALL)
 # What Pillow raises for a file that it cannot decode.
-DAMAGE = (OSError, SyntaxError, ValueError, EOFError, struct.error)
+DAMAGE = (OSError, SyntaxError, ValueError, EOFError, struct.error, Image.DecompressionBombError)
 
 # What makes a picture upright, by its EXIF orientation.
 TURNS = {
@@ -75,6 +77,11 @@ def thumbnail(jpeg: bytes, side: int) -> bytes:
         raise _damaged() from None
 
 
+def is_known_start(start: bytes) -> bool:
+    """Return True if a file's first `START_BYTES` are those of a picture."""
+    return any(pattern.match(start) for pattern in (*DECODERS, HEIC))
+
+
 def check_size(size: int) -> None:
     """Refuse a picture's file of too many bytes."""
     if size > MAX_BYTES:
@@ -92,18 +99,25 @@ def _opened(data: bytes) -> Image.Image:
         raise BadValue("heic_photo", "This is a HEIC picture. Save it as JPEG first.")
     if decoder is None:
         raise BadValue("not_photo", "This is not a JPEG, PNG or WebP picture.")
+    if decoder is PngImageFile:
+        # Pillow makes room for an animated PNG as soon as it is opened.
+        for header in PNG_HEADER.finditer(data):
+            _check_pixels(int.from_bytes(header["width"]), int.from_bytes(header["height"]))
     try:
         picture = decoder(io.BytesIO(data))
     except DAMAGE:
         raise _damaged() from None
-    limit = MAX_JPEG_PIXELS if decoder is JpegImageFile else MAX_PIXELS
-    if picture.width * picture.height > limit:
+    _check_pixels(*picture.size, MAX_JPEG_PIXELS if decoder is JpegImageFile else MAX_PIXELS)
+    return picture
+
+
+def _check_pixels(width: int, height: int, limit: int = MAX_PIXELS) -> None:
+    if width * height > limit:
         raise BadValue(
             "too_many_pixels",
-            f"This picture is too large: {picture.width:,} by {picture.height:,} pixels. "
+            f"This picture is too large: {width:,} by {height:,} pixels. "
             f"The limit is {limit // 10**6} megapixels.",
         )
-    return picture
 
 
 def _is_normal(picture: Image.Image, data: bytes) -> bool:

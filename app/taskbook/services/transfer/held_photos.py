@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from taskbook.services.books import usable
 from taskbook.sheets import members
+from taskbook.spec.text import folded
 from taskbook.tables import Book, PhotoOrigin, Record, RecordStatus, Revision, StoredPhoto
 
 READ_AT_ONCE = 2000
@@ -33,7 +34,7 @@ class HeldPhoto(NamedTuple):
 
 
 def comparable(name: str) -> str:
-    return "/".join(members.split(name)).casefold()
+    return folded("/".join(members.split(name)))
 
 
 def export_name(digest: str, name: str | None) -> str:

@@ -12,12 +12,13 @@ from sqlalchemy.orm import Session
 from taskbook.errors import Invalid, printable
 from taskbook.messages import Message
 from taskbook.messages.pictures import (
-    MorePicturesNotRead,
+    PhotosOnlyShown,
     PictureNotRead,
     PicturesNotNamed,
     PicturesRepeated,
     RowLacksItsPicture,
     RowNamesNoPicture,
+    first_of,
 )
 from taskbook.messages.sheets import PhotosNotRead
 from taskbook.services.transfer.held_photos import comparable
@@ -27,8 +28,8 @@ from taskbook.services.transfer.imports.pictures import Place
 from taskbook.services.transfer.imports.plans import Plan
 from taskbook.services.transfer.imports.snapshots import NO_RECORD
 from taskbook.sheets.album import MISSING, Fault
+from taskbook.tables import Contents
 
-FAULTS_NAMED = 200
 UNNAMED_LISTED = 20
 
 
@@ -38,7 +39,7 @@ def settle(tx: Session, plan: Plan, matches: Matches) -> Plan:
         return plan
     columns, faults = _final_columns(tx, plan, matches)
     plan = replace(plan, rows=replace(plan.rows, columns=columns))
-    if plan.photo_inputs:
+    if plan.photo_inputs and plan.contents is not Contents.RESULTS:
         _leave_out_empty_rows(plan, matches, faults)
     if faults and len(matches.left_out) == len(plan.rows.numbers):
         raise Invalid(_why_nothing_came(plan, faults))
@@ -46,6 +47,7 @@ def settle(tx: Session, plan: Plan, matches: Matches) -> Plan:
         *_on_faults(plan, matches, faults),
         *_on_unnamed(plan),
         *_on_repeats(plan, matches),
+        *_on_context(plan),
     ]
     return plan
 
@@ -112,10 +114,7 @@ def _on_faults(plan: Plan, matches: Matches, faults: Mapping[Place, Fault]) -> I
     if plan.pictures.album is None:
         yield from (PhotosNotRead(column=key) for key in dict.fromkeys(key for key, _ in faults))
         named = [place for place in named if place[0] in plan.rows.columns]
-    for place in named[:FAULTS_NAMED]:
-        yield _naming(PictureNotRead, plan, place, faults[place])
-    if len(named) > FAULTS_NAMED:
-        yield MorePicturesNotRead(count=len(named) - FAULTS_NAMED)
+    yield from first_of([_naming(PictureNotRead, plan, place, faults[place]) for place in named])
 
 
 def _on_unnamed(plan: Plan) -> Iterator[Message]:
@@ -135,3 +134,10 @@ def _on_repeats(plan: Plan, matches: Matches) -> Iterator[Message]:
             repeats.append((first_row, row))
     if repeats:
         yield PicturesRepeated(rows=repeats[0], count=len(repeats))
+
+
+def _on_context(plan: Plan) -> Iterator[Message]:
+    """Say so if a book's first pictures go to a field that was context for want of them."""
+    if plan.book and plan.book.inferred and not plan.pictures.held:
+        keys = {key for key, _ in plan.pictures.brought}
+        yield from (PhotosOnlyShown(key=f.key) for f in plan.spec.context if f.key in keys)

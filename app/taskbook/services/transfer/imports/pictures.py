@@ -15,6 +15,7 @@ from taskbook.services.records import photos
 from taskbook.services.transfer import held_photos
 from taskbook.services.transfer.held_photos import HeldPhoto, comparable
 from taskbook.sheets.album import MISSING, Album, Fault, OnProgress, Picture
+from taskbook.spec.text import single_spaced
 from taskbook.tables import Book, PhotoOrigin, StoredPhoto
 
 LONGEST_NAME = 500
@@ -97,7 +98,7 @@ class Pictures:
                 photos.store(tx, record_id, {picture.digest: self._jpeg(tx, picture.digest)})
                 origin = db.upsert(tx, PhotoOrigin).values(
                     record_id=record_id,
-                    name=printable(self.name_at(place), LONGEST_NAME),
+                    name=printable(single_spaced(self.name_at(place)), LONGEST_NAME),
                     **picture._asdict(),
                 )
                 tx.execute(origin.on_conflict_do_nothing())

@@ -16,6 +16,7 @@ from taskbook.messages.imports import (
     RowsLeftOut,
     WaitingResultEdited,
 )
+from taskbook.messages.pictures import RowLacksItsPicture, first_of
 from taskbook.services.transfer.imports import notes
 from taskbook.services.transfer.imports.comparing import MatchedFile
 from taskbook.services.transfer.imports.merging import Merge
@@ -61,15 +62,20 @@ class Summary(BaseModel):
     def messages(self) -> list[Message]:
         """What a finished import keeps: its counts, why rows were left out, and the notes."""
         by_reason: dict[str, list[LeftOutRow]] = {}
+        # Each of these has a name and a cause of its own.
+        pictures: list[Message] = []
         for row in self.left_out:
-            by_reason.setdefault(row.reason.code, []).append(row)
+            if isinstance(row.reason, RowLacksItsPicture):
+                pictures.append(row.reason)
+            else:
+                by_reason.setdefault(row.reason.code, []).append(row)
         left_out = [
             RowsLeftOut(
                 rows=[row.row for row in rows[:ROWS_NAMED]], count=len(rows), reason=rows[0].reason
             )
             for rows in by_reason.values()
         ]
-        return [self.counts, *left_out, *self.notes]
+        return [self.counts, *left_out, *first_of(pictures), *self.notes]
 
 
 def summarise(tx: Session, file: MatchedFile, merge: Merge) -> Summary:
