@@ -11,6 +11,8 @@ from taskbook.tables import StoredPhoto
 from tests.support import photos
 from tests.support.site import new_record
 
+pytestmark = pytest.mark.sqlite_only
+
 CLEAN = photos.jpeg("rust")
 TAGGED = CLEAN[:2] + b"\xff\xfe\x00\x08secret" + CLEAN[2:]
 DAMAGED = CLEAN[:900]

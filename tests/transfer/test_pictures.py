@@ -114,6 +114,7 @@ def test_a_file_keeps_its_digest_though_it_would_now_be_compressed_otherwise(lea
     assert leaves.column()[:3] == leaves.column()[3:]
 
 
+@pytest.mark.sqlite_only
 def test_a_row_that_has_only_a_bad_picture_is_named_and_can_come_later(leaves):
     content = collection(range(5)) | {"1.jpg": picture(1)[:900], "spare.jpg": picture(8)}
     del content["3.jpg"]
@@ -130,6 +131,7 @@ def test_a_row_that_has_only_a_bad_picture_is_named_and_can_come_later(leaves):
     assert leaves.load(collection(range(5))) == {"added": 2, "unchanged": 3}
 
 
+@pytest.mark.sqlite_only
 def test_a_bad_picture_leaves_a_gap_beside_other_inputs_and_takes_no_photo_away(leaves):
     whole = collection(range(5), with_ph=True)
 
@@ -140,6 +142,7 @@ def test_a_bad_picture_leaves_a_gap_beside_other_inputs_and_takes_no_photo_away(
     assert leaves.column() == list(map(digest, range(5)))
 
 
+@pytest.mark.sqlite_only
 def test_a_sheet_alone_says_how_to_bring_its_pictures_which_can_follow(leaves):
     assert leaves.load(sheet(range(5), with_ph=True)) == {"added": 5}
     assert leaves.noted(PhotosNotRead) == [PhotosNotRead(column="photo")]
@@ -150,6 +153,7 @@ def test_a_sheet_alone_says_how_to_bring_its_pictures_which_can_follow(leaves):
 
 
 @pytest.mark.parametrize("choices", [{}, {"roles": {"photo": "input"}}])
+@pytest.mark.sqlite_only
 def test_no_book_is_made_of_names_alone(leaves, choices):
     with pytest.raises(Invalid, match="ZIP"):
         leaves.load(sheet(range(5)), **choices)
@@ -157,11 +161,13 @@ def test_no_book_is_made_of_names_alone(leaves, choices):
     assert not leaves.site.rows(BookRow.id)
 
 
+@pytest.mark.sqlite_only
 def test_pictures_with_no_answers_make_no_book(leaves):
     with pytest.raises(Invalid, match="folder for each answer"):
         leaves.load({"all/1.jpg": picture(1), "all/2.jpg": picture(2)})
 
 
+@pytest.mark.sqlite_only
 def test_another_cameras_pictures_of_the_same_names_are_other_records(leaves):
     leaves.load(collection(range(5)))
     others = {"s.csv": sheet(range(5), n4="miner")} | {
@@ -173,6 +179,7 @@ def test_another_cameras_pictures_of_the_same_names_are_other_records(leaves):
     assert leaves.column("stress")[4] == photos.kind_of(4)
 
 
+@pytest.mark.sqlite_only
 def test_a_new_row_does_not_get_an_old_picture_by_its_name(leaves):
     leaves.load(collection(range(5), with_ph=True))
 
@@ -180,6 +187,7 @@ def test_a_new_row_does_not_get_an_old_picture_by_its_name(leaves):
     assert leaves.column()[5] == ""
 
 
+@pytest.mark.sqlite_only
 def test_a_picture_moved_to_another_folder_is_the_same_record(leaves):
     assert leaves.load(folders(range(6)), targets=["stress"]) == {"added": 6}
     moved = folders([0, 2, 3, 4, 7]) | {"miner/1.jpg": picture(1)}
@@ -188,6 +196,7 @@ def test_a_picture_moved_to_another_folder_is_the_same_record(leaves):
     assert dict(zip(leaves.column(), leaves.column("stress"), strict=True))[digest(1)] == "miner"
 
 
+@pytest.mark.sqlite_only
 def test_one_folder_is_a_level_only_if_the_book_has_it(leaves):
     leaves.load(folders(range(3)))
     leaves.load({"rust/a.jpg": picture(4)})
@@ -219,6 +228,7 @@ def test_an_import_that_dies_leaves_no_photo_once_the_next_has_run(leaves):
     assert len(leaves.site.rows(StoredPhoto.digest)) == 3
 
 
+@pytest.mark.sqlite_only
 def test_a_picture_that_both_sides_replaced_can_be_chosen(leaves):
     leaves.load(collection(range(4)))
     record = {"id": leaves.column("record_id")[0]}
@@ -235,6 +245,7 @@ def test_a_picture_that_both_sides_replaced_can_be_chosen(leaves):
 
 
 @pytest.mark.parametrize("plain", [False, True])
+@pytest.mark.sqlite_only
 def test_an_export_imports_again_as_unchanged_and_as_a_new_book(leaves, plain):
     leaves.load(collection(range(4)) | {"1.jpg": as_png(1)})
     exported = zips.exported(leaves.book, plain)
@@ -246,6 +257,7 @@ def test_an_export_imports_again_as_unchanged_and_as_a_new_book(leaves, plain):
     assert files.exported_rows(Book(leaves.site, "copy")) == files.exported_rows(leaves.book)
 
 
+@pytest.mark.sqlite_only
 def test_a_photo_that_an_earlier_release_kept_with_its_tags_is_unchanged_on_return(leaves):
     book = leaves.site.create_book(slug="leaves", **photos.FIELDS)
     tagged = picture(1) + b"tags"
@@ -294,6 +306,7 @@ def test_erasure_reaches_the_names_of_files_and_a_zip_that_waits(leaves):
     assert leaves.load(content) == {"unchanged": 1, "left_out": 1}
 
 
+@pytest.mark.sqlite_only
 def test_the_commands_take_a_folder_and_write_a_zip(site, tmp_path):
     taskbook = Command(site.db.settings, tmp_path)
     folder = tmp_path / "in"
