@@ -79,6 +79,23 @@ class NoKnownWord(AboutParameter):
     wording = "{parameter} has no word that the model knows, so it tells the model nothing."
 
 
+class PhotoUnlikeAny(AboutParameter):
+    code = "photo_unlike_any"
+    wording = "{parameter} is unlike any photo that the model has learnt from."
+
+
+class TooFewPhotos(AboutParameter):
+    code = "too_few_photos"
+    wording = "The model has seen too few photos of {parameter}, and ignores it."
+
+
+class NoDecisionOnPhoto(Message):
+    code = "no_decision_on_photo"
+    wording = 'The model cannot judge "{target}" from such a photo. Take another, or ask an expert.'
+
+    target: str
+
+
 class NewerThanModel(Message):
     code = "newer_than_model"
     wording = '"{key}" is newer than the model, which ignores it.'

@@ -34,9 +34,14 @@ def pictures(features: Floats) -> Ints:
         firsts[row] = first_rows.setdefault(hashlib.sha256(features[row].tobytes()).digest(), row)
     if first_rows:
         files = np.array(list(first_rows.values()))
-        originals = files[_originals(features[files, -(SIDE**2) :].reshape(-1, SIDE, SIDE))]
-        firsts[rows] = originals[np.searchsorted(files, firsts[rows])]
+        miniatures = features[files, -(SIDE**2) :].astype(float).reshape(-1, SIDE, SIDE)
+        firsts[rows] = files[_first_files(miniatures)][np.searchsorted(files, firsts[rows])]
     return firsts
+
+
+def originals(features: Floats) -> Ints:
+    """Return one row of (photos, features) for each different picture."""
+    return np.flatnonzero(pictures(features) == np.arange(len(features)))
 
 
 def first_linked(count: int, starts: Ints, ends: Ints) -> Ints:
@@ -50,7 +55,7 @@ def first_linked(count: int, starts: Ints, ends: Ints) -> Ints:
     return np.asarray(np.unique(components, return_index=True)[1][components])
 
 
-def _originals(miniatures: Floats) -> Ints:
+def _first_files(miniatures: Floats) -> Ints:
     """Return, for each of (files, side, side), the first file of its picture."""
     count, reach = len(miniatures), TOLERANCE * SIDE
     sides = (miniatures, miniatures[:, ::-1])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from taskbook.messages.answers import WordedMessage
+from taskbook.messages.answers import PhotoUnlikeAny, WordedMessage
 from taskbook.methods.arrays import Floats
 from taskbook.model import coding, reasons
 from taskbook.model.bundle import Bundle
@@ -68,6 +68,9 @@ def answer(
             for head, _ in answered:
                 _explain(targets[head.target.key], spec, head, predicted, contributions, by_note)
         doubted = doubts(spec, bundle.seen, case, codes.tolist())
+        if any(isinstance(doubt, PhotoUnlikeAny) for doubt in doubted):
+            for target_answer in targets.values():
+                target_answer.withhold()
         unsure = bool(doubted) or any(target.to_act_on is None for target in targets.values())
         warnings = [*bundle.warnings, *doubted, *unused(spec, case)]
         yield Answer(run, bundle.provisional, unsure, warnings, targets)

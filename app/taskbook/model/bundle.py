@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from taskbook.messages import AnyMessage, Message
 from taskbook.methods.arrays import Floats
@@ -17,8 +18,10 @@ from taskbook.model.encoding import Encoder
 from taskbook.model.heads import Head, OutputScale
 from taskbook.model.network import Activation, Layer, Model, Network
 from taskbook.model.seen import Seen, SeenElsewhere, SeenNumbers
+from taskbook.model.seen_photos import SeenPhotos, UsualPhotos
 from taskbook.model.upgrades import BUNDLE_UPGRADES
 from taskbook.spec import Spec
+from taskbook.spec.pictures import ENCODER, FEATURES
 from taskbook.spec.series import Series
 
 
@@ -28,12 +31,13 @@ class _BundleHeader(BaseModel):
     activation: Activation
     scales: list[OutputScale]
     calibration: Calibration
-    seen: list[Seen]
+    seen: list[Seen]  # Without photos' later columns.
     split_rule: SplitRule
     provisional: bool
     warnings: list[AnyMessage]
     tested_from: float | None = None
     averaged: list[int] = []
+    photo_encoder: str | None = Field(default=None, exclude_if=lambda name: name is None)
 
 
 @dataclass(frozen=True)
@@ -70,12 +74,22 @@ class Bundle:
         pairs = zip(self.model.heads, self.calibration, strict=True)
         return [(head, calibration) for head, calibration in pairs if calibration]
 
+    @property
+    def usual_photos(self) -> list[tuple[slice, UsualPhotos]]:
+        """The model columns of each photo that the model reads, with what it has seen there."""
+        pairs = ((own, self.seen[own.start]) for own in coding.photo_columns(self.spec))
+        return [
+            (own, seen.usual) for own, seen in pairs if isinstance(seen, SeenPhotos) and seen.usual
+        ]
+
     def contributions(self, x: Floats) -> Iterator[Floats]:
         """Yield how far each parameter moves each case's prediction from a typical case's.
 
         A value that is averaged over is no reason for anything, so the typical case lacks it too.
         """
         typical = np.array([seen.typical for seen in self.seen], dtype=float)
+        for columns, usual in self.usual_photos:
+            typical[columns] = usual.centre.array
         left_out = coding.unknown(self.spec, x) & np.isin(range(self.spec.n), self.averaged)
         for condition in coding.conditions(self.spec):
             left_out[:, condition.parameter] |= left_out[:, condition.parent]
@@ -108,18 +122,21 @@ class Bundle:
         return descriptions
 
     def to_bytes(self) -> bytes:
+        is_stored = ~coding.is_of_a_photo(self.spec)
+        is_stored[[own.start for own in coding.photo_columns(self.spec)]] = True
         header = _BundleHeader(
             spec=self.spec,
             encoder=self.model.encoder,
             activation=self.model.network.activation,
             scales=list(self.model.scales),
             calibration=self.calibration,
-            seen=list(self.seen),
+            seen=list(compress(self.seen, is_stored)),
             split_rule=self.split_rule,
             provisional=self.provisional,
             warnings=list(self.warnings),
             tested_from=self.tested_from,
             averaged=list(self.averaged),
+            photo_encoder=self.model.photo_encoder if self.spec.photo_parameters else None,
         )
         arrays: archive.Arrays = {}
         for number, layer in enumerate(self.model.network.all_layers):
@@ -136,10 +153,16 @@ class Bundle:
             for number in range(len(arrays) // 2)
         )
         network = Network(layers, skip, header.activation)
+        seen: list[Seen] = []
+        for stored in header.seen:
+            seen.append(stored)
+            if isinstance(stored, SeenPhotos):
+                seen += [SeenElsewhere()] * (FEATURES - 1)
+        photo_encoder = header.photo_encoder or ENCODER
         return cls(
-            model=Model(header.spec, header.encoder, network, header.scales),
+            model=Model(header.spec, header.encoder, network, header.scales, photo_encoder),
             calibration=header.calibration,
-            seen=header.seen,
+            seen=seen,
             split_rule=header.split_rule,
             provisional=header.provisional,
             warnings=header.warnings,

@@ -10,14 +10,15 @@ from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.methods.warping import Warp
-from taskbook.model import archive, coding
+from taskbook.model import archive, coding, picture_groups
 from taskbook.model.heads import Head, heads_of
 from taskbook.model.upgrades import DATASET_UPGRADES
 from taskbook.spec import Spec, Values
+from taskbook.spec.pictures import ENCODER, FEATURES
 from taskbook.spec.series import Series
 
 # Scoring, early stopping and fitting each need groups of their own.
@@ -59,6 +60,7 @@ class DatasetHeader(BaseModel):
     tolerances: dict[str, float]  # By target: how large a miss costs nothing.
     keep_outliers: bool = False  # The admin has said that far verdicts are true.
     warps: dict[str, Warp] = {}  # By target: the scale to learn it on, once a run has chosen one.
+    photo_encoder: str | None = Field(default=None, exclude_if=lambda name: name is None)
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Dataset:
     y: Floats  # (rows, targets), NaN where unsettled
     weight: Floats  # (rows, targets), 0 where unsettled
     scorable: Flags  # (rows, targets): settled, and not by a rule
-    group: Ints  # (rows,): a stable hash of what `Grouping` names
+    group: Ints  # (rows,): a stable hash of what `Grouping` names, joined by shared pictures
     record_id: Ints
     time: Floats
     # Only for scaled windows: each one's scale, and `y` before it was divided by that and limited.
@@ -101,10 +103,17 @@ class Dataset:
         series: Series | None = None,
         scaled_windows: bool = False,
         keep_outliers: bool = False,
+        copies: Iterable[Example] = (),
     ) -> Self:
-        """Code and group the examples."""
+        """Code and group the examples.
+
+        `copies` are all the book's records that share a picture. With them, a row's group does
+        not depend on which of its copies are among the examples.
+        """
         coded = _code_in_slices(spec, examples)
         grouping, group = _group(coded.subject_hash, coded.case_hash)
+        if spec.photo_parameters and grouping is not Grouping.RECORD:
+            group = _joined_by_pictures(spec, grouping, coded, _code_in_slices(spec, copies))
         split_rule = SplitRule(
             grouping=grouping, forward=forward, series=series, scaled_windows=scaled_windows
         )
@@ -114,6 +123,7 @@ class Dataset:
             split_rule=split_rule,
             tolerances=dict(tolerances or {}),
             keep_outliers=keep_outliers,
+            photo_encoder=ENCODER if spec.photo_parameters else None,
         )
         return cls(
             header,
@@ -173,12 +183,25 @@ class Dataset:
         return places % count
 
     def to_bytes(self) -> bytes:
-        return archive.pack(self.header, self._arrays())
+        arrays = self._arrays()
+        if self.spec.photo_parameters:
+            is_photo = coding.is_of_a_photo(self.spec)
+            # Features are stored in half precision to begin with.
+            arrays |= {"x": self.x[:, ~is_photo], "photos": self.x[:, is_photo].astype(np.float16)}
+        return archive.pack(self.header, arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        header, arrays = archive.unpack(data, DATASET_UPGRADES)
-        return cls(DatasetHeader.model_validate(header), **arrays)
+        """Read a stored dataset. The photos of another encoder than today's become gaps."""
+        raw_header, arrays = archive.unpack(data, DATASET_UPGRADES)
+        header = DatasetHeader.model_validate(raw_header)
+        if (photos := arrays.pop("photos", None)) is not None:
+            is_photo = coding.is_of_a_photo(header.spec)
+            x = np.empty((len(photos), len(is_photo)))
+            x[:, ~is_photo] = arrays["x"]
+            x[:, is_photo] = photos if header.photo_encoder == ENCODER else np.nan
+            arrays["x"] = x
+        return cls(header, **arrays)
 
     def _arrays(self) -> archive.Arrays:
         names = [attribute.name for attribute in fields(self) if attribute.name != "header"]
@@ -240,6 +263,22 @@ def _group(subject_hash: Ints, case_hash: Ints) -> tuple[Grouping, Ints]:
         grouping = Grouping.VALUES_DESPITE_SUBJECTS if has_subject.any() else Grouping.VALUES
         return grouping, case_hash
     return Grouping.RECORD, np.array([_hash(row) for row in range(len(case_hash))], np.int64)
+
+
+def _joined_by_pictures(
+    spec: Spec, grouping: Grouping, coded: _CodedExamples, copies: _CodedExamples
+) -> Ints:
+    """Return the groups, with those that share a picture joined, unless too few would be left."""
+    subject_hash = np.append(coded.subject_hash, copies.subject_hash)
+    group = np.append(coded.case_hash, copies.case_hash)
+    if grouping is Grouping.SUBJECT:
+        group = np.where(subject_hash != NO_SUBJECT, subject_hash, group)
+    is_photo = coding.is_of_a_photo(spec)
+    photos = np.vstack([coded.x[:, is_photo], copies.x[:, is_photo]], dtype=np.float16)
+    record_id = np.append(coded.record_id, copies.record_id)
+    by_field = photos.reshape(len(group), -1, FEATURES)
+    joined = picture_groups.joined(group, record_id, by_field)[: len(coded.x)]
+    return joined if len(np.unique(joined)) >= FEWEST_GROUPS else group[: len(coded.x)]
 
 
 def _hash(value: object) -> int:

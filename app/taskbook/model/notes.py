@@ -1,17 +1,28 @@
 """Says why an answer has no decision, or has another than its likeliest level."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from taskbook.messages import Message
-from taskbook.messages.answers import DecidedByCosts, TooLittleKnown, TooRareToJudge, Torn
+from taskbook.messages.answers import (
+    DecidedByCosts,
+    NoDecisionOnPhoto,
+    PhotoUnlikeAny,
+    TooLittleKnown,
+    TooRareToJudge,
+    Torn,
+)
 from taskbook.model.coding import level_name
 from taskbook.model.decisions import USUAL_COST, Costs
 from taskbook.model.target_answers import ChoiceAnswer, TargetAnswer
 from taskbook.spec import Target
 
 
-def on_answer(target: Target, answer: TargetAnswer, costs: Costs) -> list[Message]:
-    """Return what must be read with the answer. Most answers need nothing."""
+def on_answer(
+    target: Target, answer: TargetAnswer, costs: Costs, warnings: Sequence[Message]
+) -> list[Message]:
+    """Return what must be read with the answer to a case with these warnings. Mostly nothing."""
+    if any(isinstance(warning, PhotoUnlikeAny) for warning in warnings):
+        return [NoDecisionOnPhoto(target=target.name)]
     if answer.too_little_known:
         return [TooLittleKnown(target=target.name)]
     if not isinstance(answer, ChoiceAnswer):

@@ -18,8 +18,9 @@ from taskbook.messages.answers import (
 from taskbook.methods.arrays import Floats
 from taskbook.model import coding
 from taskbook.model.scores import common_codes
+from taskbook.model.seen_photos import SeenPhotos
 from taskbook.spec import EncodableField, Spec, days
-from taskbook.spec.columns import DayColumn, ModelColumn, NumericColumn, WordColumn
+from taskbook.spec.columns import DayColumn, ModelColumn, NumericColumn, PhotoColumn, WordColumn
 from taskbook.spec.numbers import plain
 
 # A number this share of the seen range beyond it gets a warning.
@@ -126,13 +127,13 @@ class SeenWords(BaseModel):
 
 
 class SeenElsewhere(BaseModel):
-    """A later column of a date or a note, for which the first one speaks."""
+    """A later column of a date, note or photo, for which the first one speaks."""
 
     kind: Literal["elsewhere"] = "elsewhere"
     typical: float | None = None
 
 
-Seen = SeenNumbers | SeenLevels | SeenDays | SeenWords | SeenElsewhere
+Seen = SeenNumbers | SeenLevels | SeenDays | SeenWords | SeenPhotos | SeenElsewhere
 
 
 def seen_by_column(spec: Spec, x: Floats) -> list[Seen]:
@@ -145,6 +146,8 @@ def seen_by_column(spec: Spec, x: Floats) -> list[Seen]:
             known = common_codes(codes).astype(int).tolist()
             seen.append(SeenWords(typical=first.typical(codes), codes=known))
             seen += [SeenElsewhere()] * len(later)
+        elif isinstance(first, PhotoColumn):
+            seen += [SeenPhotos.of(codes), *[SeenElsewhere()] * len(later)]
         else:
             seen += map(_seen_in, spec.columns[own], codes.T)
     return seen

@@ -28,6 +28,10 @@ class NumberAnswer:
         """The value that advice follows, if there is one."""
         return None if self.too_little_known else self.value
 
+    def withhold(self) -> None:
+        """Leave nothing to act on, as the model cannot vouch for the case."""
+        self.too_little_known = True
+
     def detail_cells(self) -> list[float]:
         """Return what a spreadsheet shows after the value, under `Head.detail_names`."""
         return [self.low, self.high]
@@ -62,6 +66,12 @@ class ChoiceAnswer:
     @property
     def is_torn(self) -> bool:
         return len(self.plausible) > 1
+
+    def withhold(self) -> None:
+        self.too_little_known = True
+        self.decision = None
+        ruled_out = set(self.too_rare) - set(self.plausible)
+        self.plausible = [name for name in self.probabilities if name not in ruled_out]
 
     def detail_cells(self) -> list[float]:
         return list(self.probabilities.values())

@@ -183,7 +183,7 @@ class PhotoColumn(ModelColumn):
         return False
 
     def value(self, code: float) -> float:
-        return float(code)
+        return float(f"{code:.5g}")  # All the digits that a stored feature has.
 
     def show(self, code: float) -> str:
         return f"{code:.3g}"

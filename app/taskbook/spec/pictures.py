@@ -7,6 +7,7 @@ from taskbook.methods.arrays import Floats
 ENCODER_MODEL = "facebook/dinov2-small"
 ENCODER_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 # Stored features and bundles are labelled with this. Its last part numbers our own recipe.
+# With a new one, raise `EDITION` in `model/report.py`, so that every book is trained again.
 ENCODER = f"{ENCODER_MODEL}@{ENCODER_REVISION}/1"
 FEATURES = 1600
 

@@ -6,11 +6,13 @@ from a regression that saw neither the row nor its group.
 
 import numpy as np
 
+from taskbook.methods import copies
 from taskbook.methods.arrays import Floats, Ints
 from taskbook.methods.cross_fitting import Design
 from taskbook.model.dataset import Dataset
 from taskbook.model.packed import Packed
 from taskbook.model.scores import Projection
+from taskbook.model.seen_photos import FEWEST_PICTURES
 from taskbook.training.encoded_targets import EncodedTargets
 
 # With so many, a row's score is all but what a new photo's will be.
@@ -25,7 +27,7 @@ def fit(data: Dataset, columns: slice, targets: EncodedTargets) -> tuple[Project
     """Return one photo field's projection and the rows' own scores, or None if it tells nothing."""
     features = data.x[:, columns]
     has_photo = ~np.isnan(features[:, 0])
-    if not has_photo.any() or not np.ptp(features[has_photo], axis=0).any():
+    if len(copies.originals(features)) < FEWEST_PICTURES:
         return None
     centre, deviations = features[has_photo].mean(axis=0), features[has_photo].std(axis=0)
     deviations = np.maximum(deviations, LEAST_DEVIATION * deviations.mean())

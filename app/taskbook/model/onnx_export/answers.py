@@ -37,6 +37,7 @@ class TargetOutputs:
     head: Head
     model: Model
     cases: CodedCases
+    has_unlike_photo: str | None
 
     @property
     def scale(self) -> OutputScale:
@@ -53,6 +54,8 @@ class TargetOutputs:
             unknown_cost = graph.add("Add", unknown_cost, added)
         reliance = graph.weighted_sum(self.cases.unknown, unknowns.reliance)
         too_little = graph.add("Greater", reliance, unknowns.most_reliance)
+        if self.has_unlike_photo:
+            too_little = graph.add("Or", too_little, self.has_unlike_photo)
         match calibration:
             case IntervalCalibration():
                 self._interval(calibration, self._value(members), unknown_cost)
@@ -95,7 +98,8 @@ class TargetOutputs:
 
     def _interval(self, calibration: IntervalCalibration, value: str, unknown_cost: str) -> None:
         graph = self.graph
-        features = network.encode(graph, calibration.encoder, [*self.cases.codes, value])
+        with_value = self.cases._replace(codes=[*self.cases.codes, value])
+        features = network.encode(graph, calibration.encoder, with_value)
         warped = _warped(graph, calibration.warp, value)
 
         def end(step: str, reach: Reach) -> str:

@@ -1,8 +1,8 @@
 """The graph's inputs, and their codes: the twin of `model/coding.py`.
 
 Each model column is an input (rows,): a double with NaN for a gap, or a string for a level. Any
-string that is not a level is a gap. A parameter with one column gives it its own key. A date
-or a note is one input, as `NEEDS` says.
+string that is not a level is a gap. A parameter with one column gives it its own key. A date,
+a note or a photo is one input, as `NEEDS` says.
 """
 
 from functools import reduce
@@ -12,9 +12,11 @@ import numpy as np
 from onnx import TensorProto
 
 from taskbook.model import coding
+from taskbook.model.bundle import Bundle
 from taskbook.model.onnx_export.graph import Graph
 from taskbook.spec import EncodableField, Spec, days, words
-from taskbook.spec.columns import CategoricalColumn, DayColumn, ModelColumn, WordColumn
+from taskbook.spec.columns import CategoricalColumn, DayColumn, ModelColumn, PhotoColumn, WordColumn
+from taskbook.spec.pictures import ENCODER, FEATURES
 
 # What to send for a parameter that is neither a number nor a level, by its first column's class.
 NEEDS: dict[type[ModelColumn], str] = {
@@ -23,31 +25,62 @@ NEEDS: dict[type[ModelColumn], str] = {
         f"The hashes of the note's terms, as float64 (rows, {words.MOST_TERMS}), padded with NaN. "
         "In Python, [term.code for term in taskbook.spec.words.terms(text)] gives them."
     ),
+    PhotoColumn: (
+        f"The photo's features by {ENCODER}, as float64 (rows, {FEATURES}), or NaNs for a gap. "
+        "In Python, taskbook.training.photo_encoder.PhotoEncoder(folder).features(jpeg) gives "
+        "them, where the folder holds that model, and taskbook.spec.jpegs.normalised made the JPEG."
+    ),
 }
 
 
 class CodedCases(NamedTuple):
-    codes: list[str]  # By model column: (rows, 1), with NaN for a gap.
+    codes: list[str]  # By model column: (rows, 1), with NaN for a gap. A photo's are all its first.
+    photos: dict[int, str]  # By their first model column: (rows, features).
     unknown: str  # (rows, parameters): 1 for each gap whose parameter may apply.
 
 
 def read(graph: Graph, spec: Spec) -> CodedCases:
     """Declare the inputs, and return what `coding.cases` and `coding.unknown` make of them."""
-    codes = [column for field in spec.parameters for column in _columns(graph, field)]
     places = coding.parameter_columns(spec)
+    codes: list[str] = []
+    photos = {}
+    for field, own in zip(spec.parameters, places, strict=True):
+        if isinstance(field.columns[0], PhotoColumn):
+            photos[own.start] = graph.wide_input(field.key, FEATURES)
+            codes += [graph.columns(photos[own.start], 0, 1)] * FEATURES
+        else:
+            codes += _columns(graph, field)
     unknown = [_has_gap(graph, codes[columns]) for columns in places]
     for condition in coding.conditions(spec):
         matches = graph.add("Equal", codes[condition.column], np.array(condition.codes))
         holds = graph.add("Greater", graph.add("ReduceSum", graph.as_double(matches), [1]), 0.0)
         columns = places[condition.parameter]
-        codes[columns] = [graph.add("Where", holds, given, np.nan) for given in codes[columns]]
+        distinct = dict.fromkeys(codes[columns])
+        applied = {given: graph.add("Where", holds, given, np.nan) for given in distinct}
+        codes[columns] = [applied[given] for given in codes[columns]]
+        if columns.start in photos:
+            photos[columns.start] = graph.add("Where", holds, photos[columns.start], np.nan)
         may_apply = graph.add("Or", holds, unknown[condition.parent])
         unknown[condition.parameter] = graph.add("And", _has_gap(graph, codes[columns]), may_apply)
-    return CodedCases(codes, graph.as_double(graph.add("Concat", *unknown, axis=1)))
+    return CodedCases(codes, photos, graph.as_double(graph.add("Concat", *unknown, axis=1)))
+
+
+def has_unlike_photo(graph: Graph, bundle: Bundle, coded: CodedCases) -> str | None:
+    """Return (rows, 1): what `UsualPhotos.excludes` says of any photo. None if none is read."""
+    flags = []
+    for columns, usual in bundle.usual_photos:
+        directions = usual.directions.array
+        left = graph.add("Sub", coded.photos[columns.start], usual.centre.array)
+        if len(directions):
+            along = graph.add("MatMul", graph.add("MatMul", left, directions.T), directions)
+            left = graph.add("Sub", left, along)
+        square = graph.add("ReduceSum", graph.add("Mul", left, left), [1])
+        flags.append(graph.add("Greater", square, usual.limit**2))
+    return reduce(lambda first, second: graph.add("Or", first, second), flags) if flags else None
 
 
 def needs(spec: Spec) -> dict[str, str]:
-    """Return what to send for each date and note, by key."""
+    """Return what to send for each date, note and photo, by key."""
     by_key = {field.key: type(field.columns[0]) for field in spec.parameters}
     return {key: NEEDS[column] for key, column in by_key.items() if column in NEEDS}
 
@@ -55,7 +88,8 @@ def needs(spec: Spec) -> dict[str, str]:
 def _columns(graph: Graph, field: EncodableField) -> list[str]:
     """Declare a parameter's inputs, and return the codes of its columns."""
     if isinstance(field.columns[0], WordColumn):
-        return graph.wide_input(field.key, len(field.columns))
+        hashes = graph.wide_input(field.key, len(field.columns))
+        return [graph.columns(hashes, place, place + 1) for place in range(len(field.columns))]
     if isinstance(field.columns[0], DayColumn):
         return _of_day(graph, graph.add("Floor", graph.input(field.key, TensorProto.DOUBLE)))
     return [
@@ -95,5 +129,5 @@ def _codes(graph: Graph, column: ModelColumn, name: str) -> str:
 
 
 def _has_gap(graph: Graph, codes: list[str]) -> str:
-    gaps = [graph.add("IsNaN", column) for column in codes]
+    gaps = [graph.add("IsNaN", column) for column in dict.fromkeys(codes)]
     return reduce(lambda first, second: graph.add("And", first, second), gaps)

@@ -54,11 +54,11 @@ class Graph:
         self._inputs.append(helper.make_tensor_value_info(name, element_type, ["rows"]))
         return self.add("Unsqueeze", name, [1])
 
-    def wide_input(self, name: str, width: int) -> list[str]:
-        """Declare an input (rows, width) of doubles, and return each column as (rows, 1)."""
+    def wide_input(self, name: str, width: int) -> str:
+        """Declare an input (rows, width) of doubles, and return it."""
         shape: list[str | int] = ["rows", width]
         self._inputs.append(helper.make_tensor_value_info(name, TensorProto.DOUBLE, shape))
-        return [self.columns(name, place, place + 1) for place in range(width)]
+        return name
 
     def output(self, name: str, tensor: str, element_type: int, *width: int) -> None:
         """Declare a tensor as an output (rows, width), or as (rows,) if it has one column."""

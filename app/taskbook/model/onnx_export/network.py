@@ -12,13 +12,15 @@ from onnx import TensorProto
 from taskbook.model import encoder_parts
 from taskbook.model.encoding import Encoder
 from taskbook.model.network import Layer, Network
+from taskbook.model.onnx_export.cases import CodedCases
 from taskbook.model.onnx_export.graph import Graph
 from taskbook.model.scores import AnyScores, Projection, Scores
 
 
-def encode(graph: Graph, encoder: Encoder, codes: list[str]) -> str:
+def encode(graph: Graph, encoder: Encoder, cases: CodedCases) -> str:
     """Return the features of the columns' codes, rounded to single precision as the server's."""
-    codes = codes + [score for scores in encoder.scores for score in _scores(graph, scores, codes)]
+    scored = [score for scores in encoder.scores for score in _scores(graph, scores, cases)]
+    codes = cases.codes + scored
     parts = [_features(graph, part, codes[part.source]) for part in encoder.parts]
     zeros = graph.add("Mul", graph.as_double(graph.add("IsNaN", codes[0])), 0.0)
     features = graph.add("Concat", *parts, zeros, axis=1)
@@ -44,13 +46,13 @@ def forward(graph: Graph, network: Network, features: str) -> str:
     return graph.add("Add", outputs, hidden)
 
 
-def _scores(graph: Graph, scores: AnyScores, codes: list[str]) -> list[str]:
+def _scores(graph: Graph, scores: AnyScores, cases: CodedCases) -> list[str]:
     """Return what the table's `apply` gives, one tensor a score."""
     if isinstance(scores, Projection):
-        weighted = graph.add("MatMul", codes[scores.first], scores.weights.array.T)
+        weighted = graph.add("MatMul", cases.photos[scores.first], scores.weights.array.T)
         sums = graph.add("Add", weighted, scores.offsets)
         return [graph.columns(sums, place, place + 1) for place in range(scores.count)]
-    return _scores_of_codes(graph, scores, codes)
+    return _scores_of_codes(graph, scores, cases.codes)
 
 
 def _scores_of_codes(graph: Graph, scores: Scores, codes: list[str]) -> list[str]:

@@ -58,6 +58,11 @@ def set_up(tx: Session, actor: Actor, book: Book, series: Series) -> None:
     reading = forecastable(book.spec).get(series.parameter)
     if reading is None:
         raise Invalid("Only a parameter that is a number can be forecast.")
+    if book.series is None and book.spec.photo_parameters:
+        raise Invalid(
+            f'A series cannot learn from the photos of "{book.spec.photo_parameters[0].name}". '
+            "Move that field to the context first."
+        )
     nameable = series.nameable(book.spec)
     if unknown := [key for key in series.named_by if key not in nameable]:
         raise Invalid(

@@ -60,7 +60,8 @@ class Served:
             given.unsure = True
         for target in self.bundle.spec.targets:
             if target_answer := given.targets.get(target.key):
-                said = notes.on_answer(target, target_answer, policy.costs.get(target.key, {}))
+                costs = policy.costs.get(target.key, {})
+                said = notes.on_answer(target, target_answer, costs, given.warnings)
                 target_answer.note = " ".join(map(str, said))
                 if target_answer.to_act_on is not None:
                     bands = policy.bands.get(target.key, [])

@@ -11,13 +11,14 @@ from taskbook.services.insights.health import (
     consistency,
     grouping,
     odd_terminals,
+    pictures,
     repairs,
     steepness,
 )
 from taskbook.services.insights.health.report import Colouring, Findings, Health
 from taskbook.services.jobs import analyses
 from taskbook.services.jobs.analyses import Latest
-from taskbook.services.records import frames
+from taskbook.services.records import frames, same_pictures
 from taskbook.tables import Book
 
 
@@ -41,7 +42,7 @@ def refresh(db: Database, book_id: int) -> None:
 
 def compute(tx: Session, book: Book) -> Health:
     """Run every check on the book's training sample."""
-    frame = frames.load(tx, book)
+    frame = pictures.by_number(frames.load(tx, book), same_pictures.numbered(tx, book))
     if not len(frame):
         return Health(records=0, sample_records=frame.total)
     terminal_names = {terminal.id: terminal.name for terminal in terminals.of_book(tx, book)}

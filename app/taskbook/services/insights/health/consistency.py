@@ -6,7 +6,7 @@ import numpy as np
 
 from taskbook.methods import lipschitz
 from taskbook.methods.arrays import Ints
-from taskbook.services.insights.health import columns
+from taskbook.services.insights.health import columns, pictures
 from taskbook.services.insights.health.columns import FrameColumn
 from taskbook.services.insights.health.report import MOST_LISTED, Contradiction, Findings
 from taskbook.services.records.frames import Frame
@@ -29,8 +29,10 @@ def count_copies(frame: Frame, findings: Findings) -> int:
 
 
 def find_contradictions(frame: Frame, findings: Findings) -> Contradictions:
-    """Return the groups of records with equal parameters whose verdicts differ."""
-    equal_cases = lipschitz.equal_rows(frame.x)
+    """Return the groups of records with equal parameters, or one picture, whose verdicts differ."""
+    # By their first row. A picture's group comes last, as it holds any equal cases that have it.
+    alike = [*lipschitz.equal_rows(frame.x), *pictures.repeated(frame)]
+    equal_cases = list({rows[0]: rows for rows in alike}.values())
     worst = []
     contradicted_rows: set[int] = set()
     for position, target in enumerate(columns.of_targets(frame)):

@@ -92,6 +92,8 @@ def study(
                 found = _clear_effects(sample, traced, by_note, yardstick.for_a_case_in_doubt())
             effects = [effect for _, effect in sorted(found, key=lambda sized: -sized.size)]
         with_effect = {effect.parameter for effect in effects}
+        photos = [key for key in _photos_in_use(data, report) if beats_guessing]
+        with_effect.update(photos)
         targets[head.target.key] = TargetLessons(
             title=head.target.name,
             unit=judging.unit_of(head),
@@ -100,9 +102,16 @@ def study(
             effects=effects[:MOST_EFFECTS],
             smaller=[effect.title for effect in effects[MOST_EFFECTS:]],
             little_effect=[name for key, name in names.items() if key not in with_effect],
+            photos=[names[key] for key in photos],
             rules=finder.rules(head),
         )
     return Learnt(run=run_id, targets=targets)
+
+
+def _photos_in_use(data: Dataset, report: Report) -> list[str]:
+    """Return the keys of the photos without which the run's error on unseen records rose."""
+    keys = (parameter.key for parameter in data.spec.photo_parameters)
+    return [key for key in keys if data.spec.distinct_names[key] not in report.significance.spare]
 
 
 def _clear_effects(

@@ -82,6 +82,7 @@ class TargetLessons(BaseModel):
     effects: list[Effect]  # The largest first.
     smaller: list[str]  # The titles of the parameters with a clear effect that is not among them.
     little_effect: list[str]  # And of those with none that the records can tell from chance.
+    photos: list[str] = []  # And of the photos that the model goes by, which have no curve.
     rules: list[FoundRule]
 
     @property

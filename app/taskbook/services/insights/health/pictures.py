@@ -1,0 +1,32 @@
+"""Readies a book's photos for the checks, which ask only whether two are the same picture."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from taskbook.methods import lipschitz
+from taskbook.methods.arrays import Ints
+from taskbook.model import coding
+from taskbook.services.records.frames import Frame
+from taskbook.services.records.same_pictures import Pictures
+
+
+def by_number(frame: Frame, pictures: Pictures) -> Frame:
+    """Return the frame with each photo's columns all holding the number of its picture."""
+    spec = frame.spec
+    if not spec.photo_parameters:
+        return frame
+    x = frame.x.copy()
+    for parameter, columns in zip(spec.photo_parameters, coding.photo_columns(spec), strict=True):
+        numbers = [pictures.get(record_id, {}).get(parameter.key) for record_id in frame.ids]
+        x[:, columns] = np.array(numbers, float)[:, None]
+    return replace(frame, x=x)
+
+
+def repeated(frame: Frame) -> list[Ints]:
+    """Return the rows of each picture that a frame from `by_number` has in a field twice or more."""
+    groups = []
+    for columns in coding.photo_columns(frame.spec):
+        rows = np.flatnonzero(~np.isnan(frame.x[:, columns.start]))
+        groups += [rows[same] for same in lipschitz.equal_rows(frame.x[rows, columns.start, None])]
+    return groups
