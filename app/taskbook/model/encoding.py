@@ -27,6 +27,7 @@ from taskbook.spec.columns import (
     ModelColumn,
     NumericColumn,
     PhotoColumn,
+    PhotoScoreColumn,
     WordColumn,
 )
 
@@ -73,6 +74,9 @@ class Encoder(BaseModel):
             has_gaps |= gaps is not None and bool(gaps[source]) and different > 1
             if isinstance(column, DayColumn):
                 plain += _trend(source, present)
+                continue
+            if isinstance(column, PhotoScoreColumn):
+                plain += _parts_for_scores(source, has_gaps)
                 continue
             if column.is_categorical:
                 plain += _parts_for_levels(source, present, has_gaps, most_levels)
@@ -189,6 +193,12 @@ def _parts_for_numbers(source: int, present: Floats, has_gaps: bool) -> list[Any
     if has_gaps and len(present):
         parts.append(GapFlag(source=source))
     return parts
+
+
+def _parts_for_scores(source: int, has_gaps: bool) -> list[AnyEncoderPart]:
+    """Keep a photo's score on its own scale, which would be lost if a faint one were stretched."""
+    scaled = SoftScaled(source=source, centre=0, spread=1)
+    return [scaled, GapFlag(source=source)] if has_gaps else [scaled]
 
 
 def _trend(source: int, days: Floats) -> list[AnyEncoderPart]:

@@ -195,6 +195,21 @@ class PhotoColumn(ModelColumn):
         return np.zeros_like(codes)
 
 
+@dataclass(frozen=True)
+class PhotoScoreColumn(NumericColumn):
+    """Only for learners: what a photo says of one of a network's outputs, with 0 for the usual.
+
+    The scores of one target share a scale, on which a code of 1 moves the output by `step`.
+    """
+
+    low: float = -np.inf
+    high: float = np.inf
+    output: int = 0
+    step: float = 1.0
+
+    is_plain = False
+
+
 def is_filler(column: ModelColumn) -> bool:
     """Return True for a note's or photo's later columns, which what goes by column can skip."""
     return isinstance(column, WordColumn | PhotoColumn) and column.place > 0

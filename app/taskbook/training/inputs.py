@@ -20,6 +20,7 @@ from taskbook.model.scores import AnyScores, Scores, bag, common_codes, with_gap
 from taskbook.spec.columns import CategoricalColumn, ModelColumn, NumericColumn
 from taskbook.training import photo_scores
 from taskbook.training.encoded_targets import EncodedTargets
+from taskbook.training.photo_scores import Scored
 
 FOLDS = 10
 ALPHAS = (0.3, 1.0, 3.0, 10.0, 30.0)
@@ -48,18 +49,15 @@ class Inputs:
     def of(cls, data: Dataset, targets: EncodedTargets) -> Self:
         spec = data.spec
         of_photos = (photo_scores.fit(data, own, targets) for own in coding.photo_columns(spec))
-        fitted = [pair for pair in (*_fit_wide_parameters(data, targets), *of_photos) if pair]
-        tables: list[AnyScores] = [table for table, _ in fitted]
-        columns = list(spec.columns)
-        for table in tables:
-            named = columns[table.sources[0]]
-            columns += [NumericColumn(named.key, named.name, -np.inf, np.inf)] * table.count
+        fitted = list(filter(None, [*_fit_wide_parameters(data, targets), *of_photos]))
+        tables = [scored.table for scored in fitted]
+        columns = [*spec.columns, *(column for scored in fitted for column in scored.columns)]
         is_kept = ~coding.is_of_a_photo(spec)
         places = np.append(np.flatnonzero(is_kept), np.arange(len(is_kept), len(columns)))
         x = data.x if is_kept.all() else data.x[:, is_kept]
         return cls(
             columns=[columns[place] for place in places],
-            x=np.hstack([x, *(out_of_fold for _, out_of_fold in fitted)]) if fitted else x,
+            x=np.hstack([x, *(scored.x for scored in fitted)]) if fitted else x,
             owners=encoding.column_owners(spec, tables)[places],
             places=places,
             scores=tables,
@@ -75,9 +73,7 @@ class Inputs:
         return Encoder(parts=parts, scores=self.scores)
 
 
-def _fit_wide_parameters(
-    data: Dataset, targets: EncodedTargets
-) -> list[tuple[Scores, Floats] | None]:
+def _fit_wide_parameters(data: Dataset, targets: EncodedTargets) -> list[Scored | None]:
     wide = _wide_parameters(data)
     if not wide:
         return []
@@ -111,9 +107,7 @@ def _unexplained(data: Dataset, targets: EncodedTargets, wide: list[list[int]]) 
     )
 
 
-def _fit_scores(
-    data: Dataset, sources: list[int], y: Floats, most: int
-) -> tuple[Scores, Floats] | None:
+def _fit_scores(data: Dataset, sources: list[int], y: Floats, most: int) -> Scored | None:
     """Return one parameter's scores, and the rows' own out of fold; or None if it tells nothing."""
     held = data.x[:, sources]
     listed = common_codes(held)
@@ -133,7 +127,9 @@ def _fit_scores(
     unit[unit == 0] = 1
     weights = (ridge.fit_sparse(design, y, alpha) / unit).round(WEIGHT_DIGITS)
     table = Scores(sources=sources, codes=listed.astype(int).tolist(), weights=weights.T.tolist())
-    return table, with_gaps(unseen / unit, held)
+    named = data.spec.columns[sources[0]]
+    column = NumericColumn(named.key, named.name, -np.inf, np.inf)
+    return Scored(table, [column] * table.count, with_gaps(unseen / unit, held))
 
 
 def _main_directions(design: sparse.csr_array, y: Floats, most: int) -> Floats:

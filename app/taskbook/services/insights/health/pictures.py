@@ -24,7 +24,7 @@ def by_number(frame: Frame, pictures: Pictures) -> Frame:
 
 
 def repeated(frame: Frame) -> list[Ints]:
-    """Return the rows of each picture that a frame from `by_number` has in a field twice or more."""
+    """Return the rows of each picture that a frame from `by_number` has twice in one field."""
     groups = []
     for columns in coding.photo_columns(frame.spec):
         rows = np.flatnonzero(~np.isnan(frame.x[:, columns.start]))

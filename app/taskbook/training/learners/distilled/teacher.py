@@ -31,6 +31,7 @@ class Task:
     wanted: Floats  # (rows, outputs)
     weight: Floats  # (rows,): 0 where the target is unsettled
     folds: Ints
+    first_output: int = 0  # The position of the target's first, among all the outputs.
 
     @property
     def is_number(self) -> bool:

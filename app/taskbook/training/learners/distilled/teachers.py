@@ -15,6 +15,7 @@ from taskbook.training.encoded_targets import EncodedTargets
 from taskbook.training.inputs import Inputs
 from taskbook.training.learners.distilled.blend import blend
 from taskbook.training.learners.distilled.gaussian_process import GaussianProcess
+from taskbook.training.learners.distilled.photo_teacher import PhotoTeacher
 from taskbook.training.learners.distilled.teacher import Task, Teacher
 from taskbook.training.learners.distilled.trees import Trees
 from taskbook.training.learners.ensemble import Ensemble
@@ -45,7 +46,11 @@ class _FittedEnsemble(NamedTuple):
 @dataclass(frozen=True)
 class Teachers:
     ensemble: Ensemble = HASTY_ENSEMBLE
-    others: tuple[Trees | GaussianProcess, ...] = (Trees(), GaussianProcess())
+    others: tuple[Trees | GaussianProcess | PhotoTeacher, ...] = (
+        Trees(),
+        GaussianProcess(),
+        PhotoTeacher(),
+    )
     repeats: int = 1  # Each kind is fitted so many times, on other folds and in other shapes.
 
     def teach(
@@ -70,8 +75,9 @@ class Teachers:
         answered, unseen = [], []
         for objective in targets.objectives:
             wanted = targets.wanted[:, objective.columns]
-            weight = np.ascontiguousarray(targets.weight[:, objective.columns.start])
-            task = Task(inputs.columns, asked, inputs.x, wanted, weight, ensembles[0].folds)
+            start = objective.columns.start
+            weight = np.ascontiguousarray(targets.weight[:, start])
+            task = Task(inputs.columns, asked, inputs.x, wanted, weight, ensembles[0].folds, start)
             teacher = self._blended(task, objective.columns, ensembles, tick)
             answered.append(teacher.answer())
             unseen.append(teacher.out_of_fold)
