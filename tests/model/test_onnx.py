@@ -26,7 +26,7 @@ def inputs_for(spec, cases):
         elif field.type == "date":
             dates = np.array([value and value[:10] for value in values], "datetime64[D]")
             inputs[field.key] = (dates - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
-        elif field.type == "note":
+        elif field.type in ("note", "photo"):
             inputs[field.key] = field.to_columns(values)
         else:
             inputs[field.key] = np.array(values, dtype=float)

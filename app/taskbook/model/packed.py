@@ -28,4 +28,4 @@ class Packed(BaseModel):
     @cached_property
     def array(self) -> Floats:
         halved = np.frombuffer(base64.b64decode(self.base64), STORED_TYPE)
-        return self.unit * halved.astype(float).reshape(self.shape)
+        return np.asarray(self.unit * halved.astype(float).reshape(self.shape))

@@ -14,7 +14,7 @@ from taskbook.model import coding
 from taskbook.model.dataset import EXAMPLES_AT_ONCE, Dataset, Example
 from taskbook.services.books import usable
 from taskbook.services.datasets import readings, series_windows
-from taskbook.services.records import photo_features, subjects
+from taskbook.services.records import photo_features, same_pictures, subjects
 from taskbook.sheets.writing import OutputRow
 from taskbook.tables import (
     Book,
@@ -45,6 +45,7 @@ def freeze(tx: Session, book: Book, tolerant: bool = True) -> Dataset:
         tolerances=book.policy.tolerances if tolerant else {},
         forward=book.policy.forward_split,
         keep_outliers=book.policy.keep_outliers,
+        copies=same_pictures.sharing(tx, book),
     )
 
 

@@ -14,7 +14,7 @@ from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.model import coding
 from taskbook.model.dataset import Dataset, Example
 from taskbook.services.books import usable
-from taskbook.services.records import subjects
+from taskbook.services.records import same_pictures, subjects
 from taskbook.spec import EncodableField, Spec
 from taskbook.spec.columns import ModelColumn, PhotoColumn
 from taskbook.spec.fields.photo import Photo
@@ -153,10 +153,13 @@ def test_mask(tx: Session, book: Book, ids: Ints) -> Flags:
     )
     first_spellings = subjects.first_spellings(tx, book)
     examples = {
-        record_id: Example(values, {}, subject=first_spellings.get(spelling))
+        record_id: Example(values, {}, record_id, first_spellings.get(spelling))
         for record_id, spelling, values in rows
     }
-    return Dataset.of(book.spec, (examples[record_id] for record_id in ids.tolist())).test_mask
+    copies = same_pictures.sharing(tx, book)
+    examples |= {copy.record_id: copy for copy in copies}  # Only these need their features.
+    in_order = (examples[record_id] for record_id in ids.tolist())
+    return Dataset.of(book.spec, in_order, copies=copies).test_mask
 
 
 def names(tx: Session, ids: Ints) -> list[RecordName]:

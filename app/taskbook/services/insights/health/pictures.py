@@ -12,7 +12,7 @@ from taskbook.services.records.same_pictures import Pictures
 
 
 def by_number(frame: Frame, pictures: Pictures) -> Frame:
-    """Return the frame with each photo's columns all holding the number of its picture."""
+    """Return the frame with each photo's code as the number of its picture, which copies share."""
     spec = frame.spec
     if not spec.photo_parameters:
         return frame
@@ -25,7 +25,7 @@ def by_number(frame: Frame, pictures: Pictures) -> Frame:
 
 def repeated(frame: Frame) -> list[Ints]:
     """Return the rows of each picture that a frame from `by_number` has twice in one field."""
-    groups = []
+    groups: list[Ints] = []
     for columns in coding.photo_columns(frame.spec):
         rows = np.flatnonzero(~np.isnan(frame.x[:, columns.start]))
         groups += [rows[same] for same in lipschitz.equal_rows(frame.x[rows, columns.start, None])]
