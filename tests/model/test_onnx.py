@@ -87,7 +87,7 @@ def test_the_generated_books_have_every_kind_of_field():
     parameters = {field.type for spec in specs for field in spec.parameters}
     context = {field.type for spec in specs for field in spec.context}
 
-    assert parameters == value_cases.ENCODABLE_TYPES
+    assert parameters == generated.READ_BY_TERMINALS
     assert parameters | context == set(value_cases.KINDS_BY_TYPE)
     assert {type(target) for spec in specs for target in spec.targets} == set(TARGET_KINDS)
 

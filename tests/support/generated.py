@@ -84,6 +84,9 @@ def _note_value(draw, field):
     return "".join(draw.choices(PIECES_OF_NOTES, k=draw.choice([1, 3, 8, 200])))
 
 
+# Terminals run these models too, and read no photo. `tests/model/test_photos.py` has those.
+READ_BY_TERMINALS = value_cases.ENCODABLE_TYPES - {"photo"}
+
 # By each kind that a model can read or answer: how to declare one, and how to give it a value.
 MAKERS = {
     "number": (_number, _number_value),
@@ -99,7 +102,7 @@ CONTEXT_VALUES = {
     kind: value
     for case in value_cases.VALUE_CASES
     for key, value in case["values"].items()
-    if (kind := value_cases.FIELDS[key]["type"]) not in value_cases.ENCODABLE_TYPES
+    if (kind := value_cases.FIELDS[key]["type"]) not in READ_BY_TERMINALS
 }
 
 
