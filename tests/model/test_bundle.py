@@ -14,7 +14,8 @@ from taskbook.messages.training import WeakModel
 from taskbook.model import archive
 from taskbook.model.answer import answer
 from taskbook.model.bundle import Bundle
-from taskbook.model.dataset import Dataset, Grouping, SplitRule
+from taskbook.model.dataset import Dataset, SplitRule
+from taskbook.model.grouping import Grouping
 from taskbook.spec.series import Series
 from tests.support.models import dataset, wavy_result
 from tests.support.samples import wavy_rows

@@ -13,11 +13,12 @@ from taskbook.model import coding, onnx_export, photo_reasons
 from taskbook.model.answer import answer
 from taskbook.model.bundle import Bundle
 from taskbook.model.cases import doubts
-from taskbook.model.dataset import Dataset
+from taskbook.model.dataset import Dataset, Example
 from taskbook.model.recipe import Recipe
 from taskbook.model.seen import seen_by_column
 from taskbook.spec import Spec
 from taskbook.spec.pictures import ENCODER, FEATURES
+from taskbook.training import splits
 from taskbook.training.encoded_targets import EncodedTargets
 from taskbook.training.inputs import Inputs
 from taskbook.training.learners.linear import Linear
@@ -161,6 +162,24 @@ def test_a_few_photos_are_ignored_and_none_is_kept():
     assert not Linear().fit(data).model.encoder.scores
     assert seen[0].usual is None
     assert doubts(ALONE, seen, CASE, codes) == [TooFewPhotos(key="leaf", name="leaf")]
+
+
+@pytest.mark.parametrize("subjects", [0, 4])
+def test_a_few_pictures_that_are_often_repeated_are_still_never_parted(subjects):
+    rows = enumerate(photos.rows(7) * 4)
+    examples = (Example(*row, at, subjects and f"plot {at % subjects}") for at, row in rows)
+
+    assert len(set(Dataset.of(ALONE, examples).group)) == 7
+
+
+def test_scoring_on_the_newest_never_trains_on_their_pictures():
+    rows = photos.rows(40)
+    rows[39] = rows[3]
+    examples = (Example(*row, at, f"plot {at % 6}", time=at) for at, row in enumerate(rows))
+
+    split = splits.forward(Dataset.of(ALONE, examples))
+
+    assert np.flatnonzero(~split.train & ~split.test).tolist() == [3]
 
 
 def test_a_stored_dataset_keeps_its_features_in_two_bytes_each():

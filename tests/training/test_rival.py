@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from taskbook.messages.training import WorseThanServing
-from taskbook.model.dataset import Dataset, Example, Grouping
+from taskbook.model.dataset import Dataset, Example
+from taskbook.model.grouping import Grouping
 from taskbook.model.recipe import Recipe
 from taskbook.model.report import ScoredBy
 from taskbook.model.run_result import BundleRole

@@ -1,10 +1,7 @@
 """The frozen records of a run, with the groups by which they are split."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from enum import StrEnum
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, Self
@@ -14,32 +11,18 @@ from pydantic import BaseModel, Field
 
 from taskbook.methods.arrays import Flags, Floats, Ints
 from taskbook.methods.warping import Warp
-from taskbook.model import archive, coding, picture_groups
+from taskbook.model import archive, coding, grouping
+from taskbook.model.grouping import NO_SUBJECT, Grouping, stable_hash
 from taskbook.model.heads import Head, heads_of
 from taskbook.model.upgrades import DATASET_UPGRADES
 from taskbook.spec import Spec, Values
 from taskbook.spec.pictures import ENCODER, FEATURES
 from taskbook.spec.series import Series
 
-# Scoring, early stopping and fitting each need groups of their own.
-FEWEST_GROUPS = 4
-# With fewer different cases than this, each often repeated, none can be inferred from the others.
-FEWEST_DIFFERENT_CASES = 10
-OFTEN_REPEATED = 3
 # One group in this many is set aside to score on.
 TEST_ONE_IN = 5
 # Examples are coded in slices, so that a large book's values are never all Python objects at once.
 EXAMPLES_AT_ONCE = 5000
-NO_SUBJECT = -1
-
-
-class Grouping(StrEnum):
-    """What the rows of one group have in common. A group is on one side of every split."""
-
-    SUBJECT = "subject"
-    VALUES = "values"
-    VALUES_DESPITE_SUBJECTS = "values_despite_subjects"  # There are too few subjects.
-    RECORD = "record"  # Nothing: there are too few different cases.
 
 
 class SplitRule(BaseModel):
@@ -111,11 +94,9 @@ class Dataset:
         not depend on which of its copies are among the examples.
         """
         coded = _code_in_slices(spec, examples)
-        grouping, group = _group(coded.subject_hash, coded.case_hash)
-        if spec.photo_parameters and grouping is not Grouping.RECORD:
-            group = _joined_by_pictures(spec, grouping, coded, _code_in_slices(spec, copies))
+        grouped_by, group = _group(spec, coded, copies)
         split_rule = SplitRule(
-            grouping=grouping, forward=forward, series=series, scaled_windows=scaled_windows
+            grouping=grouped_by, forward=forward, series=series, scaled_windows=scaled_windows
         )
         settled = ~np.isnan(coded.y)
         header = DatasetHeader(
@@ -165,6 +146,10 @@ class Dataset:
         """The fifth of the rows that a hash sets aside for scoring. A record never leaves it."""
         return np.asarray(self.group % TEST_ONE_IN == 0)
 
+    def has_a_picture_of(self, rows: Flags) -> Flags:
+        """Return which rows have a picture that one of these rows has, or a copy of it."""
+        return grouping.sharing_a_picture(rows, _photos(self.spec, self.x))
+
     def warp(self, head: Head) -> Warp:
         """Return the scale on which a target is learnt."""
         return self.header.warps.get(head.target.key, Warp())
@@ -185,9 +170,8 @@ class Dataset:
     def to_bytes(self) -> bytes:
         arrays = self._arrays()
         if self.spec.photo_parameters:
-            is_photo = coding.is_of_a_photo(self.spec)
-            # Features are stored in half precision to begin with.
-            arrays |= {"x": self.x[:, ~is_photo], "photos": self.x[:, is_photo].astype(np.float16)}
+            others = self.x[:, ~coding.is_of_a_photo(self.spec)]
+            arrays |= {"x": others, "photos": _photos(self.spec, self.x)}
         return archive.pack(self.header, arrays)
 
     @classmethod
@@ -197,9 +181,10 @@ class Dataset:
         header = DatasetHeader.model_validate(raw_header)
         if (photos := arrays.pop("photos", None)) is not None:
             is_photo = coding.is_of_a_photo(header.spec)
-            x = np.empty((len(photos), len(is_photo)))
+            x = np.full((len(photos), len(is_photo)), np.nan)
             x[:, ~is_photo] = arrays["x"]
-            x[:, is_photo] = photos if header.photo_encoder == ENCODER else np.nan
+            if header.photo_encoder == ENCODER:
+                x[:, is_photo] = photos.reshape(len(x), is_photo.sum())
             arrays["x"] = x
         return cls(header, **arrays)
 
@@ -233,7 +218,9 @@ def _code(spec: Spec, examples: Sequence[Example]) -> _CodedExamples:
     by_target = (len(examples), len(target_keys))
     weights = [[example.weights.get(key, 1.0) for key in target_keys] for example in examples]
     by_rule = [[key in example.by_rule for key in target_keys] for example in examples]
-    subjects = [_hash(example.subject) if example.subject else NO_SUBJECT for example in examples]
+    subjects = [
+        stable_hash(example.subject) if example.subject else NO_SUBJECT for example in examples
+    ]
     cases = [
         [(key, example.values[key]) for key in parameter_keys if key in example.values]
         for example in examples
@@ -244,42 +231,26 @@ def _code(spec: Spec, examples: Sequence[Example]) -> _CodedExamples:
         weight=np.array(weights).reshape(by_target),
         by_rule=np.array(by_rule, bool).reshape(by_target),
         subject_hash=np.array(subjects, np.int64),
-        case_hash=np.array([_hash(case) for case in cases], np.int64),
+        case_hash=np.array([stable_hash(case) for case in cases], np.int64),
         record_id=np.array([example.record_id for example in examples], np.int64),
         time=np.array([example.time for example in examples], float),
     )
 
 
-def _group(subject_hash: Ints, case_hash: Ints) -> tuple[Grouping, Ints]:
-    """Group by subject, else by the input values; but by less where that leaves too few groups."""
-    has_subject = subject_hash != NO_SUBJECT
-    by_subject = np.where(has_subject, subject_hash, case_hash)
-    if has_subject.any() and len(np.unique(by_subject)) >= FEWEST_GROUPS:
-        return Grouping.SUBJECT, by_subject
-
-    different_cases = len(np.unique(case_hash))
-    seldom_repeated = len(case_hash) < OFTEN_REPEATED * different_cases
-    if different_cases >= (FEWEST_GROUPS if seldom_repeated else FEWEST_DIFFERENT_CASES):
-        grouping = Grouping.VALUES_DESPITE_SUBJECTS if has_subject.any() else Grouping.VALUES
-        return grouping, case_hash
-    return Grouping.RECORD, np.array([_hash(row) for row in range(len(case_hash))], np.int64)
+def _group(spec: Spec, coded: _CodedExamples, copies: Iterable[Example]) -> tuple[Grouping, Ints]:
+    if not spec.photo_parameters:
+        return grouping.of_rows(coded.subject_hash, coded.case_hash)
+    more = _code_in_slices(spec, copies)
+    return grouping.of_rows_with_photos(
+        np.append(coded.subject_hash, more.subject_hash),
+        np.append(coded.case_hash, more.case_hash),
+        np.append(coded.record_id, more.record_id),
+        np.vstack([_photos(spec, coded.x), _photos(spec, more.x)]),
+        count=len(coded.x),
+    )
 
 
-def _joined_by_pictures(
-    spec: Spec, grouping: Grouping, coded: _CodedExamples, copies: _CodedExamples
-) -> Ints:
-    """Return the groups, with those that share a picture joined, unless too few would be left."""
-    subject_hash = np.append(coded.subject_hash, copies.subject_hash)
-    group = np.append(coded.case_hash, copies.case_hash)
-    if grouping is Grouping.SUBJECT:
-        group = np.where(subject_hash != NO_SUBJECT, subject_hash, group)
-    is_photo = coding.is_of_a_photo(spec)
-    photos = np.vstack([coded.x[:, is_photo], copies.x[:, is_photo]], dtype=np.float16)
-    record_id = np.append(coded.record_id, copies.record_id)
-    by_field = photos.reshape(len(group), -1, FEATURES)
-    joined = picture_groups.joined(group, record_id, by_field)[: len(coded.x)]
-    return joined if len(np.unique(joined)) >= FEWEST_GROUPS else group[: len(coded.x)]
-
-
-def _hash(value: object) -> int:
-    return int.from_bytes(hashlib.blake2b(json.dumps(value).encode(), digest_size=7).digest())
+def _photos(spec: Spec, x: Floats) -> Floats:
+    """Return (rows, photo fields, features), in the half precision that they are stored in."""
+    features = x[:, coding.is_of_a_photo(spec)].astype(np.float16)
+    return features.reshape(len(x), len(spec.photo_parameters), FEATURES)

@@ -66,6 +66,8 @@ class Encoder(BaseModel):
         plain: list[AnyEncoderPart] = []
         ramps: list[AnyEncoderPart] = []
         for source, (column, codes) in enumerate(zip(columns, x.T, strict=True)):
+            if isinstance(column, PhotoColumn) and column.place == 0:
+                plain += _parts_for_photos(source, codes)
             if isinstance(column, WordColumn | PhotoColumn):
                 continue  # A note or a photo is read through its scores.
             present = codes[~np.isnan(codes)]
@@ -193,6 +195,11 @@ def _parts_for_numbers(source: int, present: Floats, has_gaps: bool) -> list[Any
     if has_gaps and len(present):
         parts.append(GapFlag(source=source))
     return parts
+
+
+def _parts_for_photos(source: int, codes: Floats) -> list[AnyEncoderPart]:
+    """Return only a flag for a missing photo, by which an interval can widen."""
+    return [GapFlag(source=source)] if 0 < np.isnan(codes).mean() < 1 else []
 
 
 def _parts_for_scores(source: int, has_gaps: bool) -> list[AnyEncoderPart]:

@@ -8,7 +8,8 @@ from taskbook.messages import Message
 from taskbook.messages import training as messages
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.model import coding
-from taskbook.model.dataset import Dataset, Grouping
+from taskbook.model.dataset import Dataset
+from taskbook.model.grouping import Grouping
 from taskbook.model.heads import Head
 from taskbook.model.report import Significance
 from taskbook.spec.columns import CategoricalColumn, ModelColumn

@@ -7,7 +7,7 @@ import numpy as np
 from taskbook.messages.training import Analysing
 from taskbook.methods import learning_curve
 from taskbook.methods.conformal import NORMAL_REACH
-from taskbook.model.dataset import FEWEST_GROUPS
+from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.model.report import LearningCurve, Report
 from taskbook.training.held_out import HeldOut
 from taskbook.training.learners.base import Learner

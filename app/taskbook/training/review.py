@@ -10,7 +10,8 @@ from taskbook.methods.arrays import Floats
 from taskbook.methods.conformal import NORMAL_REACH
 from taskbook.model import coding
 from taskbook.model.calibration import AnyCalibration, LevelsCalibration
-from taskbook.model.dataset import FEWEST_GROUPS, Dataset
+from taskbook.model.dataset import Dataset
+from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.model.heads import Head
 from taskbook.model.losses import standard_error
 from taskbook.model.report import Diagnostics, HeldCase, LearnerName, Score

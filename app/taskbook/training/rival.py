@@ -9,7 +9,8 @@ from taskbook.messages import Message
 from taskbook.messages.training import WorseThanServing
 from taskbook.methods.arrays import Flags
 from taskbook.model.bundle import Bundle
-from taskbook.model.dataset import FEWEST_GROUPS, Dataset
+from taskbook.model.dataset import Dataset
+from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.model.losses import clearly_above
 from taskbook.model.network import Model
 from taskbook.model.recipe import Recipe

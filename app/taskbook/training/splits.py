@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from taskbook.methods.arrays import Flags
-from taskbook.model.dataset import FEWEST_GROUPS, TEST_ONE_IN, Dataset
+from taskbook.model.dataset import TEST_ONE_IN, Dataset
+from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.training.calibration.levels import FEWEST_TO_JUDGE
 
 # Fewer test rows say too little, so a small book is cross-validated instead.
@@ -49,9 +50,11 @@ def forward(data: Dataset, embargo: float = 0) -> Split | None:
 
     Rows less than `embargo` before the test rows do not train. Nor do earlier rows of the test
     rows' groups, unless the groups all run on, so that this would leave less than half.
+    A test row's picture never trains.
     """
     test = newest(data)
     earlier = ~test & (data.time <= data.time[test].min() - embargo)
+    earlier &= ~data.has_a_picture_of(test)
     of_other_groups = earlier & ~np.isin(data.group, data.group[test])
     train = of_other_groups if of_other_groups.sum() >= earlier.sum() / 2 else earlier
     return _if_trainable(data, Split(train, test))

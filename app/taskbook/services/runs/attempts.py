@@ -13,7 +13,8 @@ from taskbook.messages import Message
 from taskbook.messages.alerts import RunFailed
 from taskbook.messages.audit import Action
 from taskbook.messages.training import EarlierModelPinned
-from taskbook.model.dataset import FEWEST_GROUPS, Dataset
+from taskbook.model.dataset import Dataset
+from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.model.report import Progress, Report
 from taskbook.model.run_result import BundleRole, RunResult
 from taskbook.services.books.usable import Milestones

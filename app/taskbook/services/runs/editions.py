@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from taskbook import db
 from taskbook.messages import Message
 from taskbook.messages import schedule as messages
-from taskbook.model.dataset import FEWEST_GROUPS
+from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.model.report import EDITION
 from taskbook.services.books import usable
 from taskbook.services.runs import runs, schedule, serving

@@ -12,7 +12,7 @@ from taskbook.messages import Message
 from taskbook.messages.audit import Action
 from taskbook.messages.schedule import StartedByHand
 from taskbook.messages.training import AnalysesWait
-from taskbook.model.dataset import FEWEST_GROUPS
+from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.model.recipe import Recipe
 from taskbook.model.report import Progress, Report, Score
 from taskbook.services.books import usable

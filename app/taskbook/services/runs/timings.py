@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from taskbook.db import Database
 from taskbook.errors import Refusal
-from taskbook.model.dataset import FEWEST_GROUPS
+from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.model.recipe import TIMED_RECIPES, Recipe
 from taskbook.model.report import Timing
 from taskbook.services.datasets import datasets

@@ -9,7 +9,7 @@ import numpy as np
 from taskbook.errors import Invalid
 from taskbook.messages import Message
 from taskbook.model.calibration import Calibration
-from taskbook.model.dataset import FEWEST_GROUPS
+from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.model.report import Score
 from taskbook.spec.series import Series
 from taskbook.training import (

@@ -11,7 +11,7 @@ from taskbook import clock
 from taskbook.db import Database, slices
 from taskbook.errors import NotFound, Unavailable, WrongState, printable
 from taskbook.messages.audit import Action
-from taskbook.model.dataset import FEWEST_GROUPS
+from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.services.admin.erasure import (
     files,
     learning,
