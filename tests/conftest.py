@@ -7,8 +7,9 @@ from hypothesis import settings as hypothesis_settings
 
 from taskbook import memory
 from taskbook.db import Database
+from taskbook.services.runs import encoding
 from taskbook.settings import Settings
-from tests.support import samples, statements
+from tests.support import encoder, leaves, samples, statements
 from tests.support.commands import Command
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.site import Site
@@ -113,3 +114,21 @@ def terminal(book):
 @pytest.fixture
 def taskbook(settings, tmp_path):
     return Command(settings, tmp_path)
+
+
+@pytest.fixture
+def leaf_book(site):
+    return leaves.trained_leaves(site)
+
+
+@pytest.fixture
+def colour_encoder(monkeypatch):
+    monkeypatch.setattr(encoding, "_loaded", stand_in := leaves.ColourEncoder())
+    return stand_in
+
+
+@pytest.fixture
+def photo_worker(leaf_book, colour_encoder):
+    """Read the leaf book's photos on a thread, and give the encoder that does so."""
+    with encoder.working(leaf_book.site.db):
+        yield colour_encoder

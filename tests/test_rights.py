@@ -50,11 +50,13 @@ ALLOWED = [
         GET {BOOK}/training/live, GET {BOOK}/training/{{run_id}}/card, GET {BOOK}/ask/file,
         POST {BOOK}/ask/file, GET {BOOK}/ask/questions, POST {BOOK}/ask/questions,
         POST {BOOK}/ask/questions/{{uuid}}/remarks, POST {BOOK}/ask/questions/{{uuid}}/withdraw,
+        GET {BOOK}/ask/photos/{{digest}},
         GET {BOOK}/media/{{digest}}, GET {BOOK}/ask/series, GET {BOOK}/photo-reading""",
     ),
     (
         OPERATORS | {"terminal"},
-        f"POST {API}/records, POST {API}/records/{{uuid}}/revisions, POST {API}/contact",
+        f"""POST {API}/records, POST {API}/records/{{uuid}}/revisions, POST {API}/contact,
+        POST {API}/contact/answers""",
     ),
     (OPERATORS, f"GET {BOOK}/terminals/this-browser, POST {BOOK}/terminals/this-browser"),
     (

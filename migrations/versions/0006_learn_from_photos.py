@@ -12,6 +12,7 @@ TIME = sa.DateTime(timezone=True)
 
 def upgrade() -> None:
     _keep_features()
+    _hold_asked_photos()
     _track_reading()
     _import_photos()
 
@@ -101,4 +102,20 @@ def _import_photos() -> None:
         sa.Column("data", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["import_id"], ["imports.id"], "fk_upload_parts_import_id"),
         sa.PrimaryKeyConstraint("import_id", "position", name="pk_upload_parts"),
+    )
+
+
+def _hold_asked_photos() -> None:
+    op.create_table(
+        "held_photos",
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("user_id", SERIAL, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("held_at", TIME, nullable=False),
+        sa.Column("read_for", SERIAL),
+        sa.Column("reading", sa.LargeBinary()),
+        sa.Column("jpeg", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], "fk_held_photos_book_id"),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], "fk_held_photos_user_id"),
+        sa.PrimaryKeyConstraint("book_id", "user_id", "digest", name="pk_held_photos"),
     )

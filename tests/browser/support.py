@@ -114,6 +114,12 @@ def sign_in(page, name):
     press(page, "Sign in")
 
 
+def choose_leaf(page, jpeg):
+    """Choose a file for the photo field of `tests.support.photos`."""
+    file = {"name": "leaf.jpg", "mimeType": "image/jpeg", "buffer": jpeg}
+    page.get_by_label("leaf", exact=True).set_input_files(file)
+
+
 def press(page, name):
     """Press a button that leads to another page."""
     with page.expect_navigation():

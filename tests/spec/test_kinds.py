@@ -27,8 +27,10 @@ def test_every_kind_has_shared_cases(outcome):
     assert value_cases.types_in(CASES, outcome) == set(value_cases.KINDS_BY_TYPE)
 
 
-def test_every_kind_that_a_model_reads_has_shared_cases_of_its_columns():
-    assert value_cases.types_in(CASES, "columns") == value_cases.ENCODABLE_TYPES
+def test_every_kind_that_a_terminal_codes_has_shared_cases_of_its_columns():
+    files = {name for name, kind in value_cases.KINDS_BY_TYPE.items() if kind.names_a_file}
+
+    assert value_cases.types_in(CASES, "columns") == value_cases.ENCODABLE_TYPES - files
 
 
 @pytest.mark.parametrize("case", CASES, ids=name_of)

@@ -33,7 +33,7 @@ def test_no_request_meets_a_server_error(site):
             case.path_parameters = {
                 key: real_names.get(key, value) for key, value in made_up.items()
             }
-            token = kept["terminal" if operation.path.endswith("/contact") else "admin"]
+            token = kept["terminal" if "/contact" in operation.path else "admin"]
             response = case.call(site.url, headers={"Authorization": f"Bearer {token}"})
             statuses.append(response.status_code)
             assert response.status_code < 500, case.as_curl_command()

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,7 +15,6 @@ from taskbook.cli.common import (
     Decimal,
     JsonFlag,
     Output,
-    SheetFile,
     SheetName,
     Slug,
     say,
@@ -23,14 +23,16 @@ from taskbook.cli.number_options import number
 from taskbook.cli.train_progress import ProgressLine
 from taskbook.db import Database
 from taskbook.errors import Invalid, InvalidValues, WrongState, problems_in
+from taskbook.messages.base import counted
 from taskbook.model.recipe import DEFAULT_OPTIMISER, OptimiserName, Recipe, RecipeName
 from taskbook.services.answers.batches import CaseTable
 from taskbook.services.books import books
 from taskbook.services.jobs.registry import Lane
-from taskbook.services.runs import descriptions, outliers, runs, serving
+from taskbook.services.runs import descriptions, outliers, photo_reading, runs, serving
 from taskbook.services.runs.summaries import RunSummary
-from taskbook.sheets import remembered
+from taskbook.sheets import archives, remembered
 from taskbook.sheets.hints import Hints
+from taskbook.sheets.level_folders import FolderColumns
 from taskbook.tables import Book, Run, RunStatus
 from taskbook.worker import child
 from taskbook.worker.dispatch import Dispatcher
@@ -131,7 +133,9 @@ def _see_through(
 @commands.command()
 def ask(
     slug: Slug,
-    file: SheetFile,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A spreadsheet, ZIP, folder or picture.")
+    ],
     as_json: JsonFlag = False,
     output: Output = None,
     decimal: Decimal = None,
@@ -141,7 +145,7 @@ def ask(
     header: common.HeaderRow = None,
     keep_rows: common.KeptRows = None,
 ) -> None:
-    """Answer every row of a spreadsheet, in order. Its own cells pass through."""
+    """Answer every row of a spreadsheet, or every picture, in order. Its own cells pass through."""
     if as_json and output:
         raise Invalid("--json prints to standard output, so it cannot go with --output.")
     with common.database() as db:
@@ -149,12 +153,19 @@ def ask(
             book = books.named(tx, slug)
             served = serving.for_cases(tx, book)
         hints = Hints(decimal, dates, sheet, encoding, header, tuple(keep_rows or ()))
-        table = common.read_table(file, remembered.with_usual(hints, book.reading))
-        cases = CaseTable(db, served, table)
-        common.say_how_read(table)
-        if as_json:
-            for answer, other_cells in cases.explained():
-                print(to_json(answer.to_document() | {"columns": other_cells}).decode(), flush=True)
-        else:
-            rows, style = cases.with_answers()
-            common.output_table(rows, output, style)
+        hints = remembered.with_usual(hints, book.reading)
+        with archives.open_path(file, hints, FolderColumns.of(served.bundle.spec)) as table:
+            cases = CaseTable(db, served, table, photo_reading.read_here)
+            common.say_how_read(table)
+            _print_answers(cases, as_json, output)
+
+
+def _print_answers(cases: CaseTable, as_json: bool, output: Path | None) -> None:
+    if cases.photos.count:
+        say(f"Reading {counted(cases.photos.count, 'photo')}.")
+    if as_json:
+        for answer, other_cells in cases.explained():
+            print(to_json(answer.to_document() | {"columns": other_cells}).decode(), flush=True)
+    else:
+        rows, style = cases.with_answers()
+        common.output_table(rows, output, style)

@@ -45,6 +45,14 @@ class DoesNotApply(AboutParameter):
     wording = "{parameter} does not apply to this case, so it is not used."
 
 
+class PictureUnusable(AboutParameter):
+    code = "picture_unusable"
+    wording = 'The picture "{file}" for {parameter} is not used. {cause}'
+
+    file: str
+    cause: str
+
+
 class LevelNeverSeen(AboutParameter):
     code = "level_never_seen"
     wording = '{parameter} is "{level}", which the model has never seen.'

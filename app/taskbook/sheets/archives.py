@@ -27,7 +27,7 @@ TEXTS_JUDGED = 1000
 
 @contextmanager
 def open_path(path: Path, hints: Hints, columns: FolderColumns | None = None) -> Iterator[Table]:
-    """Give the table in a spreadsheet, a ZIP or a folder. Its album lasts as long as the block.
+    """Give the table of a spreadsheet, ZIP, folder or picture. Its album lasts for the block.
 
     A spreadsheet's album has the pictures that it names in its own folder, or below that.
     """
@@ -37,6 +37,8 @@ def open_path(path: Path, hints: Hints, columns: FolderColumns | None = None) ->
             file = None if path.is_dir() else stack.enter_context(path.open("rb"))
             if file is None:
                 sheet = _read(members.of_folder(path), spool, hints, columns)
+            elif PICTURE.fullmatch(path.name):
+                sheet = _read([members.of_file(path, path.name)], spool, hints, columns)
             elif file.seekable() and members.is_archive(file, path.name):
                 sheet = _read(members.of_zip(file), spool, hints, columns)
             else:

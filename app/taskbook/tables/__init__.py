@@ -1,7 +1,7 @@
 """Every table. A change here needs a migration; a test holds the two together."""
 
 from taskbook.tables.admin import Backup, Erasure
-from taskbook.tables.answers import Bookmark, LoggedAnswer, Media, Question, Remark
+from taskbook.tables.answers import Bookmark, HeldPhoto, LoggedAnswer, Media, Question, Remark
 from taskbook.tables.base import Base
 from taskbook.tables.books import Book, DisplacedDevice, Member, SpecVersion, Terminal
 from taskbook.tables.events import Alert, AuditEvent, BookChanges, Webhook
@@ -76,6 +76,7 @@ __all__ = [
     "ErasedRow",
     "Erasure",
     "ExpertWeights",
+    "HeldPhoto",
     "Import",
     "ImportStatus",
     "Job",

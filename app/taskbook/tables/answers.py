@@ -72,3 +72,17 @@ class Media(Base):
     digest: Mapped[str] = mapped_column(primary_key=True)
     type: Mapped[str]
     data: Mapped[bytes]
+
+
+class HeldPhoto(Base):
+    """A photo that a user has given on the Ask page, held so that it is sent only once."""
+
+    __tablename__ = "held_photos"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    held_at: Mapped[Now]
+    read_for: Mapped[int | None]  # The run for which `reading` was made.
+    reading: Mapped[bytes | None]  # Its features and maps, as safetensors.
+    jpeg: Mapped[bytes]

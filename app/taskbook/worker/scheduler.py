@@ -13,7 +13,7 @@ from taskbook import clock, logs
 from taskbook.db import Database
 from taskbook.errors import Unavailable
 from taskbook.services.admin.erasure import scrubbing
-from taskbook.services.answers import asked_features
+from taskbook.services.answers import asked_features, held_photos
 from taskbook.services.jobs import queue, workers
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import photo_progress, photo_reading
@@ -76,6 +76,7 @@ def _ticks(db: Database, dispatchers: dict[Lane, Dispatcher]) -> list[tuple[Tick
         (for_each_book(checks.when_changed(checks.match_facts, recheck_seconds=3600)), 10),
         (for_each_book(checks.when_changed(housekeeping.retire_models)), 2),
         (partial(scrubbing.scrub, db), 3),
+        (partial(held_photos.sweep, db), 60),
         (partial(housekeeping.sweep_uploads, db, clock.now()), 60),
         (partial(photo_reading.sweep, db), 60),
         (for_each_book(asked_features.sweep), 600),

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from taskbook.db import Database
 from taskbook.errors import printable
 from taskbook.model.answer import Answer
-from taskbook.services.answers import log, media, similar
+from taskbook.services.answers import held_photos, log, media, photo_cases, similar
 from taskbook.services.answers.log import AnsweredCase
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.labels import queue
@@ -41,14 +41,18 @@ class AskingForm:
 class AnswerWithCases:
     case: Mapping[str, Any]  # Without the values that do not apply.
     answer: Answer
-    similar: list[ListedRecord]  # Empty for someone who may not read records.
+    # These are empty for someone who may not read records.
+    similar: list[ListedRecord]
+    similar_photos: dict[str, list[ListedRecord]]  # By the key of the photo's field.
 
 
-def ask(db: Database, book: Book, values: Mapping[str, Any], reference: str | None) -> Answer:
+def ask(db: Database, visit: Visit, values: Mapping[str, Any], reference: str | None) -> Answer:
     """Answer a case, and log the answer under the reference of its record, if it has one."""
+    book = visit.book
     with db.read() as tx:
         served = serving.for_cases(tx, book)
-    case, answer = served.ask(values)
+    photos = photo_cases.encoded(db, visit, served.bundle.spec, served.checked(values))
+    case, answer = served.ask({**values, **photos})
     with db.write() as tx:
         log.add(tx, book, [AnsweredCase(case, answer, reference, _subject(book, values))])
     return answer
@@ -73,13 +77,23 @@ def form_for(tx: Session, book: Book) -> AskingForm | None:
 def ask_typed(
     db: Database, visit: Visit, form: AskingForm, typed: Mapping[str, str], what_if: bool
 ) -> AnswerWithCases:
-    """Answer the text in a form's boxes. A `what_if` is only a trial, and is not logged."""
-    case, answer = form.served.ask(parse_typed(form.spec.parameters, typed))
+    """Answer the text in a form's boxes, where a photo is the digest of one of `held_photos`.
+
+    A `what_if` is only a trial, and is not logged. Nor does it look for similar photos again.
+    """
+    served = form.served
+    values = parse_typed(form.spec.parameters, typed)
+    photos = held_photos.encoded(db, visit, served, served.checked(values))
+    case, answer = served.ask(values | photos)
     cases = []
+    alike = {}
     if visit.may(Right.READ):
         with db.read() as tx:
-            cases = similar.cases(tx, visit, form.served.run_id, case)
+            if not photos:
+                cases = similar.cases(tx, visit, served.run_id, case)
+            elif not what_if:
+                alike = {key: similar.photos(tx, visit, key, photos[key]) for key in photos}
     if not what_if:
         with db.write() as tx:
             log.add(tx, visit.book, [AnsweredCase(case, answer)])
-    return AnswerWithCases(case, answer, cases)
+    return AnswerWithCases(case, answer, cases, alike)

@@ -9,6 +9,8 @@ from taskbook.model.cases import applicable
 from taskbook.model.target_answers import ChoiceAnswer, NumberAnswer
 from taskbook.services.answers import log
 from taskbook.services.answers.log import AnsweredCase
+from taskbook.services.answers.table_photos import Reader, TablePhotos
+from taskbook.services.runs import photo_reading
 from taskbook.services.runs.serving import Served
 from taskbook.sheets import remembered, rows
 from taskbook.sheets.echo import Echo
@@ -20,6 +22,7 @@ from taskbook.spec import Field
 ROWS_A_TRANSACTION = 2000
 # Reasons take longer, and their reader should not wait long for the next line.
 EXPLAINED_A_TRANSACTION = 256
+PHOTOS_A_TRANSACTION = 16
 BATCH_GROWTH = 4
 LONGEST_NAME = 200
 # A choice's. They come last, as programs may find the other columns by their place.
@@ -32,7 +35,13 @@ class CaseTable:
     Its rows are answered and logged as they are read, so read them once.
     """
 
-    def __init__(self, db: Database, served: Served, table: Table) -> None:
+    def __init__(
+        self,
+        db: Database,
+        served: Served,
+        table: Table,
+        read_photos: Reader = photo_reading.read_now,
+    ) -> None:
         self._db = db
         self._served = served
         self._table = table
@@ -42,11 +51,14 @@ class CaseTable:
             ColumnChoices(), served.book.reading, table, spec.parameters
         )
         self._cases = rows.cases(table, spec, retired, self._chosen)
+        self.photos = TablePhotos(db, served, self._cases, table.album, read_photos)
 
     def explained(self) -> Iterator[tuple[Answer, dict[str, str]]]:
         """Yield each row's answer with its reasons, and the row's cells that are not inputs."""
-        matched = rows.match(self._table, self._served.bundle.spec.parameters, self._chosen)
-        input_names = {column.name for column in matched.values()}
+        spec = self._served.bundle.spec
+        matched = rows.match(self._table, spec.parameters, self._chosen)
+        # A picture's name is no input, and is often all that tells its row from another.
+        input_names = {matched[key].name for key in matched if not spec.entered[key].names_a_file}
         others = [column for column in self._table.columns if column.name not in input_names]
         for row, answer in enumerate(self._answers(explain=True)):
             yield answer, {column.name: column.distinct[column.cells[row]] for column in others}
@@ -67,9 +79,13 @@ class CaseTable:
         references = self._names(spec.reference_field, "reference")
         subjects = self._names(spec.subject_field, "subject")
         most_rows = EXPLAINED_A_TRANSACTION if explain else ROWS_A_TRANSACTION
+        if self.photos.count:
+            most_rows = PHOTOS_A_TRANSACTION
         for batch in _growing_batches(len(self._cases), most_rows):
-            cases = self._cases[batch]
+            cases, lacking = zip(*map(self.photos.attach, self._cases[batch]), strict=True)
             answers = self._served.answer(cases, explain)
+            for answer, warnings in zip(answers, lacking, strict=True):
+                answer.warnings += warnings
             used = (applicable(self._served.bundle.spec, case) for case in cases)
             answered = list(map(AnsweredCase, used, answers, references[batch], subjects[batch]))
             with self._db.write() as tx:

@@ -13,7 +13,7 @@ from taskbook import clock
 from taskbook.db import Database
 from taskbook.model import answer
 from taskbook.model.cases import applicable
-from taskbook.services.answers import log
+from taskbook.services.answers import log, photo_cases
 from taskbook.services.answers.log import AnsweredCase
 from taskbook.services.books import usable
 from taskbook.services.events import changes
@@ -146,10 +146,15 @@ def _answer_as_at_entry(
         bundle = serving.of_run(tx, run)
         if not bundle.answers_cases:
             continue
-        cases = [row.case(bundle.spec) for row in rows]
+        # A record whose photo is still to be encoded is answered at a later call.
+        entered = {row.record.id: row.case(bundle.spec) for row in rows}
+        ready = photo_cases.ready(tx, book, bundle.spec, entered)
+        if not ready:
+            continue
+        cases = list(ready.values())
         answers = answer.answer(run_id, bundle, cases, explain=False, costs=book.policy.costs)
-        for row, case, given in zip(rows, cases, answers, strict=True):
-            yield AnsweredCase(case, given, record_id=row.record.id)
+        for record_id, case, given in zip(ready, cases, answers, strict=True):
+            yield AnsweredCase(case, given, record_id=record_id)
 
 
 def _by_run_at_entry(

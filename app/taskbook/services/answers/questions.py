@@ -11,6 +11,7 @@ from taskbook import clock, db
 from taskbook.errors import Invalid, NotFound, TooFast, WrongState
 from taskbook.messages.audit import Action
 from taskbook.model.cases import applicable, check_case
+from taskbook.services.answers import held_photos
 from taskbook.services.books import usable
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.events import audit, changes
@@ -31,18 +32,20 @@ class NewRemark(BaseModel):
     submission: UUID | None = None  # Made anew each time that its form is shown.
 
 
-def send(tx: Session, user: User, book: Book, typed: Mapping[str, str], words: NewRemark) -> None:
+def send(tx: Session, visit: Visit, typed: Mapping[str, str], words: NewRemark) -> None:
     """Put the case in a form's boxes at the front of the experts' queue, with the asker's words.
 
     It may break the book's limits, so it is stored as excluded: it trains only if restored.
     A case that the user already has open, or has sent from the same page, is not sent again.
     """
+    user = visit.user
+    book = visit.book
     values = applicable(book.spec, check_case(book.spec, parse_typed(book.spec.parameters, typed)))
     db.lock(tx, f"questions {user.id}")
     # One page can send several cases, as its boxes are changed.
     uuid = uuid5(words.submission or uuid4(), f"{user.id} {sorted(values.items())}")
     record = tx.scalar(select(Record).filter_by(book_id=book.id, uuid=uuid))
-    record = record or _open_with(tx, user, book, values) or _create(tx, user, book, values, uuid)
+    record = record or _open_with(tx, user, book, values) or _create(tx, visit, values, uuid)
     tx.refresh(record, with_for_update=True)
     if not _is_standing(tx, record):
         raise WrongState(f"{IS_WITHDRAWN} To ask again, get the model's answer afresh.")
@@ -122,7 +125,10 @@ def _open_with(tx: Session, user: User, book: Book, values: Values) -> Record | 
     return None
 
 
-def _create(tx: Session, user: User, book: Book, values: Values, uuid: UUID) -> Record:
+def _create(tx: Session, visit: Visit, values: Values, uuid: UUID) -> Record:
+    user = visit.user
+    book = visit.book
+    photos = held_photos.named_in(tx, visit, book.spec, values)
     now = clock.now()
     row = RecordRow(
         book_id=book.id,
@@ -134,6 +140,7 @@ def _create(tx: Session, user: User, book: Book, values: Values, uuid: UUID) -> 
         entered_at=now,
         observed_at=now,
         status=RecordStatus.EXCLUDED,
+        photos={held.digest: held.jpeg for held in photos.values()},
     )
     [record_id] = writer.create(tx, [row])
     tx.add(Question(record_id=record_id, user_id=user.id))

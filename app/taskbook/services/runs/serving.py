@@ -67,8 +67,8 @@ class Served:
                     bands = policy.bands.get(target.key, [])
                     target_answer.band = band_of(bands, target_answer.to_act_on)
 
-    def ask(self, values: Mapping[str, Any]) -> tuple[Values, Answer]:
-        """Return a case as it was checked, and its answer.
+    def checked(self, values: Mapping[str, Any]) -> Values:
+        """Return a case for the model, or refuse.
 
         It may have fields that the book has gained since the run, and lack those it has lost.
         """
@@ -77,7 +77,11 @@ class Served:
         newer = book_keys - model_keys
         retired_as_gaps = dict.fromkeys(model_keys - book_keys)
         for_model = {key: value for key, value in values.items() if key not in newer}
-        case = check_case(self.bundle.spec, retired_as_gaps | for_model)
+        return check_case(self.bundle.spec, retired_as_gaps | for_model)
+
+    def ask(self, values: Mapping[str, Any]) -> tuple[Values, Answer]:
+        """Return a case as it was `checked`, and its answer."""
+        case = self.checked(values)
         [given] = self.answer([case], explain=True)
         given.warnings += [
             NewerThanModel(key=parameter.key)

@@ -13,9 +13,7 @@ from taskbook.services.accounts import sign_ins
 from taskbook.services.books import books, terminals, usable
 from taskbook.services.records import device_time, send_backs
 from taskbook.services.records.device_time import DeviceTime
-from taskbook.services.runs import serving
-from taskbook.services.runs.serving import Served
-from taskbook.services.transfer import terminal_history
+from taskbook.services.transfer import photo_answers, terminal_history
 from taskbook.services.transfer.terminal_history import Cursor, HistoryNews
 from taskbook.spec import Spec, Values
 from taskbook.spec.bands import Band, in_order
@@ -79,6 +77,7 @@ class News(BaseModel):
     bands: dict[str, list[Band]]  # Empty unless there are verdicts or answers to advise on.
     # The rest is empty unless the book lets terminals answer.
     model: int | None  # The run to keep.
+    answers_follow: bool  # There is none to keep, as the server answers each record once it has it.
     decayed: bool  # Whether that run does worse than it promised.
     costs: dict[str, dict[str, float]]
 
@@ -120,7 +119,8 @@ def news_for(tx: Session, terminal: Terminal, book: Book, call: Call) -> News:
         # It has just enrolled, and may hold a draft or waiting records of any version.
         versions.update(range(1, book.version))
     specs = {version: spec for version in versions if (spec := books.spec_at(tx, book, version))}
-    served = _model_to_keep(tx, book)
+    served = photo_answers.for_terminals(tx, book)
+    answers_follow = bool(served and photo_answers.needs_server(served))
     bands = book.policy.bands if served or history else {}
     return News(
         terminal=terminal.name,
@@ -129,16 +129,12 @@ def news_for(tx: Session, terminal: Terminal, book: Book, call: Call) -> News:
         specs=specs,
         records=records,
         history=history,
-        model=served.run_id if served else None,
+        model=served.run_id if served and not answers_follow else None,
+        answers_follow=answers_follow,
         decayed=bool(served and served.decay),
         bands={key: in_order(target_bands) for key, target_bands in bands.items()},
         costs=book.policy.costs if served else {},
     )
-
-
-def _model_to_keep(tx: Session, book: Book) -> Served | None:
-    served = serving.find(tx, book) if book.policy.offline_answers else None
-    return served if served and served.bundle.answers_cases else None
 
 
 def _own_records(tx: Session, terminal_ids: list[int]) -> list[OwnRecord]:

@@ -12,7 +12,8 @@ from taskbook.services.editing import corrections
 from taskbook.services.records import photos
 from taskbook.services.records.intake import Delivery
 from taskbook.services.records.receipts import Batch, Correction, NewRecord, Receipt
-from taskbook.services.transfer import sync
+from taskbook.services.transfer import photo_answers, sync
+from taskbook.services.transfer.photo_answers import Awaited, RecordAnswers
 from taskbook.services.transfer.sync import Call, News
 from taskbook.spec.text import Line, Name
 from taskbook.tables import Terminal
@@ -90,3 +91,11 @@ def make_contact(call: Call, visit: Entering, db: Db, request: Request, response
     # Apart from the write, so that gathering the news holds up no other terminal.
     with db.read() as tx:
         return sync.news_for(tx, terminal, visit.book, call)
+
+
+@router.post("/contact/answers")
+def collect_answers(awaited: Awaited, visit: Entering, db: Db) -> RecordAnswers:
+    """Get the model's answers to a terminal's own records, as soon as their photos are encoded."""
+    if not isinstance(visit.actor, Terminal):
+        raise Forbidden("Only a terminal makes contact.")
+    return photo_answers.give(db, visit.actor, visit.book, awaited.records)

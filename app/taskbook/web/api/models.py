@@ -91,8 +91,8 @@ def serve_run(run_id: RowId, visit: Managing, db: Db, pinned: bool = False) -> R
 
 @router.post("/answers")
 def ask(case: Case, visit: Asking, db: Db) -> Answer:
-    """Answer a case. Send null for a value that is unknown."""
-    return asking.ask(db, visit.book, case.values, case.reference)
+    """Answer a case. Send null for a value that is unknown, and a photo as a data URL."""
+    return asking.ask(db, visit, case.values, case.reference)
 
 
 @router.get("/model", response_class=Response)

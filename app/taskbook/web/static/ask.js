@@ -1,5 +1,6 @@
 // Boxes that follow their conditions, what-if controls that redraw the answer, and reading it aloud.
 
+import { takePhotos } from "./ask-photos.js";
 import { redrawOnInput } from "./redrawing.js";
 import { readings } from "./typed-numbers.js";
 
@@ -39,6 +40,7 @@ form.addEventListener("input", ({ target }) => {
 // By then the browser has put back what was typed before Back or Reload.
 addEventListener("pageshow", followConditions);
 followConditions();
+takePhotos(form, isAnswered || form.querySelectorAll(".adjustable").length === 1);
 if (isAnswered) redrawOnInput(form, answer, "The server did not answer. Press “Get the answer” to try again.");
 
 answer.addEventListener("click", ({ target }) => {

@@ -10,6 +10,7 @@ from taskbook import db
 from taskbook.services.admin.erasure.cases import CaseMatcher
 from taskbook.services.admin.erasure.names import texts_in
 from taskbook.services.admin.erasure.traces import Traces, renamings
+from taskbook.services.answers import held_photos
 from taskbook.services.records import unread_photos
 from taskbook.spec.text import folded
 from taskbook.tables import (
@@ -87,6 +88,7 @@ def erase(
         _delete_unused_photos(tx, record_id)
     # Also those of every photo that was only asked about, as any of them may be the subject's.
     unread_photos.forget_unused(tx, book)
+    held_photos.forget(tx, book)
     _erase_former_names(tx, book, traces)
     _erase_cell_conflicts(tx, book, traces)
     _erase_strayed_results(tx, book, traces)

@@ -8,16 +8,17 @@ from fastapi import APIRouter, Query, Response
 from taskbook.services.answers import inboxes, questions
 from taskbook.services.answers.questions import NewRemark
 from taskbook.web.context import Db
-from taskbook.web.forms import TypedValues, on_refusal
+from taskbook.web.forms import on_refusal
 from taskbook.web.page import Asking, Labelling
+from taskbook.web.pages.answers.ask import CaseForm
 
 router = APIRouter(prefix="/books/{slug}")
 
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=100_000)]
 
 
-class QuestionForm(NewRemark):
-    values: TypedValues
+class QuestionForm(NewRemark, CaseForm):
+    pass
 
 
 @router.get("/ask/questions")
@@ -32,8 +33,9 @@ def list_questions(page: Asking, db: Db, number: PageNumber = 1) -> Response:
 @router.post("/ask/questions")
 def send_question(page: Asking, db: Db) -> Response:
     form = page.form.read(QuestionForm)
+    typed = form.with_photos_held(db, page.visit, page.book.spec)
     with db.write() as tx:
-        questions.send(tx, page.user, page.book, form.values, form)
+        questions.send(tx, page.visit, typed, form)
     notice = "The case has gone to the front of the experts' queue. Their reply appears here."
     return page.redirect("list_questions", notice)
 

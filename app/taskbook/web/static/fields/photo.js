@@ -1,4 +1,4 @@
-// A photo, taken on a terminal.
+// A photo, taken on a terminal or on the Ask page.
 
 import { button, fill, h } from "../dom.js";
 import { _ } from "../terminal/text.js";
@@ -9,9 +9,12 @@ const DIGEST = /^[0-9a-f]{64}$/;
 const LONGEST_SIDE_PIXELS = 1280;
 const JPEG_QUALITY = 0.7;
 
-/** A value is a JPEG data URL, or the digest of a photo that the server has already. */
+/**
+ * A value is a JPEG data URL, or the digest of a photo that the server has already.
+ * It has no `columns` here, as only the server can encode it.
+ */
 export default class PhotoField extends Field {
-  static designer = { ...Field.designer, name: "Photo", position: 60 };
+  static designer = { ...Field.designer, name: "Photo", groups: ["parameters", "context"], position: 60 };
 
   read(text) {
     if (!UPLOAD.test(text) && !DIGEST.test(text)) throw new BadValue("not_photo");
@@ -66,12 +69,17 @@ export default class PhotoField extends Field {
 }
 
 /** Return a picture as a small JPEG data URL. Redrawing also drops its metadata, such as the place. */
-async function shrink(file) {
+export async function shrink(file) {
   const image = await createImageBitmap(file);
   const scale = Math.min(1, LONGEST_SIDE_PIXELS / Math.max(image.width, image.height));
   const width = Math.ceil(image.width * scale);
   const height = Math.ceil(image.height * scale);
   const canvas = h("canvas", { width, height });
-  canvas.getContext("2d").drawImage(image, 0, 0, width, height);
+  const context = canvas.getContext("2d");
+  // A JPEG has no transparency, and would show it as black.
+  context.fillStyle = "white";
+  context.fillRect(0, 0, width, height);
+  context.imageSmoothingQuality = "high";
+  context.drawImage(image, 0, 0, width, height);
   return canvas.toDataURL("image/jpeg", JPEG_QUALITY);
 }

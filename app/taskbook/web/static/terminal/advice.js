@@ -29,8 +29,8 @@ const WIDGETS = {
     return { headline: result.target.show(shown.value), notes: [rangeNote(shown)], shown };
   },
 
-  chances({ target, value, chances, plausible, decision, tooRare }) {
-    const codes = new Map([...target.options.keys()].map((level, code) => [level, code]));
+  chances({ target, value, chances, plausible, decision, tooRare, order = [...target.options.keys()] }) {
+    const codes = new Map(order.map((level, code) => [level, code]));
     const withChance = (level) => `${target.show(level)} (${percent(chances[codes.get(level)])})`;
     const levels = plausible.map(withChance).join(", ");
     const notes = [
@@ -50,13 +50,31 @@ const WIDGETS = {
 };
 
 const withoutAnswer = () => ({ headline: _("too little is known"), notes: [_("Fill in more, or ask an expert.")] });
+const withoutDecision = () => ({ headline: _("no decision"), notes: [_("Take another photo, or ask an expert.")] });
 
 /** Return a band's { name, advice } in the chosen language. Each is "" if there is none, or no band. */
 export function bandWords(band) {
   return { name: translated(band?.name ?? "", band?.names), advice: translated(band?.advice ?? "", band?.advices) };
 }
 
+/** Return a target's answer from the server as one of `answer`'s results. The model may know other levels than the target. */
+export function asResult(target, given) {
+  const common = { target, tooLittleKnown: given.too_little_known };
+  if (!given.probabilities) return { ...given, ...common, widget: "interval" };
+  const levelNamed = (name) => [...target.options.keys()].find((level) => String(level) === name) ?? name;
+  return {
+    ...given,
+    ...common,
+    widget: "chances",
+    order: Object.keys(given.probabilities).map(levelNamed),
+    chances: Object.values(given.probabilities),
+    plausible: given.plausible.map(levelNamed),
+    tooRare: given.too_rare.map(levelNamed),
+  };
+}
+
 function worded(result, bands) {
+  if (result.hasStrangePhoto) return withoutDecision();
   return result.tooLittleKnown ? withoutAnswer() : WIDGETS[result.widget](result, bands);
 }
 

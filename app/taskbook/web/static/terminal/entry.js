@@ -3,8 +3,9 @@
 import { button, fill, h, notice } from "../dom.js";
 import { asTyped, enteredFields } from "../spec.js";
 import { entryForm } from "./form.js";
+import { lateAnswers, onSaving } from "./late-answers.js";
 import { operator } from "./operator.js";
-import { opinionOn } from "./opinion.js";
+import { lateOpinion, needsServer, opinionOn } from "./opinion.js";
 import { dropSpareRoom, steadily, whenLifted } from "./steady.js";
 import * as store from "./store.js";
 import { _ } from "./text.js";
@@ -55,6 +56,8 @@ export class Entry {
   #onsaved;
   #status = h("div", { role: "status" });
   #lastKeystroke;
+  // While the status waits for the server's answer to the record just saved: { save, element }.
+  #awaited;
   // The ids of the drafts that have been typed into in this tab.
   #editedHere = new Set();
 
@@ -78,6 +81,18 @@ export class Entry {
     steadily(() => this.#upgradeDraft() && this.show());
     // If this fails, saving checks again.
     this.#heedOtherTabs().catch(() => {});
+  }
+
+  /** Show the answer to the record just saved, if it is among these, unless the operator has moved on. */
+  setLateAnswers(answers) {
+    const awaited = this.#awaited;
+    const late = answers.find(({ save }) => save === awaited?.save);
+    if (!awaited || (late && !late.answer)) return;
+    steadily(() => {
+      if (this.#awaited !== awaited) return;
+      this.#awaited = undefined;
+      fill(awaited.element, late && lateOpinion(late, this.#book));
+    });
   }
 
   /**
@@ -141,6 +156,7 @@ export class Entry {
   }
 
   #showStatus(...content) {
+    this.#awaited = undefined;
     this.#status.className = "";
     fill(this.#status, content);
   }
@@ -172,6 +188,7 @@ export class Entry {
     this.#countTime();
     // What was said of the last record keeps its room, or the form would jump.
     this.#status.className = "unsaid";
+    this.#awaited = undefined;
     this.#draft.started = true;
     this.#draft.id ??= newId();
     this.#draft.edit = newId();
@@ -206,8 +223,9 @@ export class Entry {
     const opinion = await opinionOn(values, this.#book);
     const body = { ...stamp, shown_run: opinion?.run, ...draft.of?.body, shown: opinion?.shown, version: draft.version, values };
     const nextDraft = this.#draftAfter(draft);
+    const isAwaited = needsServer(this.#book);
     try {
-      const isNew = await store.enqueue(body, nextDraft, draft.of?.keys ?? [], source);
+      const isNew = await store.enqueue(body, nextDraft, draft.of?.keys ?? [], source, onSaving(body.id, stamp.id, isAwaited));
       if (!isNew) return await this.#heedOtherTabs();
     } catch {
       return this.#showNotSaved();
@@ -218,7 +236,8 @@ export class Entry {
     // The count of waiting records must be right by the time that this says "Saved".
     await this.#onsaved().catch(() => {});
     await new Promise(whenLifted);
-    this.#showSaved(opinion);
+    if (isAwaited) await this.#showAwaited(stamp.id);
+    else this.#showSaved(opinion?.element);
   }
 
   /** Ask whether to save an untouched form, as a second tap on Save must not store carried-over values. */
@@ -234,11 +253,19 @@ export class Entry {
     return newDraft(this.#book.version, new Map(carried.map(({ key }) => [key, typed.get(key) ?? ""])));
   }
 
+  async #showAwaited(save) {
+    const element = h("div", {}, lateOpinion({}, this.#book));
+    this.#showSaved(element);
+    this.#awaited = { save, element };
+    // It may have come already.
+    this.setLateAnswers(await lateAnswers());
+  }
+
   #showSaved(opinion) {
     dropSpareRoom();
-    this.#showStatus(h("p", { className: "notice" }, _("Saved on this device.")), opinion?.element);
+    this.#showStatus(h("p", { className: "notice" }, _("Saved on this device.")), opinion);
     this.show().focusFirstEmpty();
-    if (opinion) this.#status.scrollIntoView({ block: "center" });
+    if (opinion?.textContent) this.#status.scrollIntoView({ block: "center" });
   }
 
   #showNotSaved() {

@@ -5,6 +5,7 @@ import { languagesOf } from "../spec.js";
 import { deviceCard, enrol, enrolmentCard } from "./device.js";
 import { Entry } from "./entry.js";
 import { isUnread, markRead, pastRecords } from "./history.js";
+import { forgetLateAnswers, lateAnswers } from "./late-answers.js";
 import { conflictNotice, evictionNotice, noStorageNotice, offlineNotice, pointToNotices, repliesNotice, revokedNotice } from "./notices.js";
 import { checkSignIn, operator, signOut } from "./operator.js";
 import { keepModel } from "./opinion.js";
@@ -16,6 +17,9 @@ import { _, closest, currentLanguage, setLanguage } from "./text.js";
 
 const RETRY_MS = 5_000;
 const CONTACT_MS = 30_000;
+// An awaited answer is asked for this soon, and then ever less often.
+const FIRST_ASK_MS = 800;
+const ASK_GROWTH = 1.3;
 
 const otherTabs = new BroadcastChannel(`taskbook ${store.slug}`);
 const state = {
@@ -27,6 +31,8 @@ const state = {
   // False if the browser would not promise to keep the outbox.
   isPersistent: true,
   showsOlder: false,
+  // How many syncs, since a record was last sent, have ended with an answer still to come.
+  unanswered: 0,
 };
 // What each part of the page was last drawn from, by its id.
 const drawnFrom = new Map();
@@ -51,23 +57,25 @@ function paint(id, inputs, draw) {
 
 /** Bring the whole page up to date with the device's storage. */
 async function render() {
-  const [device, book, draft, outbox, past] = await Promise.all([
+  const [device, book, draft, outbox, past, late] = await Promise.all([
     store.get("device"),
     store.get("book"),
     store.get("draft"),
     store.outbox(),
     pastRecords(),
+    lateAnswers(),
   ]);
   // The book may offer a language that suits the browser better.
   if (book && !entry) setLanguage(await startingLanguage());
   if (book) {
     entry ??= new Entry(part("work"), book, draft, onsaved);
     entry.setBook(book);
+    entry.setLateAnswers(late);
   }
   paintHeader(book, outbox.length);
   paint("operator", [book?.terminal, operator()], () => operatorLine(book));
   paintAlerts(device);
-  paintRecords(book, outbox, book ? past : []);
+  paintRecords(book, outbox, book ? past : [], late);
   paint("device", [languagesFor(book), outbox.length > 0, state.isCached, state.isPersistent], () => [
     !state.isPersistent && evictionNotice(),
     offlineNotice(state.isCached),
@@ -114,7 +122,7 @@ function paintAlerts(device) {
   ]);
 }
 
-function paintRecords(book, outbox, past) {
+function paintRecords(book, outbox, past, late) {
   const unread = past.filter(isUnread);
   const showOlder = () => {
     state.showsOlder = true;
@@ -126,8 +134,8 @@ function paintRecords(book, outbox, past) {
     markRead: unread.length > 0 && (() => markRead(unread).then(onsaved)),
     showOlder: !state.showsOlder && showOlder,
   };
-  const lines = book ? linesOf(book, outbox, past) : [];
-  const inputs = [book?.records, book?.bands, book?.version, book?.keepsHistory, past, outbox.map(({ key, errors }) => [key, errors])];
+  const lines = book ? linesOf(book, outbox, past, late) : [];
+  const inputs = [book?.records, book?.bands, book?.version, book?.keepsHistory, book?.answers_follow, past, late, outbox.map(({ key, errors }) => [key, errors])];
   paint("replies", unread.length, () => unread.length > 0 && repliesNotice(unread.length));
   paint("returned", inputs, () => returnedCard(book, lines, actions));
   paint("recent", [inputs, state.showsOlder], () => recentCard(book, lines, actions));
@@ -185,15 +193,20 @@ async function send() {
 
 async function syncAndNoteOutcome() {
   try {
-    await sync((receipts) => {
+    const awaitsAnswers = await sync((receipts) => {
+      state.unanswered = 0;
       state.hasConflict ||= receipts.some(({ status }) => status === "conflict");
       render();
     });
     state.connection = "online";
+    state.unanswered = awaitsAnswers ? state.unanswered + 1 : 0;
     keepModel();
   } catch (error) {
     state.connection = error.status === UNAUTHORISED ? "revoked" : "offline";
-    if (state.connection === "revoked") await Promise.allSettled(["model", "history"].map((name) => store.set(name, undefined)));
+    state.unanswered = 0;
+    if (state.connection === "revoked") {
+      await Promise.allSettled([store.set("model", undefined), store.set("history", undefined), forgetLateAnswers()]);
+    }
   }
   // A contact does this for a terminal that can make one.
   if (operator() && (state.connection === "revoked" || !entry)) checkSignIn().then(render);
@@ -202,7 +215,8 @@ async function syncAndNoteOutcome() {
 /** Return the wait before the next sync, give or take a quarter so that phones do not retry together. */
 function nextPause() {
   const usual = state.connection === "offline" ? RETRY_MS : CONTACT_MS;
-  return usual * (0.75 + Math.random() / 2);
+  const forAnswer = state.unanswered ? FIRST_ASK_MS * ASK_GROWTH ** (state.unanswered - 1) : Infinity;
+  return Math.min(usual, forAnswer) * (0.75 + Math.random() / 2);
 }
 
 // Starting

@@ -1,8 +1,9 @@
-// The model's answer to the record just saved, if the book lets terminals keep the model.
+// The model's answer to the record just saved, if the book lets terminals answer: from the model
+// that the device keeps, or for a photo from the server.
 
 import { h } from "../dom.js";
-import { withTitlesOf } from "../spec.js";
-import { asShown, resultLines } from "./advice.js";
+import { enteredFields, fieldFrom, withTitlesOf } from "../spec.js";
+import { asResult, asShown, resultLines } from "./advice.js";
 import { load } from "./bundle.js";
 import { answer } from "./model.js";
 import * as store from "./store.js";
@@ -57,40 +58,70 @@ function withTitles(warning, { parameters, targets }) {
 }
 
 /** Return what the operator should know of the model itself. */
-function modelCautions(bundle, run, book) {
-  const texts = bundle.warnings.map((warning) => WARNINGS[warning.code](withTitles(warning, bundle.spec)));
-  if (bundle.provisional) texts.unshift(_("The model is provisional."));
+function modelCautions({ spec, warnings, provisional, decayed, isReplaced }) {
+  const texts = warnings.map((warning) => WARNINGS[warning.code](withTitles(warning, spec)));
+  if (provisional) texts.unshift(_("The model is provisional."));
   // What the book says of decay is about the model that serves it now.
-  if (run !== book.model) texts.unshift(_("The book has another model, which has not reached this terminal yet."));
-  else if (book.decayed) texts.unshift(_("The model has decayed, so its answers are less sure than they look."));
+  if (isReplaced) texts.unshift(_("The book has another model, which has not reached this terminal yet."));
+  else if (decayed) texts.unshift(_("The model has decayed, so its answers are less sure than they look."));
   return texts;
 }
 
 /** Return a line that names the unknown parameters, and one for those with values new to the model. */
-function caseCautions({ unknown, unlike }) {
+function caseCautions({ unknown, unlike, unread = [] }) {
   const named = (fields) => ({ names: fields.map(titleOf).join(", ") });
   const texts = [];
   if (unknown.length) texts.push(_("Unknown, so the answer is less sure: {names}.", named(unknown)));
   if (unlike.length) texts.push(_("Unlike anything that the model has seen: {names}.", named(unlike)));
+  if (unread.length) texts.push(_("The model does not read this yet: {names}.", named(unread)));
   return texts;
+}
+
+const bandsOf = (book, target) => new Map(Object.entries(book.bands)).get(target.key) ?? [];
+
+function opinionElement(book, results, cautions) {
+  return h(
+    "div",
+    { className: "notice opinion" },
+    results.map((result) => resultLines(result, bandsOf(book, result.target))),
+    cautions.map((text) => h("small", { className: "problem" }, text)),
+  );
+}
+
+/** Return true if the book's answers need a photo, which only the server can read. */
+export function needsServer(book) {
+  return Boolean(book.answers_follow) || readsPhotos(book.specs[book.version]);
+}
+
+const readsPhotos = (spec) => spec.parameters.some((parameter) => fieldFrom(parameter).namesAFile);
+
+/** Return the element for one of `late-answers.js`: the answer, or that it will follow if the book has one to give. */
+export function lateOpinion({ answer: given }, book) {
+  if (!given) {
+    const text = _("The model's answer will follow, once the server has received and read the record.");
+    return book.answers_follow ? h("p", { className: "awaited muted" }, text) : null;
+  }
+  const spec = book.specs[book.version];
+  const targets = spec.targets.filter(({ key }) => Object.hasOwn(given.targets, key)).map(fieldFrom);
+  const fields = (keys) => keys.map((key) => enteredFields(spec).find((field) => field.key === key) ?? { key });
+  const ofCase = { unknown: fields(given.unknown), unlike: fields(given.unlike), unread: fields(given.unread) };
+  const hasStrangePhoto = ofCase.unlike.some((field) => field.namesAFile);
+  const results = targets.map((target) => ({ ...asResult(target, given.targets[target.key]), hasStrangePhoto }));
+  return opinionElement(book, results, [...modelCautions({ ...given, spec }), ...caseCautions(ofCase)]);
 }
 
 /** Return { run, shown, element }, or nothing. Whatever goes wrong here, the record is still saved. */
 export async function opinionOn(values, book) {
   try {
     const kept = await store.get("model");
-    if (!kept) return undefined;
+    if (!kept || needsServer(book)) return undefined;
     const bundle = load(kept.bytes);
+    if (readsPhotos(bundle.spec)) return undefined;
     bundle.spec = withTitlesOf(book.specs[book.version], bundle.spec);
     const given = answer(bundle, values, book.costs);
-    const bands = new Map(Object.entries(book.bands));
-    const cautions = [...modelCautions(bundle, kept.run, book), ...caseCautions(given)];
-    const lines = [
-      given.results.map((result) => resultLines(result, bands.get(result.target.key) ?? [])),
-      cautions.map((text) => h("small", { className: "problem" }, text)),
-    ];
-    const shown = Object.fromEntries(given.results.map((result) => [result.target.key, asShown(result, bands.get(result.target.key) ?? [])]));
-    return { run: kept.run, shown, element: h("div", { className: "notice opinion" }, lines) };
+    const ofModel = modelCautions({ ...bundle, decayed: book.decayed, isReplaced: kept.run !== book.model });
+    const shown = Object.fromEntries(given.results.map((result) => [result.target.key, asShown(result, bandsOf(book, result.target))]));
+    return { run: kept.run, shown, element: opinionElement(book, given.results, [...ofModel, ...caseCautions(given)]) };
   } catch {
     return undefined;
   }

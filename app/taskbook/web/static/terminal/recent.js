@@ -3,6 +3,7 @@
 import { button, card, h } from "../dom.js";
 import { enteredFields, filledFields } from "../spec.js";
 import { isUnread } from "./history.js";
+import { lateOpinion } from "./opinion.js";
 import { reopened, replyLines } from "./replies.js";
 import { _, currentLanguage, titleOf } from "./text.js";
 
@@ -20,6 +21,7 @@ const CHARACTERS_A_VALUE = 40;
  * @property {string} [remark] Why it was refused or sent back.
  * @property {object} [past] The record as `history.js` keeps it, with its reply.
  * @property {object} [shown] For one in the outbox: the model's answer.
+ * @property {object} [late] The server's answer, or the wait for it, as `late-answers.js` keeps it.
  * @property {object} of What saving an edit of it must send and replace. See `Draft` in `entry.js`.
  */
 
@@ -40,7 +42,7 @@ export function returnedCard(book, lines, actions) {
 export function recentCard(book, lines, actions) {
   const others = lines.filter((line) => !needsWork(line));
   const listed = others.filter((line, position) => position < RECORDS_SHOWN || hasNews(line) || !actions.showOlder);
-  const context = JSON.stringify([book?.bands, book?.version, book?.keepsHistory, currentLanguage()]);
+  const context = JSON.stringify([book?.bands, book?.version, book?.keepsHistory, book?.answers_follow, currentLanguage()]);
   drawnItems = new Map(
     listed.map((line) => {
       const source = context + JSON.stringify(line);
@@ -57,12 +59,13 @@ export function recentCard(book, lines, actions) {
 }
 
 /** Return a Line for each record that the server or the outbox has, newest first. */
-export function linesOf(book, outbox, pastRecords) {
+export function linesOf(book, outbox, pastRecords, lateAnswers) {
   const byId = new Map([...pastRecords, ...book.records].map((record) => [record.id, sentLine(record)]));
   for (const entry of outbox) {
     byId.set(entry.body.id, outboxLine(book, entry, byId.get(entry.body.id)));
   }
   for (const past of pastRecords) byId.get(past.id).past = past;
+  for (const late of lateAnswers) if (byId.has(late.id)) byId.get(late.id).late = late;
   return [...byId.values()].sort((a, b) => new Date(b.entered_at) - new Date(a.entered_at));
 }
 
@@ -108,17 +111,23 @@ function listItem(book, line, { edit, discard }) {
     h("small", {}, badge(line.state), ` ${time} `, hasNews(line) && h("span", { className: "badge warning unread" }, _("New reply"))),
     line.remark && h("small", { className: "problem" }, line.remark),
   );
-  const more = [line.past && replyLines(book, line.past, line.state === "waiting"), book.keepsHistory && reopened(book, line)];
+  const more = [
+    line.late && line.state !== "refused" && lateOpinion(line.late, book),
+    line.past && replyLines(book, line.past, line.state === "waiting"),
+    book.keepsHistory && reopened(book, line),
+  ];
   if (line.state !== "refused") return h("li", {}, description, button(_("Correct"), () => edit(line), "small"), more);
   const ondiscard = () => confirm(_("The server does not have these values. Discard them?")) && discard(line);
   description.append(button(_("Discard"), ondiscard, "link"));
   return h("li", {}, description, button(_("Repair"), () => edit(line), "small"), more);
 }
 
-/** Return a record's first few values as one line of text. */
+/** Return a record's first few values as one line of text, or the titles of its photos if it has only those. */
 function summarise(spec, values) {
-  return filledFields(spec, values)
-    .filter((field) => !field.namesAFile)
+  const filled = filledFields(spec, values);
+  const legible = filled.filter((field) => !field.namesAFile);
+  if (!legible.length) return filled.map(titleOf).join(" · ");
+  return legible
     .slice(0, VALUES_SHOWN)
     .map((field) => field.show(values[field.key]).slice(0, CHARACTERS_A_VALUE))
     .join(" · ");

@@ -43,10 +43,12 @@ export function replyLines(book, past, isBeingCorrected) {
 }
 
 /** Return what opens a listed record: all its values, and the answer that the model gave then. */
-export function reopened(book, { version, values, shown, past }) {
+export function reopened(book, { version, values, shown, past, late }) {
   const fields = filledFields(book.specs[version], values).filter((field) => !field.namesAFile);
   const rows = fields.map((field) => h("div", {}, h("dt", {}, titleOf(field)), h("dd", {}, field.show(values[field.key]))));
-  const answers = byTarget(book, shown ?? past?.shown ?? {}).map(({ target, bands, said }) => {
+  // A late answer is shown above, and while one is awaited, the last was for other values.
+  const given = late ? {} : (shown ?? past?.shown ?? {});
+  const answers = byTarget(book, given).map(({ target, bands, said }) => {
     if (said.value === null) return headlineOf(target, _("no decision"));
     const band = bandOf(bands, said.value);
     return [headlineOf(target, target.show(said.value), band), typeof said.value === "number" && h("small", {}, rangeNote(said)), adviceLine(band)];

@@ -68,10 +68,12 @@ export function set(name, value) {
 
 /** Replace a kept value by what `revise` makes of it, in one step that no other tab can come between. */
 export function change(name, revise) {
-  return transact("readwrite", ({ values }) => {
-    const request = values.get([slug, name]);
-    request.onsuccess = () => values.put(revise(request.result), [slug, name]);
-  });
+  return transact("readwrite", ({ values }) => changeIn(values, name, revise));
+}
+
+function changeIn(values, name, revise) {
+  const request = values.get([slug, name]);
+  request.onsuccess = () => values.put(revise(request.result), [slug, name]);
 }
 
 /** Return the entries, oldest first. Each is { key, book, body, errors }; the server is sent `body`. */
@@ -83,8 +85,9 @@ export function outbox() {
  * Add a record to the outbox, remove the entries that it replaces, and keep the next draft.
  * It is one step, so that a crash can neither lose the record nor leave it to be saved again.
  * `source` is the { id, edit } of its draft. If another tab has saved that, do nothing and return false.
+ * `changes` has, by name, a function as for `change` of each other value that goes with the record.
  */
-export async function enqueue(body, nextDraft, replacedKeys, source) {
+export async function enqueue(body, nextDraft, replacedKeys, source, changes = {}) {
   let isNew;
   await transact("readwrite", ({ entries, values }) => {
     const request = values.get([slug, "saved drafts"]);
@@ -96,6 +99,7 @@ export async function enqueue(body, nextDraft, replacedKeys, source) {
         for (const key of replacedKeys) entries.delete(key);
         entries.add({ book: slug, body });
         values.put(nextDraft, [slug, "draft"]);
+        for (const [name, revise] of Object.entries(changes)) changeIn(values, name, revise);
         if (source?.id) values.put([...saved, source].slice(-SAVED_DRAFTS_KEPT), [slug, "saved drafts"]);
       } catch {
         request.transaction.abort();

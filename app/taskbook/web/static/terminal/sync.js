@@ -1,6 +1,7 @@
 // Sends the outbox. Only a receipt that names a record clears it; on any doubt it stays.
 
 import { takeNews } from "./history.js";
+import { collect } from "./late-answers.js";
 import { operator } from "./operator.js";
 import * as store from "./store.js";
 import { timeoutSignal } from "./timeout.js";
@@ -46,16 +47,21 @@ export async function post(path, body, token) {
   throw isRefusal ? new Refused(response.status, reply.detail) : new Error(response.statusText);
 }
 
-/** Send all that can be sent, then exchange news. `onreceipts` hears of each batch's receipts. */
+/**
+ * Send all that can be sent, then exchange news. `onreceipts` hears of each batch's receipts.
+ * Return true if the server has records whose answers are still to come.
+ */
 export async function sync(onreceipts) {
   const device = await store.get("device");
-  if (!device) return;
+  if (!device) return false;
   let batch = nextBatch(await store.outbox());
   while (batch.length) {
     onreceipts(await deliver(batch, device.token));
     batch = nextBatch(await store.outbox());
   }
   await makeContact(device.token);
+  // If only this fails, the records are safe, and it is tried again like an answer that is not ready.
+  return collect((records) => post("contact/answers", { records }, device.token)).catch(() => true);
 }
 
 /** Return the entries to send next. New records go together; a correction, alone and after its record. */
