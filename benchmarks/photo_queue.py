@@ -1,10 +1,11 @@
 """How many labels the queue of a book of photos needs to be as right as 560 random ones.
 
 FOLDER holds the pictures, and one CSV file with a column `photo` and a column for each target.
-Its labels are replayed. Each seed keeps a quarter of the photos unseen, and the rest wait in the
-queue, a fifth of them drawn at random as scoring records. The queue is ordered again after every
-20 labels, about a minute's work. For cheapness the judge is a logistic head on the features, and
-not the book's own model. The second table is about the gallery.
+Its labels are replayed. Each seed deals the photos into ten parts, and each part in turn is unseen
+while the rest wait in the queue, a fifth of them drawn at random as scoring records. The queue is
+ordered again after every 10 labels. For cheapness the judge is a logistic head on the features and
+not the book's own model, and principal components are taken once, of all the photos. The second
+table is about the gallery.
 """
 
 import argparse
@@ -23,11 +24,12 @@ from taskbook.spec import jpegs
 from tests.support import photos
 
 RANDOM_LABELS = 560
-REORDER_EVERY = 20
-SIZES = range(REORDER_EVERY, RANDOM_LABELS + 1, REORDER_EVERY)
-SHOWN_SIZES = (40, 100, 200, 280, 400, 560)
-UNSEEN_SHARE = 0.25
-JUDGES_PENALTY = 0.03
+REORDER_EVERY = 10
+SIZES = (50, 100, 200, 240, 280, 320, 400, RANDOM_LABELS)
+PARTS = 10
+# The best of those tried for random labels.
+JUDGES_PENALTY = 0.1
+JUDGES_COMPONENTS = 256
 
 
 def features_of(folder, names, cache):
@@ -65,15 +67,20 @@ def share_right(points, levels, labelled, unseen):
     return np.mean((points[unseen] @ weights[:-1] + weights[-1]).argmax(axis=1) == levels[unseen])
 
 
-def replay(features, judged, levels, seed):
+def replay(points, judged, levels, seed):
     """Return the share right after each of `SIZES`, in random order and in the queue's."""
     random = np.random.default_rng(seed)
-    unseen, pool = np.split(random.permutation(len(levels)), [int(UNSEEN_SHARE * len(levels))])
-    queued = pool[queue_order(photo_order.points_of(features[pool]), levels[pool], random)]
-    return [
-        [share_right(judged, levels, order[:size], unseen) for size in SIZES]
-        for order in (pool, queued)
-    ]
+    by_part = []
+    for unseen in np.array_split(random.permutation(len(levels)), PARTS):
+        pool = random.permutation(np.setdiff1d(np.arange(len(levels)), unseen))
+        queued = pool[queue_order(points[pool], levels[pool], random)]
+        by_part.append(
+            [
+                [share_right(judged, levels, order[:size], unseen) for size in SIZES]
+                for order in (pool, queued)
+            ]
+        )
+    return np.mean(by_part, axis=0)
 
 
 def gallery_presses(features, levels):
@@ -95,25 +102,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cache", type=Path, help="a .npz file with `names` and `features`")
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
     [sheet] = options.folder.glob("*.csv")
     rows = list(csv.DictReader(sheet.read_text(encoding="utf-8").splitlines()))
     features = features_of(options.folder, [row.pop("photo") for row in rows], options.cache)
-    judged = photo_order.points_of(features)
+    points = photo_order.points_of(features)
+    judged = photo_order.points_of(features, JUDGES_COMPONENTS)
     targets = {
         key: np.unique([row[key] for row in rows], return_inverse=True)[1] for key in rows[0]
     }
     table = []
     for key, levels in targets.items():
         with threadpool_limits(1):
-            replays = [replay(features, judged, levels, seed) for seed in range(options.seeds)]
+            replays = [replay(points, judged, levels, seed) for seed in range(options.seeds)]
         curves = np.mean(replays, axis=0)
         for way, curve in zip(("random", "queue"), curves, strict=True):
             right = dict(zip(SIZES, curve, strict=True))
             enough = next((size for size in SIZES if right[size] >= curves[0][-1]), "more")
-            table.append([key, way, *(f"{right[size]:.1%}" for size in SHOWN_SIZES), enough])
-    print_table(["Target", "Order", *map(str, SHOWN_SIZES), "Labels to match"], table)
+            table.append([key, way, *(f"{share:.1%}" for share in curve), enough])
+    print_table(["Target", "Order", *map(str, SIZES), "Labels to match"], table)
     print()
     print_table(
         ["Target", "Groups", "Answers given", "Odd ones"],

@@ -39,6 +39,8 @@ from taskbook.tables import Book, Record, Revision, Source
 WORTH_ORDERING = 20
 # An order stays good for a while: one more label changes little.
 REORDER_AFTER = timedelta(minutes=1)
+# That of photos rests on a model of its own, which gains from every few verdicts.
+REORDER_PHOTOS_AFTER = timedelta(seconds=20)
 # The keys 1 to 9 press them.
 MOST_BUTTONS = 9
 
@@ -102,7 +104,8 @@ def case_to_judge(
     with db.read() as tx:
         case = _read_case(tx, visit, uuid, second_look, only)
     if case.waiting > WORTH_ORDERING and not second_look:
-        analyses.want(db, visit.book, Order, rest=REORDER_AFTER)
+        rest = REORDER_PHOTOS_AFTER if visit.book.spec.photo_parameters else REORDER_AFTER
+        analyses.want(db, visit.book, Order, rest=rest)
     return case
 
 
