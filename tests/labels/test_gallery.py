@@ -2,10 +2,13 @@
 
 import html
 import re
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import pytest
 
+from taskbook import clock
+from taskbook.services.insights import labelling
+from taskbook.services.insights.progress import timestamps
 from taskbook.services.labels import gallery
 from taskbook.tables import Claim, Label
 from tests.labels.support import (
@@ -17,9 +20,11 @@ from tests.labels.support import (
     next_case,
     shown,
     verdict_on,
+    visit_of,
 )
 from tests.records.support import TABLE
 from tests.support import photos
+from tests.support.samples import train_here
 from tests.support.site import SOIL
 
 STRESS = photos.FIELDS["targets"][0]
@@ -232,3 +237,35 @@ def test_the_labelling_page_fetches_the_next_photo_without_claiming_it(site, boo
     [fetched] = re.findall(r"<img hidden[^>]*/records/([^/]+)/photos", page.text)
     assert {case_on(page), fetched} == kinds.keys()
     assert len(site.rows(Claim.record_id)) == 1
+
+
+@pytest.mark.sqlite_only
+def test_votes_from_the_gallery_do_not_crowd_out_the_measured_pace(site, book, ann, monkeypatch):
+    monkeypatch.setattr(timestamps, "VOTES_FOR_THEIR_LENGTH", 2)
+    timed, *_ = add_leaves(book, 12)
+    book.member("bo").label({"id": timed}, "rust", "stress", seconds=9)
+
+    grade(ann, ann.get(GALLERY), "rust")
+
+    row = book.row()
+    with site.db.read() as tx:
+        voting = timestamps.recent_voting(tx, row, clock.now())
+    assert (voting.experts, voting.seconds_a_vote) == (2, 9)
+
+
+@pytest.mark.sqlite_only
+def test_only_the_single_page_shows_the_models_answer_and_not_for_an_unread_photo(site, book, ann):
+    for uuid, kind in add_leaves(book, 30).items():
+        book.admin.label({"id": uuid}, kind, "stress")
+    train_here(book)
+    book.set_policy(show_model=True)
+    [read] = add_leaves(book, 1, first=30)
+    [unread] = add_leaves(book, 1, first=31, encoded=False)
+
+    def answer_on(uuid):
+        case = labelling.case_to_judge(site.db, visit_of(book, "ann"), UUID(uuid), False)
+        return case.model_answer
+
+    assert answer_on(read).targets["stress"].value == photos.kind_of(30)
+    assert answer_on(unread) is None
+    assert "model" not in ann.read(GALLERY)

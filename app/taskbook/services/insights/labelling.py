@@ -30,7 +30,7 @@ from taskbook.services.labels import (
 from taskbook.services.labels.order import Order
 from taskbook.services.labels.queue_views import OwnQueue
 from taskbook.services.labels.standing import StandingLabel
-from taskbook.services.records import send_backs
+from taskbook.services.records import photo_features, send_backs
 from taskbook.services.runs import serving
 from taskbook.spec import Target, Values
 from taskbook.tables import Book, Record, Revision, Source
@@ -61,7 +61,7 @@ class CaseToJudge:
     other_targets: list[Target]  # The experts' targets that the form leaves out.
     own_labels: dict[str, StandingLabel]  # By target: what this user said last.
     ruled: set[str]  # The targets that a ruling has settled.
-    model_answer: Answer | None  # None unless the book shows it.
+    model_answer: Answer | None  # None unless the book shows it, and its photos have been read.
     replaceable: set[str]  # The targets with a fact that this user's label would replace.
     second_look: bool
     own_queue: OwnQueue | None  # None on a second look.
@@ -166,5 +166,9 @@ def _next_photos(tx: Session, visit: Visit, record: Record) -> list[NextPhoto]:
 def _model_answer(tx: Session, book: Book, values: Values) -> Answer | None:
     if not (book.policy.show_model and serving.answers_cases(tx, book)):
         return None
-    [answer] = serving.served(tx, book).answer([values], explain=False)
+    served = serving.served(tx, book)
+    [case] = photo_features.attach(tx, book.id, served.bundle.spec, [values])
+    if not photo_features.is_ready(served.bundle.spec, case):
+        return None
+    [answer] = served.answer([case], explain=False)
     return answer

@@ -4,11 +4,11 @@ from uuid import UUID
 
 from fastapi import APIRouter, Response
 
-from taskbook.services.records import lookup, photos, thumbnails
-from taskbook.services.records.thumbnails import Side
+from taskbook.services.records import photo_viewing
+from taskbook.services.records.photo_viewing import Side
 from taskbook.web.context import Db
 from taskbook.web.guards import INERT_POLICY
-from taskbook.web.page import Reading
+from taskbook.web.page import Asking
 
 router = APIRouter(prefix="/books/{slug}/records/{uuid}")
 
@@ -22,10 +22,8 @@ PHOTO_HEADERS = {
 
 
 @router.get("/photos/{digest}")
-def show_photo(
-    uuid: UUID, digest: str, page: Reading, db: Db, side: Side | None = None
-) -> Response:
+def show_photo(uuid: UUID, digest: str, page: Asking, db: Db, side: Side | None = None) -> Response:
     with db.read() as tx:
-        jpeg = photos.jpeg(tx, lookup.get(tx, page.book, uuid), digest)
-    shown = thumbnails.of(jpeg, side) if side else jpeg
+        jpeg = photo_viewing.jpeg(tx, page.visit, uuid, digest)
+    shown = photo_viewing.shrunk(jpeg, side) if side else jpeg
     return Response(shown, 200, PHOTO_HEADERS, "image/jpeg")
