@@ -17,6 +17,7 @@ REWORDED = {
     r"(East rows) (never .+)": r"\1 1 record sent back to it \2",
     r"(\S+) one fixed answer's": r"\1 the last season's, repeated",
     r"(.+ Linear model) Fixed answer (.+)": r"\1 Last season \2",
+    r"(ph .+ place \S+ \S+) photo (drain open)": r"\1 \2",
 }
 
 
