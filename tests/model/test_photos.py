@@ -133,7 +133,8 @@ def test_onnx_takes_the_features_and_says_so(bundle):
 def test_the_heat_is_on_the_patch_that_led_to_the_answer(bundle, key, target):
     patches = np.array([[photos.features("healthy", at) for at in range(3)]] * 2)
     patches[1, 2] = CASE[key].features
-    maps = np.moveaxis(patches @ photo_reasons.directions(bundle.model).T, 2, 0)
+    weights, _ = np.split(photo_reasons.directions(bundle.model), 2)
+    maps = np.moveaxis(patches @ weights.T, 2, 0)
 
     heat = photo_reasons.heat(bundle.model, CASE, key, target, maps)
 

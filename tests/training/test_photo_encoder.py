@@ -32,11 +32,11 @@ def test_a_smaller_copy_is_the_same_picture_and_a_look_alike_is_not(encoder):
     assert copies.pictures(features).tolist() == [0, 0, 2]
 
 
-def test_a_map_has_the_pictures_shape_and_adds_up_to_its_direction(encoder):
-    directions = np.random.default_rng(0).normal(size=(2, FEATURES))
+def test_a_map_has_the_pictures_shape_and_adds_up_to_its_score(encoder):
+    weights, origins = np.random.default_rng(0).normal(size=(2, 2, FEATURES))
 
-    features, maps = encoder.read(photos.jpeg("rust"), directions)
+    features, maps = encoder.read(photos.jpeg("rust"), np.vstack([weights, origins]))
 
     assert maps.shape == (2, 17, 23)
-    expected = directions[:, TALLIES] @ features[TALLIES]
+    expected = (weights * (features - origins))[:, TALLIES].sum(axis=1)
     assert maps.sum(axis=(1, 2)) == pytest.approx(expected, abs=1e-2)

@@ -5,6 +5,7 @@ adds to each of them, and `heat` mixes those maps by what each score did to the 
 """
 
 import numpy as np
+import scipy
 
 from taskbook.methods.arrays import Floats
 from taskbook.model import coding
@@ -17,13 +18,18 @@ from taskbook.spec.pictures import FEATURES
 # A score's effect is its mean slope at so many points, from a typical photo's to the case's.
 STEPS = 8
 NUDGE = 0.1
+# Every patch adds a little. The map is blurred by so many patches, and this share is left cold.
+BLUR = 0.8
+COLD_SHARE = 0.8
 
 
 def directions(model: Model) -> Floats:
-    """Return (scores, features): what to ask the encoder to map, for a photo of any field."""
+    """Return what to ask `PhotoEncoder.read` to map, for a photo of any field."""
     model.check_photo_encoder()
-    weights = (projection.weights.array for projection in _projections(model))
-    return np.vstack([np.empty((0, FEATURES)), *weights])
+    projections = _projections(model)
+    weights = (projection.weights.array for projection in projections)
+    origins = (np.tile(each.typical.array, (each.count, 1)) for each in projections)
+    return np.vstack([np.empty((0, FEATURES)), *weights, *origins])
 
 
 def heat(model: Model, case: Values, key: str, target: str, maps: Floats) -> Floats | None:
@@ -40,7 +46,8 @@ def heat(model: Model, case: Values, key: str, target: str, maps: Floats) -> Flo
         own, maps = maps[: projection.count], maps[projection.count :]
         if projection.first == first and not np.isnan(codes[first]):
             by_patch = np.tensordot(_slopes(model, projection, codes, head), own, 1)
-            above_usual = np.maximum(by_patch - np.median(by_patch), 0)
+            blurred = scipy.ndimage.gaussian_filter(by_patch, BLUR)
+            above_usual = np.maximum(blurred - np.quantile(blurred, COLD_SHARE), 0)
             return above_usual / above_usual.max() if above_usual.any() else None
     return None
 

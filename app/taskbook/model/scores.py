@@ -41,15 +41,16 @@ class Scores(BaseModel):
 
 
 class Projection(BaseModel):
-    """A photo's scores. Each is a weighted sum of its features, plus an offset, or else a gap."""
+    """A photo's scores. Each weighs how its features differ from a typical photo's, or is a gap."""
 
     first: int  # The model column of the photo's first feature.
     weights: Packed  # (scores, features)
-    offsets: list[float]
+    typical: Packed  # (features,)
+    offsets: list[float]  # The typical photo's scores.
 
     @property
     def count(self) -> int:
-        return len(self.offsets)
+        return self.weights.shape[0]
 
     @property
     def sources(self) -> range:
@@ -58,7 +59,7 @@ class Projection(BaseModel):
     def apply(self, x: Floats) -> Floats:
         """Return (rows, scores) for codes (rows, model columns)."""
         features = x[:, self.first : self.sources.stop]
-        return np.asarray(features @ self.weights.array.T + self.offsets)
+        return np.asarray((features - self.typical.array) @ self.weights.array.T + self.offsets)
 
 
 AnyScores = Scores | Projection

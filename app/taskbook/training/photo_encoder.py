@@ -32,7 +32,7 @@ TOKEN_SCALE = 0.1
 TALLIED_BLOCKS = (3, 7, 10)  # From 0.
 # Each tally adds up this many neurons, which loses less than to leave neurons out.
 SIGNS = np.array([1.0, -1.0, 1.0, -1.0])
-LEAST_ROOT = 1e-6
+LEAST_ACTIVITY = 1e-12
 
 
 def run_quietly_on_one_core() -> None:
@@ -53,10 +53,11 @@ class PhotoEncoder:
         return self.read(jpeg, np.empty((0, FEATURES)))[0]
 
     def read(self, jpeg: bytes, directions: Floats) -> tuple[Floats, Floats]:
-        """Return the features, and what each patch adds to each of `directions` (any, features).
+        """Return the features, and what each patch adds to each of some scores.
 
-        The maps are (directions, down, across), and cover the whole picture. Each adds up to the
-        tallies' part in its direction. The class token belongs to no one patch, so is left out.
+        `directions` (2 × scores, features) holds each score's weights, and then for each the
+        features from which it counts. The maps are (scores, down, across), over the whole picture.
+        Each adds up to the tallies' part in its score. The class token belongs to no one patch.
         """
         with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as opened:
             image = opened.convert("RGB")
@@ -66,9 +67,8 @@ class PhotoEncoder:
         tallies = SIGNS @ roots.reshape(len(SIGNS), -1)
         features = np.concatenate([TOKEN_SCALE * token, tallies, _miniature(image)])
 
-        by_neuron = np.kron(SIGNS, directions[:, len(token) : len(token) + len(tallies)])
-        by_activity = by_neuron / (len(activity) * np.maximum(roots, LEAST_ROOT))
-        return features, (by_activity.astype(np.float32) @ activity.T).reshape(-1, down, across)
+        weights, origins = np.split(directions[:, len(token) : len(token) + len(tallies)], 2)
+        return features, _by_patch(activity, weights, tallies - origins).reshape(-1, down, across)
 
     @torch.inference_mode()
     def _run(self, pixels: torch.Tensor) -> tuple[Floats, Floats]:
@@ -84,6 +84,21 @@ class PhotoEncoder:
                 hooks.enter_context(reader.register_forward_pre_hook(keep))
             tokens = self._network(pixels[None]).last_hidden_state
         return tokens[0, 0].numpy(), torch.hstack(activities).numpy()
+
+
+def _by_patch(activity: Floats, weights: Floats, changes: Floats) -> Floats:
+    """Return (scores, patches), from the weights and changes (scores, tallies).
+
+    A tally's change is put down to the neurons that move it that way, where they are most active.
+    """
+    maps = np.zeros((len(weights), len(activity)))
+    if not len(weights):
+        return maps
+    for sign in (1, -1):
+        by_neuron = activity.reshape(len(activity), len(SIGNS), -1)[:, sign == SIGNS]
+        squares = np.square(by_neuron).sum(axis=1) + LEAST_ACTIVITY
+        maps += (weights * changes * (sign * changes > 0)) @ (squares / squares.sum(axis=0)).T
+    return maps
 
 
 def _patches(image: Image.Image) -> tuple[int, int]:

@@ -48,17 +48,18 @@ def fit(data: Dataset, columns: slice, targets: EncodedTargets) -> Scored | None
     if len(copies.originals(features)) < FEWEST_PICTURES:
         return None
     given = features[~np.isnan(features[:, 0])]
-    centre, deviations = given.mean(axis=0), given.std(axis=0)
+    typical = Packed.of(given.mean(axis=0))
+    deviations = given.std(axis=0)
     deviations = np.maximum(deviations, LEAST_DEVIATION * deviations.mean())
-    standard = (features - centre) / deviations
+    standard = (features - typical.array) / deviations
     named = data.spec.columns[columns.start]
     fits = list(_fit_targets(named, standard, targets, data.folds(FOLDS)))
     if not fits:
         return None
     weights = Packed.of(np.hstack([fit.slopes for fit in fits]).T / deviations)
-    offsets = np.hstack([fit.offsets for fit in fits]) - weights.array @ centre
+    offsets = np.hstack([fit.offsets for fit in fits]).tolist()
     return Scored(
-        Projection(first=columns.start, weights=weights, offsets=offsets.tolist()),
+        Projection(first=columns.start, weights=weights, typical=typical, offsets=offsets),
         [column for fit in fits for column in fit.columns],
         np.hstack([fit.x for fit in fits]),
     )

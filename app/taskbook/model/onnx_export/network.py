@@ -49,7 +49,8 @@ def forward(graph: Graph, network: Network, features: str) -> str:
 def _scores(graph: Graph, scores: AnyScores, cases: CodedCases) -> list[str]:
     """Return what the table's `apply` gives, one tensor a score."""
     if isinstance(scores, Projection):
-        weighted = graph.add("MatMul", cases.photos[scores.first], scores.weights.array.T)
+        centred = graph.add("Sub", cases.photos[scores.first], scores.typical.array)
+        weighted = graph.add("MatMul", centred, scores.weights.array.T)
         sums = graph.add("Add", weighted, scores.offsets)
         return [graph.columns(sums, place, place + 1) for place in range(scores.count)]
     return _scores_of_codes(graph, scores, cases.codes)
