@@ -117,4 +117,5 @@ def _pixels(image: Image.Image, across: int, down: int) -> torch.Tensor:
 def _miniature(image: Image.Image) -> Floats:
     # In two steps, as a box of whole pixels would lie otherwise in a copy of another size.
     grey = image.convert("F").resize((copies.SIDE**2,) * 2, Image.Resampling.BILINEAR)
-    return np.asarray(np.ravel(grey.reduce(copies.SIDE)) * copies.GREY_STEP)
+    greys: Floats = np.asarray(grey.reduce(copies.SIDE))
+    return greys.ravel() * copies.GREY_STEP
