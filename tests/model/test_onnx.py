@@ -26,7 +26,7 @@ def inputs_for(spec, cases):
         elif field.type == "date":
             dates = np.array([value and value[:10] for value in values], "datetime64[D]")
             inputs[field.key] = (dates - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
-        elif field.type == "note":
+        elif field.type in ("note", "photo"):
             inputs[field.key] = field.to_columns(values)
         else:
             inputs[field.key] = np.array(values, dtype=float)
@@ -87,7 +87,7 @@ def test_the_generated_books_have_every_kind_of_field():
     parameters = {field.type for spec in specs for field in spec.parameters}
     context = {field.type for spec in specs for field in spec.context}
 
-    assert parameters == value_cases.ENCODABLE_TYPES
+    assert parameters == generated.READ_BY_TERMINALS
     assert parameters | context == set(value_cases.KINDS_BY_TYPE)
     assert {type(target) for spec in specs for target in spec.targets} == set(TARGET_KINDS)
 

@@ -45,6 +45,14 @@ class DoesNotApply(AboutParameter):
     wording = "{parameter} does not apply to this case, so it is not used."
 
 
+class PictureUnusable(AboutParameter):
+    code = "picture_unusable"
+    wording = 'The picture "{file}" for {parameter} is not used. {cause}'
+
+    file: str
+    cause: str
+
+
 class LevelNeverSeen(AboutParameter):
     code = "level_never_seen"
     wording = '{parameter} is "{level}", which the model has never seen.'
@@ -77,6 +85,23 @@ class SeasonNeverSeen(AboutParameter):
 class NoKnownWord(AboutParameter):
     code = "no_known_word"
     wording = "{parameter} has no word that the model knows, so it tells the model nothing."
+
+
+class PhotoUnlikeAny(AboutParameter):
+    code = "photo_unlike_any"
+    wording = "{parameter} is unlike any photo that the model has learnt from."
+
+
+class TooFewPhotos(AboutParameter):
+    code = "too_few_photos"
+    wording = "The model has seen too few photos of {parameter}, and ignores it."
+
+
+class NoDecisionOnPhoto(Message):
+    code = "no_decision_on_photo"
+    wording = 'The model cannot judge "{target}" from such a photo. Take another, or ask an expert.'
+
+    target: str
 
 
 class NewerThanModel(Message):

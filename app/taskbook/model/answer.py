@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from taskbook.messages.answers import WordedMessage
+from taskbook.messages.answers import PhotoUnlikeAny, WordedMessage
 from taskbook.methods.arrays import Floats
 from taskbook.model import coding, reasons
 from taskbook.model.bundle import Bundle
-from taskbook.model.cases import doubts, unused
+from taskbook.model.cases import check_photos_encoded, doubts, unused
 from taskbook.model.decisions import Costs
 from taskbook.model.heads import Head
 from taskbook.model.target_answers import TargetAnswer
@@ -39,9 +39,10 @@ def answer(
 ) -> Iterator[Answer]:
     """Answer checked cases, in order. To `explain` them costs far more than to answer.
 
-    `costs` are by target.
+    `costs` are by target. Each photo must be an `EncodedPhoto`.
     """
     spec = bundle.spec
+    check_photos_encoded(spec, cases)
     x = coding.cases(spec, cases)
     unknown = coding.unknown(spec, x)
     predictions = bundle.model.predict(x)
@@ -67,6 +68,9 @@ def answer(
             for head, _ in answered:
                 _explain(targets[head.target.key], spec, head, predicted, contributions, by_note)
         doubted = doubts(spec, bundle.seen, case, codes.tolist())
+        if any(isinstance(doubt, PhotoUnlikeAny) for doubt in doubted):
+            for target_answer in targets.values():
+                target_answer.withhold()
         unsure = bool(doubted) or any(target.to_act_on is None for target in targets.values())
         warnings = [*bundle.warnings, *doubted, *unused(spec, case)]
         yield Answer(run, bundle.provisional, unsure, warnings, targets)

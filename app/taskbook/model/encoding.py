@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import Self
 
 import numpy as np
@@ -18,13 +19,15 @@ from taskbook.model.encoder_parts import (
     Signs,
     SoftScaled,
 )
-from taskbook.model.scores import Scores
+from taskbook.model.scores import AnyScores
 from taskbook.spec import Spec
 from taskbook.spec.columns import (
     CategoricalColumn,
     DayColumn,
     ModelColumn,
     NumericColumn,
+    PhotoColumn,
+    PhotoScoreColumn,
     WordColumn,
 )
 
@@ -46,7 +49,7 @@ class Encoder(BaseModel):
     """The features of its parts, side by side. Parts read the model columns, then the scores."""
 
     parts: list[AnyEncoderPart]
-    scores: list[Scores] = []
+    scores: list[AnyScores] = []
 
     @classmethod
     def fit(
@@ -63,14 +66,19 @@ class Encoder(BaseModel):
         plain: list[AnyEncoderPart] = []
         ramps: list[AnyEncoderPart] = []
         for source, (column, codes) in enumerate(zip(columns, x.T, strict=True)):
-            if isinstance(column, WordColumn):
-                continue  # A note is read through its scores.
+            if isinstance(column, PhotoColumn) and column.place == 0:
+                plain += _parts_for_photos(source, codes)
+            if isinstance(column, WordColumn | PhotoColumn):
+                continue  # A note or a photo is read through its scores.
             present = codes[~np.isnan(codes)]
             different = len(np.unique(present))
             has_gaps = len(present) < len(codes)
             has_gaps |= gaps is not None and bool(gaps[source]) and different > 1
             if isinstance(column, DayColumn):
                 plain += _trend(source, present)
+                continue
+            if isinstance(column, PhotoScoreColumn):
+                plain += _parts_for_scores(source, has_gaps)
                 continue
             if column.is_categorical:
                 plain += _parts_for_levels(source, present, has_gaps, most_levels)
@@ -87,7 +95,7 @@ class Encoder(BaseModel):
             parts=[
                 _declared_part(source, column)
                 for source, column in enumerate(columns)
-                if not isinstance(column, DayColumn | WordColumn)
+                if not isinstance(column, DayColumn | WordColumn | PhotoColumn)
             ]
         )
 
@@ -124,9 +132,18 @@ class Encoder(BaseModel):
         """Return the codes (rows, model columns), followed by their scores."""
         return np.hstack([x, *(scores.apply(x) for scores in self.scores)]) if self.scores else x
 
+    def score_columns(self, table: AnyScores, model_columns: int) -> slice:
+        """Return where `with_scores` puts one table's scores."""
+        earlier = takewhile(lambda other: other is not table, self.scores)
+        start = model_columns + sum(other.count for other in earlier)
+        return slice(start, start + table.count)
+
     def apply(self, x: Floats) -> Floats:
         """Return the features (rows, features) of codes (rows, model columns)."""
-        x = self.with_scores(x)
+        return self.apply_to_scored(self.with_scores(x))
+
+    def apply_to_scored(self, x: Floats) -> Floats:
+        """Like `apply`, for what `with_scores` gives."""
         features = np.empty((len(x), self.feature_count), dtype=np.float32)
         start = 0
         for part in self.parts:
@@ -135,7 +152,7 @@ class Encoder(BaseModel):
         return features
 
 
-def column_owners(spec: Spec, scores: Sequence[Scores]) -> Ints:
+def column_owners(spec: Spec, scores: Sequence[AnyScores]) -> Ints:
     """Return the position of the parameter of each model column, and then of each score."""
     owners = spec.column_owners
     of_scores = [owners[table.sources[0]] for table in scores for _ in range(table.count)]
@@ -178,6 +195,17 @@ def _parts_for_numbers(source: int, present: Floats, has_gaps: bool) -> list[Any
     if has_gaps and len(present):
         parts.append(GapFlag(source=source))
     return parts
+
+
+def _parts_for_photos(source: int, codes: Floats) -> list[AnyEncoderPart]:
+    """Return only a flag for a missing photo, by which an interval can widen."""
+    return [GapFlag(source=source)] if 0 < np.isnan(codes).mean() < 1 else []
+
+
+def _parts_for_scores(source: int, has_gaps: bool) -> list[AnyEncoderPart]:
+    """Keep a photo's score on its own scale, which would be lost if a faint one were stretched."""
+    scaled = SoftScaled(source=source, centre=0, spread=1)
+    return [scaled, GapFlag(source=source)] if has_gaps else [scaled]
 
 
 def _trend(source: int, days: Floats) -> list[AnyEncoderPart]:

@@ -1,7 +1,7 @@
 """Every table. A change here needs a migration; a test holds the two together."""
 
 from taskbook.tables.admin import Backup, Erasure
-from taskbook.tables.answers import Bookmark, LoggedAnswer, Media, Question, Remark
+from taskbook.tables.answers import Bookmark, HeldPhoto, LoggedAnswer, Media, Question, Remark
 from taskbook.tables.base import Base
 from taskbook.tables.books import Book, DisplacedDevice, Member, SpecVersion, Terminal
 from taskbook.tables.events import Alert, AuditEvent, BookChanges, Webhook
@@ -12,6 +12,7 @@ from taskbook.tables.imports import (
     Import,
     ImportStatus,
     StoredSnapshot,
+    UploadPart,
 )
 from taskbook.tables.insights import PastForecast
 from taskbook.tables.jobs import Analysis, Job, Worker
@@ -27,6 +28,14 @@ from taskbook.tables.labels import (
     WaitingFact,
 )
 from taskbook.tables.people import Role, SignIn, SignInAttempt, Token, TokenKind, User
+from taskbook.tables.photos import (
+    AskedPhoto,
+    PhotoFeatures,
+    PhotoOrigin,
+    PhotoReading,
+    StoredPhoto,
+    UnreadPhoto,
+)
 from taskbook.tables.records import (
     Conflict,
     Record,
@@ -34,7 +43,6 @@ from taskbook.tables.records import (
     Revision,
     SendBack,
     ShownAnswer,
-    StoredPhoto,
     TakenCorrection,
 )
 from taskbook.tables.runs import (
@@ -50,6 +58,7 @@ from taskbook.tables.runs import (
 __all__ = [
     "Alert",
     "Analysis",
+    "AskedPhoto",
     "AuditEvent",
     "Backup",
     "Base",
@@ -67,6 +76,7 @@ __all__ = [
     "ErasedRow",
     "Erasure",
     "ExpertWeights",
+    "HeldPhoto",
     "Import",
     "ImportStatus",
     "Job",
@@ -75,6 +85,9 @@ __all__ = [
     "Media",
     "Member",
     "PastForecast",
+    "PhotoFeatures",
+    "PhotoOrigin",
+    "PhotoReading",
     "Prediction",
     "Promotion",
     "Question",
@@ -100,6 +113,8 @@ __all__ = [
     "Terminal",
     "Token",
     "TokenKind",
+    "UnreadPhoto",
+    "UploadPart",
     "User",
     "Verdict",
     "WaitingFact",

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from threading import Thread
 
 from threadpoolctl import threadpool_limits
@@ -13,8 +13,10 @@ from threadpoolctl import threadpool_limits
 from taskbook import logs, memory
 from taskbook.db import SQLITE_FILE, Database
 from taskbook.errors import WrongState
+from taskbook.messages import Setback
 from taskbook.services.jobs import leases, registry
 from taskbook.services.jobs.leases import Lease
+from taskbook.services.runs import encoding
 from taskbook.settings import Settings
 
 NICENESS = 5
@@ -22,9 +24,12 @@ NICENESS = 5
 EARLY_START = "fork" if sys.platform == "linux" else "spawn"
 
 
-def new_pool(settings: Settings, start_method: str = "spawn") -> ProcessPoolExecutor:
+def new_pool(
+    settings: Settings, start_method: str = "spawn", niceness: int = NICENESS
+) -> ProcessPoolExecutor:
     """Return a pool of one process, because one dead child breaks its whole pool."""
-    return ProcessPoolExecutor(1, multiprocessing.get_context(start_method), _prepare, (settings,))
+    context = multiprocessing.get_context(start_method)
+    return ProcessPoolExecutor(1, context, _prepare, (settings, niceness))
 
 
 def early_pool(settings: Settings) -> ProcessPoolExecutor:
@@ -53,6 +58,12 @@ def perform(settings: Settings, lease: Lease) -> None:
         leases.perform(db, lease)
 
 
+def load_encoder(settings: Settings, book_id: int) -> None:
+    """Have the photo encoder ready in this process. The book's pages tell of any failure."""
+    with closing(Database(settings)) as db, suppress(Setback):
+        encoding.load(db, book_id)
+
+
 def perform_on_cluster(settings: Settings, lease: Lease) -> None:
     """Do a job on a Dask worker, or refuse if the database is out of its reach."""
     if not settings.database_url and not (settings.data / SQLITE_FILE).exists():
@@ -60,13 +71,13 @@ def perform_on_cluster(settings: Settings, lease: Lease) -> None:
     perform(settings, lease)
 
 
-def _prepare(settings: Settings) -> None:
+def _prepare(settings: Settings, niceness: int) -> None:
     """Make a new child yield the processor to the web process, and never outlive its parent."""
     logs.start(settings)
     memory.collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
-        os.nice(NICENESS)
+        os.nice(niceness)
     Thread(target=_exit_with_parent, daemon=True).start()
 
 

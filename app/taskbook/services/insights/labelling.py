@@ -6,6 +6,7 @@ It lives apart from `services.labels` because it needs a record's history and th
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 from uuid import UUID
 
 from sqlalchemy.orm import Session
@@ -17,21 +18,38 @@ from taskbook.services.books.access import Visit
 from taskbook.services.editing import history
 from taskbook.services.editing.history import History
 from taskbook.services.jobs import analyses
-from taskbook.services.labels import queue, queue_views, relabelling, rules, second_looks, standing
+from taskbook.services.labels import (
+    offering,
+    queue,
+    queue_views,
+    relabelling,
+    rules,
+    second_looks,
+    standing,
+)
 from taskbook.services.labels.order import Order
 from taskbook.services.labels.queue_views import OwnQueue
 from taskbook.services.labels.standing import StandingLabel
-from taskbook.services.records import send_backs
+from taskbook.services.records import photo_features, send_backs
 from taskbook.services.runs import serving
 from taskbook.spec import Target, Values
-from taskbook.tables import Book, Source
+from taskbook.tables import Book, Record, Revision, Source
 
 # A shorter queue will be finished anyway, so it goes oldest first.
 WORTH_ORDERING = 20
 # An order stays good for a while: one more label changes little.
 REORDER_AFTER = timedelta(minutes=1)
+# That of photos rests on a model of its own, which gains from every few verdicts.
+REORDER_PHOTOS_AFTER = timedelta(seconds=20)
 # The keys 1 to 9 press them.
 MOST_BUTTONS = 9
+
+
+class NextPhoto(NamedTuple):
+    """A photo of the record that is likely to come next, which the browser fetches meanwhile."""
+
+    uuid: UUID
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -43,13 +61,14 @@ class CaseToJudge:
     other_targets: list[Target]  # The experts' targets that the form leaves out.
     own_labels: dict[str, StandingLabel]  # By target: what this user said last.
     ruled: set[str]  # The targets that a ruling has settled.
-    model_answer: Answer | None  # None unless the book shows it.
+    model_answer: Answer | None  # None unless the book shows it, and its photos have been read.
     replaceable: set[str]  # The targets with a fact that this user's label would replace.
     second_look: bool
     own_queue: OwnQueue | None  # None on a second look.
     waiting: int
     rule_verdicts_to_review: int
     can_send_back: bool
+    next_photos: list[NextPhoto]
     shown_at: float  # In Unix time. The form sends it back, to time the expert.
 
     @property
@@ -85,7 +104,8 @@ def case_to_judge(
     with db.read() as tx:
         case = _read_case(tx, visit, uuid, second_look, only)
     if case.waiting > WORTH_ORDERING and not second_look:
-        analyses.want(db, visit.book, Order, rest=REORDER_AFTER)
+        rest = REORDER_PHOTOS_AFTER if visit.book.spec.photo_parameters else REORDER_AFTER
+        analyses.want(db, visit.book, Order, rest=rest)
     return case
 
 
@@ -129,12 +149,26 @@ def _read_case(
         waiting=waiting,
         rule_verdicts_to_review=rules.share_of_verdicts(tx, book).excess,
         can_send_back=send_backs.is_possible(tx, record_history.record),
+        next_photos=[] if second_look else _next_photos(tx, visit, record_history.record),
         shown_at=clock.now().timestamp(),
     )
+
+
+def _next_photos(tx: Session, visit: Visit, record: Record) -> list[NextPhoto]:
+    keys = [field.key for field in visit.book.spec.photo_fields]
+    following = offering.likely_after(tx, visit.book, visit.user, record) if keys else None
+    if following is None:
+        return []
+    values = tx.get_one(Revision, (following.id, following.revision)).values
+    return [NextPhoto(following.uuid, values[key]) for key in keys if key in values]
 
 
 def _model_answer(tx: Session, book: Book, values: Values) -> Answer | None:
     if not (book.policy.show_model and serving.answers_cases(tx, book)):
         return None
-    [answer] = serving.served(tx, book).answer([values], explain=False)
+    served = serving.served(tx, book)
+    [case] = photo_features.attach(tx, book.id, served.bundle.spec, [values])
+    if not photo_features.is_ready(served.bundle.spec, case):
+        return None
+    [answer] = served.answer([case], explain=False)
     return answer

@@ -60,14 +60,15 @@ class Served:
             given.unsure = True
         for target in self.bundle.spec.targets:
             if target_answer := given.targets.get(target.key):
-                said = notes.on_answer(target, target_answer, policy.costs.get(target.key, {}))
+                costs = policy.costs.get(target.key, {})
+                said = notes.on_answer(target, target_answer, costs, given.warnings)
                 target_answer.note = " ".join(map(str, said))
                 if target_answer.to_act_on is not None:
                     bands = policy.bands.get(target.key, [])
                     target_answer.band = band_of(bands, target_answer.to_act_on)
 
-    def ask(self, values: Mapping[str, Any]) -> tuple[Values, Answer]:
-        """Return a case as it was checked, and its answer.
+    def checked(self, values: Mapping[str, Any]) -> Values:
+        """Return a case for the model, or refuse.
 
         It may have fields that the book has gained since the run, and lack those it has lost.
         """
@@ -76,7 +77,11 @@ class Served:
         newer = book_keys - model_keys
         retired_as_gaps = dict.fromkeys(model_keys - book_keys)
         for_model = {key: value for key, value in values.items() if key not in newer}
-        case = check_case(self.bundle.spec, retired_as_gaps | for_model)
+        return check_case(self.bundle.spec, retired_as_gaps | for_model)
+
+    def ask(self, values: Mapping[str, Any]) -> tuple[Values, Answer]:
+        """Return a case as it was `checked`, and its answer."""
+        case = self.checked(values)
         [given] = self.answer([case], explain=True)
         given.warnings += [
             NewerThanModel(key=parameter.key)

@@ -3,14 +3,17 @@
 from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
 from taskbook.errors import Forbidden
 from taskbook.services.books import terminals
 from taskbook.services.editing import corrections
+from taskbook.services.records import photos
 from taskbook.services.records.intake import Delivery
-from taskbook.services.records.receipts import Batch, Correction, Receipt
-from taskbook.services.transfer import sync
+from taskbook.services.records.receipts import Batch, Correction, NewRecord, Receipt
+from taskbook.services.transfer import photo_answers, sync
+from taskbook.services.transfer.photo_answers import Awaited, RecordAnswers
 from taskbook.services.transfer.sync import Call, News
 from taskbook.spec.text import Line, Name
 from taskbook.tables import Terminal
@@ -43,6 +46,10 @@ class Enrolment(BaseModel):
 async def submit_records(batch: Batch, visit: Entering, request: Request) -> Receipts:
     """Store records. Safe to repeat until each has a receipt."""
     commits: SharedCommits = request.app.state.intake
+    if pictures := photos.sent_in(
+        new.values for new in batch.records if isinstance(new, NewRecord)
+    ):
+        await run_in_threadpool(photos.decode_ahead, pictures)
     # Commit before answering: the terminal deletes its copy on a receipt.
     return Receipts(receipts=await commits.join(Delivery(visit.actor, visit.book, batch)))
 
@@ -50,6 +57,7 @@ async def submit_records(batch: Batch, visit: Entering, request: Request) -> Rec
 @router.post("/records/{uuid}/revisions")
 def correct_record(uuid: UUID, correction: Correction, visit: Entering, db: Db) -> Receipts:
     """Correct a record, naming the revision that this replaces. Safe to repeat."""
+    photos.decode_ahead(photos.sent_in([correction.values]))
     with db.write() as tx:
         return Receipts(receipts=[corrections.correct(tx, visit, uuid, correction)])
 
@@ -83,3 +91,11 @@ def make_contact(call: Call, visit: Entering, db: Db, request: Request, response
     # Apart from the write, so that gathering the news holds up no other terminal.
     with db.read() as tx:
         return sync.news_for(tx, terminal, visit.book, call)
+
+
+@router.post("/contact/answers")
+def collect_answers(awaited: Awaited, visit: Entering, db: Db) -> RecordAnswers:
+    """Get the model's answers to a terminal's own records, as soon as their photos are encoded."""
+    if not isinstance(visit.actor, Terminal):
+        raise Forbidden("Only a terminal makes contact.")
+    return photo_answers.give(db, visit.actor, visit.book, awaited.records)

@@ -16,6 +16,7 @@ from taskbook.messages.imports import (
     RowsLeftOut,
     WaitingResultEdited,
 )
+from taskbook.messages.pictures import RowLacksItsPicture, first_of
 from taskbook.services.transfer.imports import notes
 from taskbook.services.transfer.imports.comparing import MatchedFile
 from taskbook.services.transfer.imports.merging import Merge
@@ -61,15 +62,20 @@ class Summary(BaseModel):
     def messages(self) -> list[Message]:
         """What a finished import keeps: its counts, why rows were left out, and the notes."""
         by_reason: dict[str, list[LeftOutRow]] = {}
+        # Each of these has a name and a cause of its own.
+        pictures: list[Message] = []
         for row in self.left_out:
-            by_reason.setdefault(row.reason.code, []).append(row)
+            if isinstance(row.reason, RowLacksItsPicture):
+                pictures.append(row.reason)
+            else:
+                by_reason.setdefault(row.reason.code, []).append(row)
         left_out = [
             RowsLeftOut(
                 rows=[row.row for row in rows[:ROWS_NAMED]], count=len(rows), reason=rows[0].reason
             )
             for rows in by_reason.values()
         ]
-        return [self.counts, *left_out, *self.notes]
+        return [self.counts, *left_out, *first_of(pictures), *self.notes]
 
 
 def summarise(tx: Session, file: MatchedFile, merge: Merge) -> Summary:
@@ -140,8 +146,14 @@ def _listed(tx: Session, plan: Plan, cells: Sequence[Difference], merge: Merge) 
     names = {record_id: (str(uuid), reference) for record_id, uuid, reference in records}
     fields = {field.key: field for field in plan.rows.spec.fields}
 
-    def shown(key: str, value: Any) -> str:
-        return "" if value is None else printable(fields[key].as_typed(value), LONGEST_VALUE)
+    def shown(cell: Difference, value: Any) -> str:
+        if value is None:
+            return ""
+        if not fields[cell.key].names_a_file:
+            return printable(fields[cell.key].as_typed(value), LONGEST_VALUE)
+        is_the_files = value == cell.in_file
+        name = plan.pictures.name_at((cell.key, cell.position)) if is_the_files else "a photo"
+        return printable(name, LONGEST_VALUE)
 
     def in_book(cell: Difference) -> Any:
         """A target that has no fact may have a verdict."""
@@ -156,8 +168,8 @@ def _listed(tx: Session, plan: Plan, cells: Sequence[Difference], merge: Merge) 
                 record=names[cell.record_id][0],
                 reference=names[cell.record_id][1],
                 field=fields[cell.key].name,
-                in_book=shown(cell.key, in_book(cell)),
-                in_file=shown(cell.key, cell.in_file),
+                in_book=shown(cell, in_book(cell)),
+                in_file=shown(cell, cell.in_file),
             )
             for cell in first
         ],
