@@ -3,19 +3,23 @@
 The command's time includes starting, its child process and storing the model. It needs AutoGluon.
 """
 
+import json
 import os
 import resource
+import sqlite3
 import subprocess
 import sys
 import warnings
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import tables, trainer
 from benchmarks.common import print_table
+from taskbook.db import SQLITE_FILE
 from taskbook.training import pipeline
 
-HEADER = ["Table", "`taskbook train`, s", "AutoGluon's fit, s", "Ratio"]
+HEADER = ["Table", "AutoGluon's fit, s", "Our fit ÷ that", "`taskbook train` ÷ that"]
 
 
 def children_seconds():
@@ -34,6 +38,7 @@ def command_seconds(folder, *arguments):
 
 
 def train_seconds(source):
+    """Return the time of the fit on all the rows, and that of the whole command."""
     rows, _ = tables.split_rows(source, 0)
     kind = "choice" if source.classes else "number"
     with TemporaryDirectory() as folder:
@@ -41,14 +46,17 @@ def train_seconds(source):
         tables.frame_of(source).iloc[rows].to_csv(file, index=False)
         target = ["--target", source.target, "--column", f"{source.target}={kind}"]
         command_seconds(folder, "import", "bench", file, *target)
-        return command_seconds(folder, "train", "bench")
+        whole = command_seconds(folder, "train", "bench")
+        with closing(sqlite3.connect(Path(folder) / SQLITE_FILE)) as connection:
+            [[report]] = connection.execute("SELECT report FROM runs")
+    return json.loads(report)["fit_seconds"], whole
 
 
 def row(source):
-    ours = train_seconds(source)
+    fit, whole = train_seconds(source)
     with pipeline.on_one_thread():
         _, theirs = trainer.of_peer("AutoGluon", source, 0)
-    return [source.item, ours, theirs, ours / theirs]
+    return [source.item, theirs, fit / theirs, whole / theirs]
 
 
 def main(sources=(*tables.TUNED, *tables.MORE_TUNED)):
