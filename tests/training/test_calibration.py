@@ -139,7 +139,7 @@ def test_each_level_holds_about_nine_in_ten_with_a_value_unknown():
         cases = [dict(zip(keys, row[:4], strict=True)) for row in draws.tolist()]
         return cases, np.where(is_positive, "positive", "negative")
 
-    cases, truths = summed(1500, seed=0)
+    cases, truths = summed(4000, seed=0)
     rows = [(case, {"result": truth}) for case, truth in zip(cases, truths.tolist(), strict=True)]
     bundle = trained(dataset(rows, spec), challengers=()).bundle
     cases, truths = summed(8000, seed=1)
