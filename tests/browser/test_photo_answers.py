@@ -51,6 +51,8 @@ def test_a_terminal_says_that_the_answer_will_follow_and_then_shows_it(
     expect(page.locator(".opinion")).to_have_count(0)
     encoder.work(site.db)
     expect(page.locator("#work .opinion b")).to_have_text("stress: rust")
+    saved = page.locator("#work .notice").first.bounding_box()
+    assert saved["y"] > page.locator(".top").bounding_box()["height"]
     expect(page.locator("#work .opinion")).to_contain_text("Spray.")
     assert_accessible(page)
 

@@ -60,6 +60,26 @@ def test_the_form_keeps_a_photo_and_corrects_a_number_that_is_context(site, admi
 
 
 @pytest.mark.sqlite_only
+def test_the_form_adds_replaces_and_removes_a_photo_and_refuses_a_damaged_one(site, admin):
+    book = site.create_book(parameters=[PH], context=[PHOTO])
+    book.admin.submit(record := new_record({"ph": 6}))
+    first, second = Picture(b"first"), Picture(b"second")
+
+    def photo_after(replaces, jpeg=None, **boxes):
+        files = jpeg and {"photo:photo": ("leaf.jpg", jpeg)}
+        admin.submit(path_of(record), boxes, files, replaces=replaces)
+        return book.admin.record(record)["values"].get("photo")
+
+    assert 'name="photo:photo"' in admin.get(path_of(record)).text
+    assert photo_after(1, first.jpeg) == photo_after(1, first.jpeg) == first.digest
+    assert photo_after(2, second.jpeg[:200]) == first.digest
+    assert photo_after(2, second.jpeg, remove_photos="photo") == second.digest
+    assert admin.get(f"{path_of(record)}/photos/{second.digest}").content == second.jpeg
+    assert photo_after(3, remove_photos="photo") is None
+    assert book.admin.record(record)["conflicts"] == []
+
+
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("typed", ["deep", "201"])
 def test_a_bad_number_in_context_is_refused_and_stays_in_its_box(site, admin, typed):
     book = site.create_book(context=[DEPTH])

@@ -194,6 +194,12 @@ def test_effects_that_cancel_are_not_called_little():
     assert shapes(model, field_data(2000), error=1) == {"ph": Shape.DEPENDS, "rain": Shape.DEPENDS}
 
 
+def test_an_effect_that_is_only_larger_in_large_cases_is_not_said_to_go_both_ways():
+    model = Formula(lambda x: (2 + np.sin(x[:, 0] * np.pi / 10)) * (1 + 100 * (x[:, 1] > 9.5)))
+
+    assert shapes(model, field_data(2000), error=0.1)["ph"] is not Shape.DEPENDS
+
+
 def test_many_records_of_a_few_subjects_vouch_for_nothing():
     random = np.random.default_rng(0)
     plots = [(case, bool(case["ph"] > 5), random.normal(50, 10)) for case in cases(8)]

@@ -258,7 +258,7 @@ def test_an_export_imports_again_as_unchanged_and_as_a_new_book(leaves, plain):
 
 
 @pytest.mark.sqlite_only
-def test_a_photo_that_an_earlier_release_kept_with_its_tags_is_unchanged_on_return(leaves):
+def test_a_photo_that_an_earlier_release_kept_with_tags_leaves_bare_and_returns_unchanged(leaves):
     book = leaves.site.create_book(slug="leaves", **photos.FIELDS)
     tagged = picture(1) + b"tags"
     with pytest.MonkeyPatch.context() as earlier_release:
@@ -266,7 +266,11 @@ def test_a_photo_that_an_earlier_release_kept_with_its_tags_is_unchanged_on_retu
         book.terminal().submit(new_record({"leaf": photos.data_url("rust")}))
 
     assert leaves.column("leaf") == [hashlib.sha256(tagged).hexdigest()]
-    assert leaves.load(zips.exported(book)) == {"unchanged": 1}
+    exported = zips.exported(book)
+    assert not any(file.endswith(b"tags") for file in exported.values())
+    assert leaves.load(exported) == {"unchanged": 1}
+    [name] = (name for name in exported if name.endswith(".jpg"))
+    assert leaves.load(exported | {name: picture(2)}) == {"updated": 1}
 
 
 def test_a_zip_is_previewed_loaded_and_downloaded_and_no_part_of_it_stays(site, monkeypatch):

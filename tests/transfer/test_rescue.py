@@ -8,6 +8,7 @@ from taskbook.services.books import access
 from taskbook.services.books.access import Right
 from taskbook.services.transfer import rescue
 from taskbook.tables import Record
+from tests.records.support import PH, PHOTO
 from tests.support.site import new_record
 
 
@@ -46,6 +47,17 @@ def test_the_page_lists_the_entries_that_were_refused(site, book):
     page = site.visitor("admin").submit("/books/soil/terminals/rescue", files=upload)
 
     assert out_of_range["id"] in page.text
+
+
+@pytest.mark.sqlite_only
+def test_the_page_links_to_a_record_that_was_taken_without_its_photo(site):
+    site.create_book(parameters=[PH], context=[PHOTO])
+    record = new_record({"ph": 6, "photo": "data:image/jpeg;base64,/9j/AAAA"})
+    upload = {"file": ("rescue.json", rescue_file([record]))}
+
+    page = site.visitor("admin").submit("/books/soil/terminals/rescue", files=upload)
+
+    assert f'/records/{record["id"]}"' in page.text
 
 
 @pytest.mark.sqlite_only

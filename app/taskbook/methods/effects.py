@@ -16,6 +16,8 @@ from taskbook.methods.arrays import Floats, Ints
 class LocalEffects(NamedTuple):
     curves: Floats  # (points, outputs): each output, counted from the first point.
     scatter: Floats  # (steps, outputs): how far the cases differ in what one step does to them.
+    # (outputs,): the share of the cases' changes that changes the other way cancel, from 0 to 1.
+    cancelled: Floats
 
 
 def accumulate(
@@ -42,7 +44,9 @@ def accumulate(
     )
     steps = np.array([of_step.mean(axis=0) for of_step in changes])
     curves = np.vstack([np.zeros_like(steps[:1]), steps.cumsum(axis=0)])
-    return LocalEffects(curves, np.array([of_step.std(axis=0) for of_step in changes]))
+    scatter = np.array([of_step.std(axis=0) for of_step in changes])
+    moved = np.sum([np.abs(of_step).mean(axis=0) for of_step in changes], axis=0)
+    return LocalEffects(curves, scatter, 1 - np.abs(steps).sum(axis=0) / np.where(moved, moved, 1))
 
 
 class Shape(StrEnum):

@@ -68,6 +68,14 @@ def normalised(data: bytes) -> bytes:
         raise _damaged() from None
 
 
+def without_tags(jpeg: bytes) -> bytes:
+    """Return a stored photo without the tags that an earlier release kept, unless it is damaged."""
+    if not _is_untagged(jpeg):
+        with suppress(BadValue):
+            return normalised(jpeg)
+    return jpeg
+
+
 def thumbnail(jpeg: bytes, side: int) -> bytes:
     """Return a stored photo at most `side` pixels wide and high, or raise `BadValue`."""
     picture = _opened(jpeg)

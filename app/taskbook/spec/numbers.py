@@ -32,6 +32,15 @@ def plain(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
+def grouped(number: float) -> str:
+    """Like `plain`, with the thousands parted: for a number that is read, and not typed again.
+
+    >>> grouped(570000000.0), grouped(0.125)
+    ('570,000,000', '0.125')
+    """
+    return f"{float(number):,}".removesuffix(".0")
+
+
 def ascii_digits(text: str) -> str:
     """Return the text with the digits, signs and number marks of any script as ASCII.
 

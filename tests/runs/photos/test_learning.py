@@ -6,20 +6,21 @@ import pytest
 from taskbook.errors import Invalid
 from taskbook.messages.answers import NoDecisionOnPhoto
 from taskbook.methods import copies
-from taskbook.model.dataset import TEST_ONE_IN
+from taskbook.model.dataset import TEST_ONE_IN, Dataset
 from taskbook.services.datasets import datasets
 from taskbook.services.editing import series_setup
 from taskbook.services.insights.health.report import Health
 from taskbook.services.insights.learnt.report import Learnt
 from taskbook.services.records import frames, photo_features
 from taskbook.services.runs import serving
+from taskbook.spec import Spec
 from taskbook.spec.series import Series
 from taskbook.tables import Record
 from tests.insights.support import analyse
 from tests.runs.photos.support import digest, labelled, leaf
 from tests.support import encoder as stand_ins
 from tests.support import photos
-from tests.support.models import number_field
+from tests.support.models import dataset, number_field
 from tests.support.samples import train_here
 
 pytestmark = pytest.mark.sqlite_only
@@ -89,6 +90,26 @@ def test_health_reports_a_copy_with_another_verdict_whatever_else_differs(db, si
     [contradiction] = analyse(book, Health).contradictions
 
     assert (contradiction.records, contradiction.verdicts) == (2, ["healthy", "rust"])
+
+
+def test_health_takes_no_two_records_for_one_case_because_both_lack_the_photo(site):
+    optional_leaf = LEAF_AND_RAIN[0] | {"required": False}
+    book = site.create_book(**photos.FIELDS | {"parameters": [optional_leaf, LEAF_AND_RAIN[1]]})
+    book.fill([(leaf(at) | {"rain": 1}, {"stress": photos.kind_of(at)}) for at in range(6)])
+    book.fill([({"rain": 1}, {"stress": stress}) for stress in ("rust", "rust", "miner")])
+
+    health = analyse(book, Health)
+
+    assert (health.copies, health.contradicted) == (0, 0)
+
+
+def test_photos_do_not_crowd_the_records_out_of_the_sample_for_similar_cases():
+    spec = Spec(**photos.FIELDS | {"parameters": LEAF_AND_RAIN, "order": ["rain", "leaf"]})
+    rows = [(values | {"rain": 1}, verdicts) for values, verdicts in photos.rows(150)]
+
+    sample = Dataset.from_bytes(datasets.packed(1, dataset(rows, spec)).sample.data)
+
+    assert sample.x.tolist() == [[1]] * 150
 
 
 def test_a_trained_book_says_that_it_goes_by_the_photo(db, site, book, encoder):

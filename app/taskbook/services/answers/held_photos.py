@@ -17,9 +17,10 @@ from taskbook.errors import InvalidValues, NotFound, Problem, printable
 from taskbook.model import photo_reasons
 from taskbook.services.answers import photo_cases
 from taskbook.services.books.access import Visit
+from taskbook.services.records.photos import from_files
 from taskbook.services.runs import photo_reading
 from taskbook.services.runs.serving import Served
-from taskbook.spec import Spec, Values, jpegs
+from taskbook.spec import Spec, Values
 from taskbook.spec.pictures import EncodedPhoto
 from taskbook.tables import Book, HeldPhoto
 
@@ -30,11 +31,7 @@ NOT_HELD = "The server no longer has this photo. Choose it again."
 
 def take(db: Database, visit: Visit, spec: Spec, files: Mapping[str, bytes]) -> dict[str, str]:
     """Hold the pictures that came with a form, by their fields' keys, and return their digests."""
-    by_key = {}
-    for parameter in spec.photo_parameters:
-        if parameter.key in files:
-            with photo_cases.naming(parameter):
-                by_key[parameter.key] = jpegs.normalised(files[parameter.key])
+    by_key = from_files(spec.photo_parameters, files)
     if not by_key:
         return {}
     with db.write() as tx:

@@ -16,6 +16,7 @@ from taskbook.services.books import usable
 from taskbook.services.datasets import readings, series_windows
 from taskbook.services.records import photo_features, same_pictures, subjects
 from taskbook.sheets.writing import OutputRow
+from taskbook.spec import Spec
 from taskbook.tables import (
     Book,
     DatasetSample,
@@ -98,15 +99,28 @@ def _examples(tx: Session, book: Book) -> Iterator[Example]:
 def packed(run_id: int, data: Dataset) -> StoredDataset:
     """Return the row that stores a dataset, with a sample of it if it is large."""
     stored = StoredDataset(run_id=run_id, data=data.to_bytes(), sample=None)
-    most_rows = SAMPLED_VALUES // data.x.shape[1]
-    if len(data) > most_rows:
+    if data.x.size > SAMPLED_VALUES:
+        data = _without_photos(data)
+        most_rows = SAMPLED_VALUES // data.x.shape[1]
         sampled = np.random.default_rng(0).permutation(len(data))[:most_rows]
         stored.sample = DatasetSample(run_id=run_id, data=data[sampled].to_bytes())
     return stored
 
 
+def _without_photos(data: Dataset) -> Dataset:
+    """Drop the photos, if there are other parameters. Their features would crowd out the rows."""
+    spec = data.spec
+    others = [field for field in spec.parameters if field not in spec.photo_parameters]
+    if not others or not spec.photo_parameters:
+        return data
+    order = [key for key, field in spec.entered.items() if field in others]
+    narrow = Spec(parameters=others, targets=spec.targets, order=order)
+    x = data.x[:, ~coding.is_of_a_photo(spec)]
+    return replace(data.with_header(spec=narrow, photo_encoder=None), x=x)
+
+
 def sample(tx: Session, run_id: int) -> Dataset:
-    """Return a finished run's dataset, or a random part of it if it is large."""
+    """Return a finished run's dataset, or if it is large a random part, which may lack photos."""
     stored = tx.get(DatasetSample, run_id)
     return Dataset.from_bytes(stored.data) if stored else frozen(tx, run_id)
 

@@ -1,5 +1,7 @@
 """The form on a record's page that corrects it, under the book's present version."""
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
@@ -13,7 +15,7 @@ from taskbook.services.editing import bases, corrections, merging
 from taskbook.services.editing.corrections import Change
 from taskbook.services.editing.history import History
 from taskbook.services.editing.merging import Names
-from taskbook.services.records import lookup, references, send_backs
+from taskbook.services.records import lookup, photos, references, send_backs
 from taskbook.services.records.receipts import Checker, Entry, Status
 from taskbook.spec import Field, Spec
 from taskbook.spec.book import parse_typed, value_of
@@ -27,6 +29,7 @@ class TypedCorrection(BaseModel):
 
     replaces: Ordinal
     values: dict[str, str]
+    remove_photos: list[str] = []  # Their fields' keys.
     subject: Line | None = None
     reference: Line | None = None
     answers: Line | None = None  # As in `Correction`.
@@ -58,8 +61,13 @@ def boxes(spec: Spec, past: History) -> CorrectionBoxes:
     return form
 
 
-def save(tx: Session, visit: Visit, uuid: UUID, typed: TypedCorrection) -> Status:
-    """Store what was changed in the form. It is "repeated" if nothing was, or if it is a retry."""
+def save(
+    tx: Session, visit: Visit, uuid: UUID, typed: TypedCorrection, jpegs: Mapping[str, bytes]
+) -> Status:
+    """Store what was changed in the form. It is "repeated" if nothing was, or if it is a retry.
+
+    `jpegs` are new photos by their fields' keys, as a book keeps them.
+    """
     book = visit.book
     record = corrections.lock(tx, book, uuid)
     base = bases.find(tx, visit.actor, record, typed.replaces, follows_own=False)
@@ -67,6 +75,9 @@ def save(tx: Session, visit: Visit, uuid: UUID, typed: TypedCorrection) -> Statu
         raise NotFound(f"Record {uuid} has been erased.")
     replaced = base.revision
     texts = {key: text.replace("\r\n", "\n") for key, text in typed.values.items()}
+    digests = {key: hashlib.sha256(jpeg).hexdigest() for key, jpeg in jpegs.items()}
+    photos.store(tx, record.id, {digests[key]: jpeg for key, jpeg in jpegs.items()})
+    texts |= dict.fromkeys(typed.remove_photos, "") | digests
     edited = [
         field
         for key, field in book.spec.entered.items()

@@ -67,6 +67,18 @@ def _outcome(file: bytes) -> bytes | BadValue:
         return BadValue(error.code, str(error))
 
 
+def from_files(fields: Iterable[Field], files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Return these fields' files, by key, as a book keeps them. Refuse one that is no picture."""
+    by_key = {}
+    for field in fields:
+        if field.key in files:
+            outcome = _outcome(files[field.key])
+            if isinstance(outcome, BadValue):
+                raise InvalidValues([Problem(field.key, outcome.code, str(outcome))])
+            by_key[field.key] = outcome
+    return by_key
+
+
 def lift_out(
     tx: Session,
     file_fields: Iterable[Field],

@@ -38,7 +38,7 @@ class _CorrectionEntry(Correction):
 
 
 @dataclass(frozen=True)
-class RefusedEntry:
+class EntryFault:
     record: str  # Its UUID.
     reason: str
 
@@ -48,16 +48,19 @@ class RescueReport:
     """What became of a rescue file's entries."""
 
     counts: Counter[Status] = field(default_factory=Counter)
-    refused: list[RefusedEntry] = field(default_factory=list)
+    refused: list[EntryFault] = field(default_factory=list)
+    incomplete: list[EntryFault] = field(default_factory=list)  # Taken, but without a photo.
 
     def add_receipt(self, receipt: Receipt) -> None:
         self.counts[receipt.status] += 1
         if receipt.errors:
-            self.refused.append(RefusedEntry(receipt.id, " ".join(map(str, receipt.errors))))
+            self.refused.append(EntryFault(receipt.id, " ".join(map(str, receipt.errors))))
+        if receipt.warnings:
+            self.incomplete.append(EntryFault(receipt.id, " ".join(map(str, receipt.warnings))))
 
     def add_refusal(self, record: UUID, refusal: Refusal) -> None:
         self.counts["refused"] += 1
-        self.refused.append(RefusedEntry(str(record), str(refusal)))
+        self.refused.append(EntryFault(str(record), str(refusal)))
 
 
 def load(db: Database, visit: Visit, data: bytes) -> RescueReport:

@@ -13,6 +13,7 @@ from taskbook.db import Database
 from taskbook.services.transfer import exports, held_photos
 from taskbook.sheets import writing
 from taskbook.sheets.limits import MEGABYTE
+from taskbook.spec import jpegs
 from taskbook.tables import Book, StoredPhoto
 
 READABLE_FILE = 0o100644 << 16  # A member's mode, where a ZIP keeps it.
@@ -52,7 +53,7 @@ def chunks(db: Database, book: Book, plain: bool) -> Iterator[bytes]:
                 jpeg = tx.scalar(stored)
             # It may have been erased since the sheet was written.
             if jpeg is not None:
-                archive.writestr(_entry(path), jpeg, compresslevel=0)
+                archive.writestr(_entry(path), jpegs.without_tags(jpeg), compresslevel=0)
                 yield outflow.take()
     yield outflow.take()
 

@@ -48,7 +48,7 @@ class Photo(EncodableField):
 
     @property
     def control(self) -> Control:
-        """A correction on the server keeps the photo as it is."""
+        """A form carries the digest. A new photo comes beside it, as a file."""
         return Control("hidden")
 
     @cached_property

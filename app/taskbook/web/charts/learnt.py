@@ -17,6 +17,9 @@ TOP = 8
 BOTTOM = 132
 # The styles of line that the style sheet has.
 STYLES = (1, 2, 3)
+# A label from this size on is too wide to be written in full. The letters are the other charts'.
+WIDE_LABEL = 1e5
+MULTIPLES = {"T": 1e12, "B": 1e9, "M": 1e6, "k": 1e3}
 
 
 class Tick(NamedTuple):
@@ -86,7 +89,7 @@ class Plot:
         for limit in self._limits:
             if abs(limit) > self._widest / 4:
                 size = roundest(0.6 * abs(limit), abs(limit))
-                text = f"{'+' if limit > 0 else '−'}{size:,.12g}"
+                text = f"{'+' if limit > 0 else '−'}{_short(size)}"
                 ticks.append(Tick(self._height(size if limit > 0 else -size), text))
         return ticks
 
@@ -111,3 +114,15 @@ class Plot:
                 self.effect.labels, self.effect.records, course.changes, strict=True
             )
         ]
+
+
+def _short(size: float) -> str:
+    """Return a round size in few enough characters for the margin.
+
+    >>> _short(0.25), _short(20_000), _short(300_000), _short(1.5e9)
+    ('0.25', '20,000', '300k', '1.5B')
+    """
+    if size < WIDE_LABEL:
+        return f"{size:,.12g}"
+    letter = next(letter for letter, multiple in MULTIPLES.items() if size >= multiple)
+    return f"{size / MULTIPLES[letter]:,.12g}{letter}"

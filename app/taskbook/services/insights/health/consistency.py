@@ -22,7 +22,7 @@ class Contradictions(NamedTuple):
 
 def count_copies(frame: Frame, findings: Findings) -> int:
     """Return how many records repeat an earlier one, in parameters and verdicts alike."""
-    groups = lipschitz.equal_rows(np.hstack([frame.x, frame.y]))
+    groups = lipschitz.equal_rows(np.hstack([pictures.comparable(frame), frame.y]))
     if groups:
         findings.add(frame.ids[np.concatenate(groups)], COPIES)
     return sum(len(rows) - 1 for rows in groups)
@@ -31,7 +31,7 @@ def count_copies(frame: Frame, findings: Findings) -> int:
 def find_contradictions(frame: Frame, findings: Findings) -> Contradictions:
     """Return the groups of records with equal parameters, or one picture, whose verdicts differ."""
     # By their first row. A picture's group comes last, as it holds any equal cases that have it.
-    alike = [*lipschitz.equal_rows(frame.x), *pictures.repeated(frame)]
+    alike = [*lipschitz.equal_rows(pictures.comparable(frame)), *pictures.repeated(frame)]
     equal_cases = list({rows[0]: rows for rows in alike}.values())
     worst = []
     contradicted_rows: set[int] = set()

@@ -35,6 +35,8 @@ FREEDOM_OF_A_CURVE = 4
 # mean of a fifth of the records.
 LEAST_TURN = 0.12
 ERRORS_IN_A_TURN = 2.5
+# An effect goes both ways if this share of it cancels. Else it may only be larger in large cases.
+BOTH_WAYS = 0.3
 # "Mostly between" leaves out this share of the change at each end.
 SLOW_END = 0.1
 
@@ -77,6 +79,7 @@ def _effect(data: Dataset, axis: Axis, local: LocalEffects, yardstick: Yardstick
     squares = counts @ curves**2
     scatter = local.scatter[:, yardstick.head.columns]
     scatter = scatter.sum(axis=0) if axis.is_curve else scatter.max(axis=0)
+    goes_both_ways = local.cancelled[yardstick.head.columns] > BOTH_WAYS
     freedom = len(counts) - 1
     if axis.is_curve:
         freedom = min(freedom, FREEDOM_OF_A_CURVE)
@@ -94,7 +97,7 @@ def _effect(data: Dataset, axis: Axis, local: LocalEffects, yardstick: Yardstick
         noise = yardstick.noise[output]
         is_clear = squares[output] > repeats * by_chance[output] and np.ptp(curve) > LITTLE * spread
         # Then what a step does on average says little of what it does to any one case.
-        if scatter[output] > max(spread, 2 * noise, 3 * np.ptp(curve)):
+        if goes_both_ways[output] and scatter[output] > max(spread, 2 * noise, 3 * np.ptp(curve)):
             shape = Shape.DEPENDS
         elif not is_clear:
             continue

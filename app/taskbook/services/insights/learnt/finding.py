@@ -19,9 +19,10 @@ from taskbook.model.dataset import Dataset
 from taskbook.model.heads import Head
 from taskbook.services.insights.learnt import conditions
 from taskbook.services.insights.learnt.conditions import Test
+from taskbook.services.insights.learnt.judging import unit_of
 from taskbook.services.insights.learnt.report import FoundRule
 from taskbook.spec import Target
-from taskbook.spec.numbers import plain
+from taskbook.spec.numbers import grouped
 
 FOLDS = 5
 UNSEEN_FOLDS = 2
@@ -114,7 +115,8 @@ class RuleFinder:
         low = high = None
         if level is None:
             low, value, high = _usual(y[candidate.matched & settled & ~self.is_unseen])
-            text = f"about {target.show(value)} ({plain(low)} to {plain(high)})"
+            usual = f"{grouped(value)} {unit_of(head)}".strip()
+            text = f"about {usual} ({grouped(low)} to {grouped(high)})"
             comes_true = (low <= y[unseen]) & (y[unseen] <= high)
         else:
             value = target.column.value(level)

@@ -15,7 +15,7 @@ from taskbook.model.heads import Head
 from taskbook.model.network import Model
 from taskbook.model.report import Score
 from taskbook.services.insights.learnt.report import Course, Effect, Level
-from taskbook.spec.numbers import plain
+from taskbook.spec.numbers import grouped
 
 ROWS_FOR_NOISE = 2000
 MOST_COURSES = 3
@@ -137,7 +137,7 @@ class Outcome(NamedTuple):
 
     def size(self, change: float) -> str:
         span = float(self.scale * change)
-        return f"{plain(roundest(0.96 * span, 1.04 * span))} {self.unit}".strip()
+        return f"{grouped(roundest(0.96 * span, 1.04 * span))} {self.unit}".strip()
 
     def course(self, changes: Floats, shape: Shape, summary: Message) -> Course:
         scaled = (self.scale * changes).tolist()

@@ -1,8 +1,9 @@
 """Reads the pictures that a file's cells name, and stores them with their records."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from sqlalchemy import select
@@ -15,6 +16,7 @@ from taskbook.services.records import photos
 from taskbook.services.transfer import held_photos
 from taskbook.services.transfer.held_photos import HeldPhoto, comparable
 from taskbook.sheets.album import MISSING, Album, Fault, OnProgress, Picture
+from taskbook.spec import jpegs
 from taskbook.spec.text import single_spaced
 from taskbook.tables import Book, PhotoOrigin, StoredPhoto
 
@@ -139,4 +141,22 @@ def read(
                 brought[key, position] = outcome
             elif outcome:
                 faults[key, position] = outcome
-    return Pictures(album, names, brought, faults, held)
+    return _with_exported_known(database, Pictures(album, names, brought, faults, held))
+
+
+def _with_exported_known(database: Database, pictures: Pictures) -> Pictures:
+    """Give its digest back to each of the book's photos that an export has stripped of its tags."""
+    brought = dict(pictures.brought)
+    with database.read() as tx:
+        for place, picture in pictures.brought.items():
+            for photo in pictures.namesakes(place):
+                # One that came from a file never had tags.
+                if photo.file_digest or photo.digest == picture.digest:
+                    continue
+                key = {"record_id": photo.record_id, "digest": photo.digest}
+                exported = jpegs.without_tags(
+                    tx.scalar(select(StoredPhoto.jpeg).filter_by(**key)) or b""
+                )
+                if hashlib.sha256(exported).hexdigest() == picture.file_digest:
+                    brought[place] = picture._replace(digest=photo.digest)
+    return replace(pictures, brought=brought)

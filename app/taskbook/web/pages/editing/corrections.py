@@ -1,13 +1,16 @@
 """Correcting a record, and settling its conflicts."""
 
+from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from taskbook.services.editing import conflict_reviews, correction_form
+from taskbook.services.records import photos
 from taskbook.web.context import Db, RowId
-from taskbook.web.forms import TypedValues, on_refusal
+from taskbook.web.forms import Boxes, TypedValues, Upload, on_refusal
+from taskbook.web.guards import MAX_UPLOAD_BYTES
 from taskbook.web.page import Managing
 from taskbook.web.pages.editing.history import show_record
 
@@ -23,18 +26,21 @@ SHARED_REFERENCE = "Another record has the same reference, so a result cannot te
 
 class CorrectionForm(correction_form.TypedCorrection):
     values: TypedValues
+    photos: Annotated[dict[str, Upload], Boxes("photo:")]
 
 
 class ResolutionForm(BaseModel):
     choice: conflict_reviews.Resolution
 
 
-@router.post("")
+@router.post("", max_body_size=MAX_UPLOAD_BYTES)
 @on_refusal(show_record)
 def save_correction(uuid: UUID, page: Managing, db: Db) -> Response:
     form = page.form.read(CorrectionForm)
+    files = {key: upload.data for key, upload in form.photos.items()}
+    jpegs = photos.from_files(page.book.spec.photo_fields, files)
     with db.write() as tx:
-        status = correction_form.save(tx, page.visit, uuid, form)
+        status = correction_form.save(tx, page.visit, uuid, form, jpegs)
         is_shared = correction_form.shares_its_reference(tx, page.book, uuid)
     notice = f"{NOTICES[status]} {SHARED_REFERENCE}" if is_shared else NOTICES[status]
     return page.redirect("show_record", notice, uuid=uuid)

@@ -12,6 +12,9 @@ import { _ } from "./text.js";
 
 // A longer pause is a break, not entry.
 const LONGEST_PAUSE_SECONDS = 120;
+// The room that is kept for an answer that will follow: so much for each target, up to a limit.
+const REMS_A_TARGET = 8;
+const MOST_REMS = 24;
 
 /**
  * What is in the form. Devices store it, so its names are part of the store's format.
@@ -255,6 +258,9 @@ export class Entry {
 
   async #showAwaited(save) {
     const element = h("div", {}, lateOpinion({}, this.#book));
+    // The form stays where it is, so an answer with no room would grow off the top of the screen.
+    const { targets } = this.#book.specs[this.#book.version];
+    if (element.textContent) element.style.minHeight = `${Math.min(REMS_A_TARGET * targets.length, MOST_REMS)}rem`;
     this.#showSaved(element);
     this.#awaited = { save, element };
     // It may have come already.
