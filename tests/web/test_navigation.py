@@ -15,7 +15,9 @@ def current_links(response):
 def test_the_menu_offers_exactly_the_pages_that_a_role_may_open(site, book, role):
     visitor = book.visitor("ann", role)
     # The terminal's page opens for anyone, and asks for its own token.
-    routes = {item.route for tab in BOOK_TABS for item in (tab, *tab.sections)} - {"terminal"}
+    items = [item for tab in BOOK_TABS for item in (tab, *tab.sections)]
+    # This book has no photos, so its menu must leave out the pages for them.
+    routes = {item.route for item in items if not item.needs_photos} - {"terminal"}
     paths = {site.app.state.links.url_for(route, slug=book.slug) for route in routes}
 
     responses = {path: visitor.get(path) for path in paths}

@@ -38,7 +38,7 @@ LEAST_ACTIVITY = 1e-12
 def run_quietly_on_one_core() -> None:
     """Leave this machine's other cores to the web process, and keep progress bars out of logs."""
     torch.set_num_threads(1)
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()
 
 
 class PhotoEncoder:
