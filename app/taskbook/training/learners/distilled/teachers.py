@@ -20,7 +20,7 @@ from taskbook.training.learners.distilled.teacher import Task, Teacher
 from taskbook.training.learners.distilled.trees import Trees
 from taskbook.training.learners.ensemble import Ensemble
 
-# Beside other teachers, it loses nothing by learning faster than it would alone.
+# Beside other teachers, it loses little by learning faster than it would alone.
 HASTY_ENSEMBLE = Ensemble(rate=0.009, decay=0.7, patience=90)
 
 
