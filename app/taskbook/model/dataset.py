@@ -157,14 +157,9 @@ class Dataset:
     def with_header(self, **changes: object) -> Self:
         return replace(self, header=self.header.model_copy(update=changes))
 
-    def folds(self, count: int, seed: int = 0) -> Ints:
-        """Return each row's fold, with the groups dealt into at most `count` folds from 0.
-
-        Each seed deals them differently.
-        """
-        groups, places = np.unique(self.group, return_inverse=True)
-        if seed:
-            places = np.random.default_rng(seed).permutation(len(groups))[places]
+    def folds(self, count: int) -> Ints:
+        """Return each row's fold, with the groups dealt into at most `count` folds from 0."""
+        _, places = np.unique(self.group, return_inverse=True)
         return places % count
 
     def to_bytes(self) -> bytes:

@@ -158,7 +158,7 @@ class Model:
 
     def predict(self, x: Floats) -> Floats:
         """Return the prediction for coded cases (rows, model columns)."""
-        return np.concatenate(list(map(self.read, self._without_variances._outputs(x))))
+        return np.concatenate(list(map(self.read, self._without_variances.outputs(x))))
 
     @property
     def output_count(self) -> int:
@@ -174,7 +174,7 @@ class Model:
         variances = np.zeros((len(x), len(self.heads)))
         has_gaps = coding.parameter_gaps(self.spec, x).any(axis=1)
         if self.averages_unknowns and has_gaps.any():
-            slices = map(self.read_variances, self._outputs(x[has_gaps]))
+            slices = map(self.read_variances, self.outputs(x[has_gaps]))
             variances[has_gaps] = np.concatenate(list(slices))
         return variances
 
@@ -201,7 +201,7 @@ class Model:
         """Return the chance that the likeliest level of the first target is wrong, by case."""
         return np.asarray(1 - self.predict(x)[:, self.heads[0].columns].max(axis=1))
 
-    def _outputs(self, x: Floats) -> Iterator[Floats]:
+    def outputs(self, x: Floats) -> Iterator[Floats]:
         """Yield the network's outputs for a slice of the rows at a time."""
         self.check_photo_encoder()
         if self._knot_table is None:

@@ -33,7 +33,7 @@ def network_for(recipe: Recipe, strategy: Strategy, start: Model | None = None) 
             fuzzy_start=recipe.fuzzy_start,
         )
     if recipe.recipe == "thorough":
-        return Thorough(strategy.default_network, recipe.budget, 1 + len(strategy.splits))
+        return Thorough(strategy.default_network, recipe.budget, 1 + sum(strategy.split_shares))
     return strategy.default_network
 
 

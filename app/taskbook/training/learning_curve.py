@@ -11,9 +11,8 @@ from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.model.report import LearningCurve, Report
 from taskbook.training.held_out import HeldOut
 from taskbook.training.learners.base import Learner
-from taskbook.training.splits import OUTER_FOLDS, Split
+from taskbook.training.splits import OUTER_FOLDS, Split, fit_share
 from taskbook.training.strategies import Strategy
-from taskbook.training.timing import fit_share
 from taskbook.training.tracking import Plan, Tracker
 
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)

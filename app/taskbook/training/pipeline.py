@@ -124,7 +124,7 @@ def _hold_contest(
     tracker.expect(estimate.plan_after_fit(strategy))
     scoring_start = strategy.comparable_model(config.scoring_start)
     # The same network, but resumed from weights that never saw the test rows.
-    twin = network_for(config.recipe, strategy, scoring_start)
+    twin = network_for(config.recipe, strategy, scoring_start) if network.can_resume else network
     models = []
     for stage, split in zip(timing.scoring_stages(strategy), strategy.splits, strict=True):
         tracker.begin(stage)

@@ -15,6 +15,8 @@ FEWEST_TEST_ROWS = 30
 MOST_ROWS_TO_FOLD = 5000
 MOST_TEST_SHARE = 0.5
 OUTER_FOLDS = 5
+# A fit's time grows about as this power of its rows.
+GROWTH_WITH_ROWS = 0.6
 
 
 class Split(NamedTuple):
@@ -72,6 +74,11 @@ def cross_validation(data: Dataset) -> list[Split]:
     """Return splits that between them score on every row once."""
     folds = data.folds(OUTER_FOLDS)
     return [Split(folds != fold, folds == fold) for fold in np.unique(folds)]
+
+
+def fit_share(rows: int, all_rows: int) -> float:
+    """Return the time of a fit on so many rows, as a share of that on all of them."""
+    return float((rows / all_rows) ** GROWTH_WITH_ROWS)
 
 
 def _if_trainable(data: Dataset, split: Split) -> Split | None:

@@ -4,7 +4,6 @@ a pass of gradient descent over R records:  k2·n·R
 a sweep of scanning W weights at a points:  k3·R·a·W
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -22,15 +21,8 @@ from taskbook.training.strategies import Strategy, strategy_for
 from taskbook.training.tracking import Plan
 
 TRIAL_ROWS = 2000
-# A fit's time grows about as this power of its rows.
-GROWTH_WITH_ROWS = 0.6
 # Calibrating is too small a part of a run to be worth a trial.
 SECONDS_TO_WEIGH_A_PARAMETER = 0.017
-
-
-def fit_share(rows: int, all_rows: int) -> float:
-    """Return the time of a fit on so many rows, as a share of that on all of them."""
-    return float((rows / all_rows) ** GROWTH_WITH_ROWS)
 
 
 def scoring_stages(strategy: Strategy) -> list[Message]:
@@ -55,7 +47,7 @@ class Estimate:
         data = strategy.data
         sample = data[np.argsort(data.group)[:: len(data) // TRIAL_ROWS + 1]]
         network = network_for(recipe, strategy)
-        shares = [1, *_split_shares(strategy)]
+        shares = [1, *strategy.split_shares]
         sizes = [len(data), *(int(split.train.sum()) for split in strategy.splits)]
         timing = network.estimate(sample, sizes)
         timing.seconds /= sum(shares)
@@ -79,7 +71,7 @@ class Estimate:
 
     def plan_after_fit(self, strategy: Strategy) -> Plan:
         """Return the stages that follow the fit on all the rows, which may change the splits."""
-        shares = _split_shares(strategy)
+        shares = strategy.split_shares
         plan = {
             stage: share * self.network.seconds
             for stage, share in zip(scoring_stages(strategy), shares, strict=True)
@@ -97,7 +89,3 @@ def estimate(data: Dataset, recipe: Recipe) -> Timing:
     """Return the time from the start of a book's first run by this recipe until it serves."""
     strategy = strategy_for(data)
     return Estimate.of(strategy, recipe).total(strategy)
-
-
-def _split_shares(strategy: Strategy) -> Sequence[float]:
-    return [fit_share(int(split.train.sum()), len(strategy.data)) for split in strategy.splits]

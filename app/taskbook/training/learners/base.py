@@ -83,5 +83,5 @@ class ScalableLearner(NetworkLearner):
     """A learner that can turn more time into a better model."""
 
     @abstractmethod
-    def with_effort(self, effort: int) -> "ScalableLearner":
+    def with_effort(self, effort: float) -> "ScalableLearner":
         """Return one that does better, and takes about so many times as long."""

@@ -14,27 +14,33 @@ from taskbook.training.learners.base import (
     ignore_progress,
 )
 
-# Beyond this the teachers of a wide book would fill the memory.
+LEAST_EFFORT = 1.5
 MOST_EFFORT = 100
 
 
-@dataclass(frozen=True)
+@dataclass
 class Thorough(NetworkLearner):
+    """Its first fit sets the effort, so that the fits that score a model are made as it was."""
+
     default: ScalableLearner
     budget: float  # Seconds for the whole run.
-    fit_count: int  # The fits that share them.
+    fits: float  # The run's fits, counted in those on all its rows.
+    _chosen: ScalableLearner | None = None
 
     standing = 2
 
     def estimate(self, sample: Dataset, fit_sizes: Sequence[int]) -> Timing:
         plain = self.default.estimate(sample, fit_sizes).seconds
-        return Timing(seconds=min(max(self.budget, plain), (1 + MOST_EFFORT) * plain))
+        return Timing(seconds=min(max(self.budget, plain), MOST_EFFORT * plain))
 
     def fit(self, data: Dataset, callback: Callback = ignore_progress) -> FittedModel:
-        """Time the default on these rows, and fit again if there is time for twice its effort."""
-        started = time.perf_counter()
-        plain = self.default.fit(data, callback)
-        effort = int(self.budget / self.fit_count / (time.perf_counter() - started)) - 1
-        if effort < 2:
-            return plain
-        return self.default.with_effort(min(effort, MOST_EFFORT)).fit(data, callback)
+        if self._chosen is None:
+            started = time.perf_counter()
+            plain = self.default.fit(data, callback)
+            seconds = time.perf_counter() - started
+            effort = (self.budget - seconds) / (self.fits * seconds)
+            if effort < LEAST_EFFORT:
+                self._chosen = self.default
+                return plain
+            self._chosen = self.default.with_effort(min(effort, MOST_EFFORT))
+        return self._chosen.fit(data, callback)

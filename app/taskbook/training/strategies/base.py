@@ -24,7 +24,7 @@ from taskbook.training.learners.base import (
     ScalableLearner,
     ignore_progress,
 )
-from taskbook.training.splits import Split
+from taskbook.training.splits import Split, fit_share
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,11 @@ class Strategy(ABC):
     def tested(self) -> Flags:
         """The rows that some split scores on."""
         return np.asarray(np.any([split.test for split in self.splits], axis=0))
+
+    @property
+    def split_shares(self) -> list[float]:
+        """The time of a fit on each split, as a share of that on all the rows."""
+        return [fit_share(int(split.train.sum()), len(self.data)) for split in self.splits]
 
     def prepare(self, callback: Callback) -> Prepared:
         """Return the dataset without what would mislead a learner, and on the best scales."""

@@ -7,20 +7,20 @@ from typing import Self
 import numpy as np
 import torch
 
-from taskbook.methods.arrays import Floats, Ints
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
 from taskbook.model.network import Layer, Model, Network
-from taskbook.model.report import Timing
+from taskbook.model.report import ErrorPoint, Timing
 from taskbook.training import gaps
 from taskbook.training.encoded_targets import EncodedTargets
 from taskbook.training.inputs import Inputs
 from taskbook.training.learners.base import Callback, FittedModel, ScalableLearner, ignore_progress
-from taskbook.training.learners.distilled import cost, made_rows, variances
-from taskbook.training.learners.distilled.clocks import Clocks, move_ahead
-from taskbook.training.learners.distilled.made_rows import Mixing
+from taskbook.training.learners.distilled import cost, variances
+from taskbook.training.learners.distilled.gaussian_process import GaussianProcess
+from taskbook.training.learners.distilled.kernels import SmoothKernel
 from taskbook.training.learners.distilled.student import Examples, Student
-from taskbook.training.learners.distilled.teachers import Teachers
+from taskbook.training.learners.distilled.teachers import Taught, Teachers
+from taskbook.training.learners.distilled.transfer_set import MOST_REAL_ROWS, TransferSet
 from taskbook.training.learners.ensemble import step_growth
 from taskbook.training.learners.ensemble.mlp import MemberLosses
 
@@ -31,8 +31,15 @@ LEAST_SIZE = 0.25
 # The student's steps are as given where its teachers' E is this, and vary inversely within limits.
 USUAL_ERROR = 0.6
 LEAST_CARE, MOST_CARE = 0.7, 1.7
-MOST_REAL_ROWS = 30_000
-MOST_MIXED_ROWS = 48_000
+# In lengths of a default fit: that of fitting every teacher, and of the student's usual lesson.
+FIXED_EFFORT = 0.6
+EFFORT_TO_DOUBLE = 0.7
+# Limits on the mixed rows: how far they grow with a book, and what the memory holds.
+MOST_GROWTH = 3
+MOST_MIXED_FEATURES = 80_000_000
+ALWAYS_ROOM_FOR_ROWS = 48_000
+# This share of the answered rows are learnt again with gaps.
+BLANKED_SHARE = 0.3
 VARIANCE_ROWS = 5000
 # E(t) is measured on at most so many of the real rows.
 CHECKED_ROWS = 500
@@ -43,28 +50,29 @@ class Distilled(ScalableLearner):
     """These defaults were tuned with `benchmarks/trainer.py`."""
 
     teachers: Teachers = field(default_factory=Teachers)
-    mixing: Mixing = field(default_factory=Mixing)
     student: Student = field(default_factory=Student)
     mixed_rows: int = 16_000
-    blanked_share: float = 0.3  # So many of the answered rows are learnt again with gaps.
 
     measures_learning_curve = True
     # A linear model does not average over unknown values, so only a clear win lets it answer.
     standing = 2
 
-    def with_effort(self, effort: int) -> Self:
+    def with_effort(self, effort: float) -> Self:
+        """Add a smooth kernel, and give the rest to the student. More teachers gain nothing."""
+        others = (*self.teachers.others, GaussianProcess(SmoothKernel))
+        growth = max((effort - FIXED_EFFORT) / EFFORT_TO_DOUBLE, 1)
         return replace(
             self,
-            teachers=replace(self.teachers, repeats=max(effort // 2, 1)),
-            student=replace(self.student, steps=effort * self.student.steps),
-            mixed_rows=min(effort, 3) * self.mixed_rows,
+            teachers=replace(self.teachers, others=others),
+            student=replace(self.student, steps=round(growth * self.student.steps)),
+            mixed_rows=round(growth * self.mixed_rows),
         )
 
     def estimate(self, sample: Dataset, fit_sizes: Sequence[int]) -> Timing:
         trial = self.teachers.ensemble.trial(sample)
         timing = trial.timing(fit_sizes)
         for rows in fit_sizes:
-            asked = min(rows, MOST_REAL_ROWS) + self._mixed_count(rows)
+            asked = min(rows, MOST_REAL_ROWS) + self._mixed_count(rows, trial.features)
             timing.seconds += cost.beside_the_ensemble(
                 sample, trial, rows, asked, self._steps(rows)
             )
@@ -77,50 +85,55 @@ class Distilled(ScalableLearner):
         may_blank = gaps.may_blank(data)
         bins = self.teachers.ensemble.bins_for(data)
         encoder = Encoder.fit(inputs.columns, inputs.x, bins, may_blank[inputs.owners])
+        mixed_count = self._mixed_count(len(data), encoder.feature_count)
+        asked = TransferSet.of(data.spec, inputs, may_blank, mixed_count, random)
 
-        whole = made_rows.filled(data.spec, inputs, may_blank, random)
-        real = random.permutation(len(data))[:MOST_REAL_ROWS]
-        mixed_count = self._mixed_count(len(data))
-        mixed = self.mixing.rows(data.spec, whole, mixed_count, random)
-        clocks = Clocks.among(inputs)
-        ahead = len(real) + move_ahead(mixed, inputs.x, clocks.possible, random)
-        asked = np.vstack([whole.x[real], mixed])
-        teachers = replace(self.teachers, others=()) if clocks.certain.any() else self.teachers
-        taught = teachers.teach(data, inputs, encoder, targets, asked, lambda: callback(None))
-        taught.answers[ahead] = taught.by_ensemble[ahead]
+        has_a_clock = asked.clocks.certain.any()
+        teachers = replace(self.teachers, others=()) if has_a_clock else self.teachers
+        taught = teachers.teach(data, inputs, encoder, targets, asked.x, lambda: callback(None))
+        taught.answers[asked.ahead] = taught.by_ensemble[asked.ahead]
 
-        def blank_some(count: int) -> tuple[Ints, Floats]:
-            """Return some of the asked rows, by position and with gaps."""
-            rows = random.choice(len(asked), count * may_blank.any())
-            rows[::3] %= len(real)  # Only real rows show how far parameters go together.
-            return rows, made_rows.blanked(data.spec, inputs, asked[rows], may_blank, random)
+        network, points = self._distil(asked, taught, encoder, targets, random, callback)
+        model = Model(data.spec, inputs.serving(encoder), _halved(network), targets.scales)
+        return FittedModel(model, model.read(taught.out_of_fold[None]), points)
 
-        again, blanked = blank_some(round(self.blanked_share * len(asked)))
+    def _distil(
+        self,
+        asked: TransferSet,
+        taught: Taught,
+        encoder: Encoder,
+        targets: EncodedTargets,
+        random: np.random.Generator,
+        callback: Callback,
+    ) -> tuple[Network, list[ErrorPoint]]:
+        """Return the student and its E(t), which ends with its teachers' validation error."""
+        again, blanked = asked.blank_some(round(BLANKED_SHARE * len(asked.x)), random)
+        checked = asked.real[:CHECKED_ROWS]
         examples = Examples(
-            features=encoder.apply(np.vstack([asked, blanked])),
+            features=encoder.apply(np.vstack([asked.x, blanked])),
             taught=np.vstack([taught.answers, taught.answers[again]]),
-            is_blanked=np.arange(len(asked) + len(again)) >= len(asked),
+            is_blanked=np.arange(len(asked.x) + len(again)) >= len(asked.x),
             numbers=variances.Numbers.of(targets, taught.out_of_fold),
-            real_features=encoder.apply(inputs.x[real[:CHECKED_ROWS]]),
-            real=targets[real[:CHECKED_ROWS]],
+            real_features=encoder.apply(asked.inputs.x[checked]),
+            real=targets[checked],
         )
-        unseen = taught.out_of_fold[None]
-        validation = MemberLosses(targets).error_on_all(torch.from_numpy(unseen))
-        student = replace(self.student, steps=round(_care(validation) * self._steps(len(data))))
+        validation = MemberLosses(targets).error_on_all(torch.from_numpy(taught.out_of_fold[None]))
+        steps = round(_care(validation) * self._steps(len(asked.inputs.x)))
+        student = replace(self.student, steps=steps)
         network, points = student.fit(examples, taught.start, random, callback)
+        points[-1] = points[-1]._replace(validation=validation)
+
         if len(again) and examples.numbers.values and encoder.parts:
             # On gaps that the student has not met.
-            again, blanked = blank_some(VARIANCE_ROWS)
+            again, blanked = asked.blank_some(VARIANCE_ROWS, random)
             network = variances.with_variances(
                 network, encoder.apply(blanked), taught.answers[again], examples.numbers, random
             )
+        return network, points
 
-        points[-1] = points[-1]._replace(validation=validation)
-        model = Model(data.spec, inputs.serving(encoder), _halved(network), targets.scales)
-        return FittedModel(model, model.read(unseen), points)
-
-    def _mixed_count(self, rows: int) -> int:
-        return min(round(_size(rows) * self.mixed_rows), MOST_MIXED_ROWS)
+    def _mixed_count(self, rows: int, features: int) -> int:
+        room = min(MOST_MIXED_FEATURES // max(features, 1), self.mixed_rows * MOST_GROWTH)
+        return min(round(_size(rows) * self.mixed_rows), max(room, ALWAYS_ROOM_FOR_ROWS))
 
     def _steps(self, rows: int) -> int:
         return round(_size(rows) * self.student.steps)

@@ -33,9 +33,11 @@ class Clocks(NamedTuple):
     def among(cls, inputs: Inputs) -> Self:
         is_counter, follows_rows = np.zeros((2, len(inputs.columns)), bool)
         for source, (column, codes) in enumerate(zip(inputs.columns, inputs.x.T, strict=True)):
+            if column.is_categorical or not column.is_plain:
+                continue
             present = codes[~np.isnan(codes)]
             values, ranks = np.unique(present, return_inverse=True)
-            if column.is_plain and not column.is_categorical and len(values) >= FEWEST_VALUES:
+            if len(values) >= FEWEST_VALUES:
                 last_tenth = values[-1] - np.quantile(present, 0.9)
                 ends_abruptly = last_tenth <= WIDEST_LAST_TENTH * np.ptp(values)
                 is_counter[source] = ends_abruptly and not (values % 1).any()

@@ -7,8 +7,7 @@ the ensemble tells how much slower another machine is.
 import math
 
 from taskbook.model.dataset import Dataset
-from taskbook.training.learners.distilled import trees
-from taskbook.training.learners.distilled.gaussian_process import GaussianProcess
+from taskbook.training.learners.distilled import gaussian_process, trees
 from taskbook.training.learners.ensemble import Trial
 
 # When boosting stops, on average over those tables.
@@ -37,6 +36,6 @@ def _trees(rows: int, asked: int, parameters: int, outputs: int) -> float:
 
 
 def _gaussian_process(rows: int, asked: int) -> float:
-    solved = min(rows, GaussianProcess.most_rows)
-    tuning = 0.04 + 1.7e-6 * min(rows, GaussianProcess.rows_a_step) ** 2
+    solved = min(rows, gaussian_process.MOST_ROWS)
+    tuning = 0.04 + 1.7e-6 * min(rows, gaussian_process.ROWS_A_STEP) ** 2
     return tuning + 3.8e-11 * solved**3 + 6e-9 * (rows + asked) * solved

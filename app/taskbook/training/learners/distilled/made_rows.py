@@ -1,6 +1,6 @@
 """Makes the rows that the student asks its teachers about: real ones, mixed or partly blanked."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +11,11 @@ from taskbook.model.network import in_slices
 from taskbook.spec import Spec
 from taskbook.training.inputs import Inputs
 
-# A row's partner is one of its nearest few, among a sample of the rows.
+# The share of partners that are neighbours.
+NEAR_SHARE = 0.8
+# A row takes up to this share of its partner's parameters.
+MOST_SWAPPED = 0.3
+# A neighbour is one of a row's nearest few, among a sample of the rows.
 NEIGHBOURS = 8
 MOST_PARTNERS = 3000
 # A number with more different values than this may also take those in between.
@@ -22,30 +26,23 @@ FAR_MOVE = 0.3
 ONE_BLANK = 0.4
 
 
-@dataclass(frozen=True)
-class Mixing:
-    near: float = 0.8  # The share of partners that are neighbours.
-    most_swapped: float = 0.3  # A row takes up to this share of its partner's parameters.
+def mixed(spec: Spec, inputs: Inputs, count: int, random: np.random.Generator) -> Floats:
+    """Return rows that each lie between a real one and a partner."""
+    x = inputs.x
+    partners = random.permutation(len(x))[:MOST_PARTNERS]
+    origins = np.resize(random.permutation(len(x)), count)
+    is_near = random.random(count) < NEAR_SHARE
+    neighbours = _neighbours(inputs, origins[: len(x)], partners)
+    near = neighbours[np.arange(count) % len(x), random.integers(neighbours.shape[1], size=count)]
+    own, other = x[origins], x[np.where(is_near, near, random.choice(partners, count))]
 
-    def rows(self, spec: Spec, inputs: Inputs, count: int, random: np.random.Generator) -> Floats:
-        """Return rows that each lie between a real one and a partner."""
-        x = inputs.x
-        partners = random.permutation(len(x))[:MOST_PARTNERS]
-        origins = np.resize(random.permutation(len(x)), count)
-        is_near = random.random(count) < self.near
-        neighbours = _neighbours(inputs, origins[: len(x)], partners)
-        near = neighbours[
-            np.arange(count) % len(x), random.integers(neighbours.shape[1], size=count)
-        ]
-        own, other = x[origins], x[np.where(is_near, near, random.choice(partners, count))]
-
-        swaps = random.random((count, spec.n)) < self.most_swapped * random.random((count, 1))
-        is_swapped = swaps[:, inputs.owners]
-        start, end = np.where(is_swapped, other, own), np.where(is_swapped, own, other)
-        moves = random.random(start.shape) * np.where(is_near, 1, FAR_MOVE)[:, None]
-        between = start + moves * (end - start)
-        mixed = np.where(_is_continuous(inputs) & ~np.isnan(between), between, start)
-        return coding.without_inapplicable(spec, mixed, inputs.owners)
+    swaps = random.random((count, spec.n)) < MOST_SWAPPED * random.random((count, 1))
+    is_swapped = swaps[:, inputs.owners]
+    start, end = np.where(is_swapped, other, own), np.where(is_swapped, own, other)
+    moves = random.random(start.shape) * np.where(is_near, 1, FAR_MOVE)[:, None]
+    between = start + moves * (end - start)
+    rows = np.where(_is_continuous(inputs) & ~np.isnan(between), between, start)
+    return coding.without_inapplicable(spec, rows, inputs.owners)
 
 
 def filled(spec: Spec, inputs: Inputs, parameters: Flags, random: np.random.Generator) -> Inputs:

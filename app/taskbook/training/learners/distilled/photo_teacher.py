@@ -5,7 +5,6 @@ The others must learn that from the records, which costs them dear where there a
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -17,9 +16,6 @@ from taskbook.training.learners.distilled.teacher import Task, Teacher
 
 @dataclass(frozen=True)
 class PhotoTeacher:
-    def variant(self, seed: int) -> Self:
-        return self
-
     def can_teach(self, task: Task) -> bool:
         """Return True for levels in a book of photos alone, as it is blind to all else."""
         only_photos = all(isinstance(column, PhotoScoreColumn) for column in task.columns)

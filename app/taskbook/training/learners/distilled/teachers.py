@@ -1,16 +1,16 @@
 """Fits every teacher on every target, and gives the answers of their blend."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 
-from taskbook.methods.arrays import Floats, Ints
+from taskbook.methods.arrays import Floats
 from taskbook.model.dataset import Dataset
 from taskbook.model.encoding import Encoder
-from taskbook.model.network import Network, in_slices
+from taskbook.model.network import Model, Network
 from taskbook.training.encoded_targets import EncodedTargets
 from taskbook.training.inputs import Inputs
 from taskbook.training.learners.distilled.blend import blend
@@ -28,19 +28,9 @@ class Taught(NamedTuple):
     """The blend's outputs, as (rows, outputs)."""
 
     answers: Floats
-    by_ensemble: Floats  # The answers of the first ensemble alone.
+    by_ensemble: Floats  # The answers of the ensemble alone.
     out_of_fold: Floats
-    start: Network  # The first ensemble, from whose hidden layers the student starts.
-
-
-class _FittedEnsemble(NamedTuple):
-    network: Network
-    folds: Ints
-    out_of_fold: Floats
-    answers: Floats
-
-    def teacher(self, columns: slice) -> Teacher:
-        return Teacher(self.out_of_fold[:, columns], lambda: self.answers[:, columns])
+    start: Network  # The ensemble, from whose hidden layers the student starts.
 
 
 @dataclass(frozen=True)
@@ -51,7 +41,6 @@ class Teachers:
         GaussianProcess(),
         PhotoTeacher(),
     )
-    repeats: int = 1  # Each kind is fitted so many times, on other folds and in other shapes.
 
     def teach(
         self,
@@ -63,39 +52,27 @@ class Teachers:
         tick: Callable[[], None],
     ) -> Taught:
         """Return what they make of the `asked` rows. The ensemble reads the encoder's features."""
-        ensembles = []
-        for seed in range(self.repeats):
-            folds = data.folds(self.ensemble.members, seed)
-            ensemble = self.ensemble.variant(seed)
-            fit = ensemble.fit_members(encoder, inputs.x, targets, folds, lambda _: tick())
-            by_slice = (fit.network.outputs(encoder.apply(rows)) for rows in in_slices(asked))
-            answers = np.vstack([_pooled(outputs, targets) for outputs in by_slice])
-            ensembles.append(_FittedEnsemble(fit.network, folds, fit.out_of_fold, answers))
+        folds = data.folds(self.ensemble.members)
+        fit = self.ensemble.fit_members(encoder, inputs.x, targets, folds, lambda _: tick())
+        members = Model(data.spec, encoder, fit.network, targets.scales)
+        by_ensemble = np.vstack([_pooled(each, targets) for each in members.outputs(asked)])
 
         answered, unseen = [], []
         for objective in targets.objectives:
-            wanted = targets.wanted[:, objective.columns]
-            start = objective.columns.start
-            weight = np.ascontiguousarray(targets.weight[:, start])
-            task = Task(inputs.columns, asked, inputs.x, wanted, weight, ensembles[0].folds, start)
-            teacher = self._blended(task, objective.columns, ensembles, tick)
+            columns = objective.columns
+            wanted = targets.wanted[:, columns]
+            weight = np.ascontiguousarray(targets.weight[:, columns.start])
+            task = Task(inputs.columns, asked, inputs.x, wanted, weight, folds, columns.start)
+            ensemble = Teacher(fit.out_of_fold[:, columns], by_ensemble[:, columns].copy)
+            teacher = blend([ensemble, *self._fit_others(task, tick)], task)
             answered.append(teacher.answer())
             unseen.append(teacher.out_of_fold)
-        first = ensembles[0]
-        return Taught(np.hstack(answered), first.answers, np.hstack(unseen), first.network)
+        return Taught(np.hstack(answered), by_ensemble, np.hstack(unseen), fit.network)
 
-    def _blended(
-        self, task: Task, columns: slice, ensembles: list[_FittedEnsemble], tick: Callable[[], None]
-    ) -> Teacher:
-        """Blend each kind's repeats, and then the kinds."""
-        kinds = [[ensemble.teacher(columns) for ensemble in ensembles]]
+    def _fit_others(self, task: Task, tick: Callable[[], None]) -> list[Teacher]:
         if len(task.settled) == 0 or not np.ptp(task.wanted[task.settled], axis=0).any():
-            return kinds[0][0]
-        tasks = [replace(task, folds=ensemble.folds) for ensemble in ensembles]
-        for other in self.others:
-            able = [(seed, dealt) for seed, dealt in enumerate(tasks) if other.can_teach(dealt)]
-            kinds.append([other.variant(seed).fit(dealt, tick) for seed, dealt in able])
-        return blend([blend(repeats, task) for repeats in kinds if repeats], task)
+            return []
+        return [other.fit(task, tick) for other in self.others if other.can_teach(task)]
 
 
 def _pooled(outputs: Floats, targets: EncodedTargets) -> Floats:

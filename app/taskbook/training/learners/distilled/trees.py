@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import lightgbm
 import numpy as np
@@ -14,8 +13,6 @@ from taskbook.training.learners.distilled.teacher import Task, Teacher
 
 FOLDS = 5
 FEWEST_ROWS = 60
-# Leaves, and whether cuts are drawn at random.
-SHAPES = ((10, False), (16, True), (20, False), (5, False))
 # The rate rises with the root of the rows or columns beyond these, so fewer rounds are needed.
 ROWS_AT_THE_RATE = 10_000
 GREATEST_HASTE = 4.0
@@ -32,6 +29,7 @@ FIXED_PARAMETERS = {
     "force_col_wise": True,
     "num_threads": 1,
     "deterministic": True,
+    "seed": 0,
     "verbosity": -1,
 }
 
@@ -46,13 +44,6 @@ class Trees:
     share_of_rows: float = 0.85
     patience: int = 30
     most_rounds: int = 500
-    random_cuts: bool = False
-    seed: int = 0
-
-    def variant(self, seed: int) -> Self:
-        """Return trees of another shape, to fit beside these."""
-        leaves, random_cuts = SHAPES[seed % len(SHAPES)]
-        return replace(self, leaves=leaves, random_cuts=random_cuts, seed=seed) if seed else self
 
     def can_teach(self, task: Task) -> bool:
         return (
@@ -109,8 +100,6 @@ class Trees:
                 self.share_of_columns, COLUMNS_A_TREE / len(_read_columns(task))
             ),
             "bagging_fraction": self.share_of_rows,
-            "extra_trees": self.random_cuts,
-            "seed": self.seed,
         }
 
 

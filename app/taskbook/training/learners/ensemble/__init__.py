@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -36,12 +36,6 @@ RARE_SHARE = 0.25
 RARE_CASES_A_BIN = 20
 FEWEST_BINS = 8
 MOST_MEMBERS = 40
-SHAPES: tuple[dict[str, Any], ...] = (
-    {},
-    {"ramp_gain": 0.0, "patience": 200},
-    {"width": 128, "patience": 200},
-    {"ramp_gain": 2.0, "dropout": 0.25},
-)
 # Drawing a dropout mask at every step would cost as much as a layer, so a few are reused.
 DROPOUT_MASKS = 16
 
@@ -95,7 +89,6 @@ class Ensemble(ScalableLearner):
     patience: int = 100
     least_gain: float = 3e-3
     most_steps: int = 1500
-    seed: int = 0
 
     measures_learning_curve = True
 
@@ -107,13 +100,8 @@ class Ensemble(ScalableLearner):
         model = Model(data.spec, inputs.serving(encoder), members.network, targets.scales)
         return FittedModel(model, model.read(members.out_of_fold[None]), members.points)
 
-    def with_effort(self, effort: int) -> Self:
-        return replace(self, members=min(effort * self.members, MOST_MEMBERS))
-
-    def variant(self, seed: int) -> Self:
-        """Return an ensemble of another shape, to fit beside this one."""
-        shape = SHAPES[seed % len(SHAPES)]
-        return replace(self, seed=seed, **shape)
+    def with_effort(self, effort: float) -> Self:
+        return replace(self, members=min(round(effort * self.members), MOST_MEMBERS))
 
     def fit_members(
         self, encoder: Encoder, x: Floats, targets: EncodedTargets, folds: Ints, callback: Callback
@@ -171,7 +159,7 @@ class Ensemble(ScalableLearner):
         callback: Callback,
     ) -> tuple[Weights, list[ErrorPoint]]:
         """Train every member until none improves, and return each one's best weights, and E(t)."""
-        random = np.random.default_rng(self.seed)
+        random = np.random.default_rng(0)
         weights = self.first_weights(features.shape[1], skip, random)
         averaged = {name: tensor.detach().clone() for name, tensor in weights.items()}
         optimisers = self._optimisers(weights)
