@@ -1,5 +1,7 @@
 """The ensemble, the thorough search and the classic networks."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 import torch
@@ -11,11 +13,15 @@ from taskbook.model.network import Layer
 from taskbook.model.recipe import OPTIMISER_TITLES, Recipe
 from taskbook.model.report import LearnerName
 from taskbook.spec import Spec
+from taskbook.training.held_out import HeldOut
+from taskbook.training.learners import thorough
 from taskbook.training.learners.classic import Classic
 from taskbook.training.learners.classic.wiring import Wiring
+from taskbook.training.learners.constant import Constant
+from taskbook.training.learners.distilled import Distilled
 from taskbook.training.learners.ensemble import Ensemble, mlp
-from tests.support.models import SOIL_SPEC, dataset, trained
-from tests.support.samples import soil_rows, wavy_rows
+from tests.support.models import SOIL_SPEC, dataset, number_field, trained
+from tests.support.samples import soil_rows
 from tests.support.site import GRADE, SOIL
 
 
@@ -45,11 +51,54 @@ def test_the_ensemble_learns_ordered_levels_and_weighs_verdicts():
     assert predicted.mean(axis=0) == pytest.approx([0.2, 0, 0.8], abs=0.04)
 
 
-def test_the_thorough_search_pools_structures_into_one_model():
-    result = trained(dataset(wavy_rows(200)), recipe=Recipe(recipe="thorough", budget=6))
+def test_more_effort_finds_a_target_that_depends_on_a_sum_of_inputs():
+    keys = list("abcde")
+    spec = Spec(parameters=list(map(number_field, keys)), targets=[number_field("y", -9, 9)])
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 10, (1200, len(keys)))
+    y = np.sin(x.sum(axis=1) / 4) + random.normal(0, 0.1, len(x))
+    data = dataset(
+        [
+            (dict(zip(keys, row, strict=True)), {"y": value})
+            for row, value in zip(x, y, strict=True)
+        ],
+        spec,
+    )
+    train, test = data[np.arange(200)], data[np.arange(200, len(x))]
 
-    score = result.report.scores["yield"]
-    assert score.error < 0.3 * score.by_learner[LearnerName.LINEAR]
+    plain, harder = (
+        HeldOut.by(learner.fit(train).model, test).error(data.heads[0])
+        for learner in (Distilled(), Distilled().with_effort(2))
+    )
+
+    assert harder < 0.8 * plain
+
+
+@pytest.mark.parametrize(("budget", "efforts"), [(70, [1, 4, 4, 4]), (30, [1, 1, 1])])
+def test_the_thorough_recipe_scores_a_model_with_the_effort_that_made_it(
+    budget, efforts, monkeypatch
+):
+    """A plain fit takes 10 seconds on a made-up clock, and the run's fits are 1.5 such."""
+    made = []
+
+    @dataclass
+    class Counted(Constant):
+        effort: float = 1
+
+        def with_effort(self, effort):
+            return Counted(effort)
+
+        def fit(self, data, callback):
+            made.append(self.effort)
+            return super().fit(data)
+
+    monkeypatch.setattr(thorough, "perf_counter", lambda: 10 * sum(made))
+    learner = thorough.Thorough(Counted(), budget, fits=1.5)
+
+    for _ in range(3):
+        learner.fit(dataset(soil_rows(20)))
+
+    assert made == efforts
 
 
 @pytest.mark.parametrize("n", [2, 4, 8, 13])

@@ -1,8 +1,8 @@
 """The thorough recipe: the default, with as much more effort as its time allows."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from time import perf_counter
 
 from taskbook.model.dataset import Dataset
 from taskbook.model.report import Timing
@@ -35,9 +35,9 @@ class Thorough(NetworkLearner):
 
     def fit(self, data: Dataset, callback: Callback = ignore_progress) -> FittedModel:
         if self._chosen is None:
-            started = time.perf_counter()
+            started = perf_counter()
             plain = self.default.fit(data, callback)
-            seconds = time.perf_counter() - started
+            seconds = perf_counter() - started
             effort = (self.budget - seconds) / (self.fits * seconds)
             if effort < LEAST_EFFORT:
                 self._chosen = self.default

@@ -30,6 +30,8 @@ SIZE_POWER = 0.75
 LEAST_SIZE = 0.25
 # The student's steps are as given where its teachers' E is this, and vary inversely within limits.
 USUAL_ERROR = 0.6
+# The teachers end with about this share of the E that a trial of the ensemble has.
+TRIAL_ERROR_LEFT = 0.88
 LEAST_CARE, MOST_CARE = 0.7, 1.7
 # In lengths of a default fit: that of fitting every teacher, and of the student's usual lesson.
 FIXED_EFFORT = 0.6
@@ -73,9 +75,8 @@ class Distilled(ScalableLearner):
         timing = trial.timing(fit_sizes)
         for rows in fit_sizes:
             asked = min(rows, MOST_REAL_ROWS) + self._mixed_count(rows, trial.features)
-            timing.seconds += cost.beside_the_ensemble(
-                sample, trial, rows, asked, self._steps(rows)
-            )
+            steps = self._steps(rows, TRIAL_ERROR_LEFT * trial.error)
+            timing.seconds += cost.beside_the_ensemble(sample, trial, rows, asked, steps)
         return timing
 
     def fit(self, data: Dataset, callback: Callback = ignore_progress) -> FittedModel:
@@ -118,8 +119,7 @@ class Distilled(ScalableLearner):
             real=targets[checked],
         )
         validation = MemberLosses(targets).error_on_all(torch.from_numpy(taught.out_of_fold[None]))
-        steps = round(_care(validation) * self._steps(len(asked.inputs.x)))
-        student = replace(self.student, steps=steps)
+        student = replace(self.student, steps=self._steps(len(asked.inputs.x), validation))
         network, points = student.fit(examples, taught.start, random, callback)
         points[-1] = points[-1]._replace(validation=validation)
 
@@ -135,8 +135,8 @@ class Distilled(ScalableLearner):
         room = min(MOST_MIXED_FEATURES // max(features, 1), self.mixed_rows * MOST_GROWTH)
         return min(round(_size(rows) * self.mixed_rows), max(room, ALWAYS_ROOM_FOR_ROWS))
 
-    def _steps(self, rows: int) -> int:
-        return round(_size(rows) * self.student.steps)
+    def _steps(self, rows: int, error: float) -> int:
+        return round(_care(error) * round(_size(rows) * self.student.steps))
 
 
 def _size(rows: int) -> float:

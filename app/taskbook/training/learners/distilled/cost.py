@@ -11,15 +11,15 @@ from taskbook.training.learners.distilled import gaussian_process, trees
 from taskbook.training.learners.ensemble import Trial
 
 # When boosting stops, on average over those tables.
-USUAL_ROUNDS_FOR_A_NUMBER = 230
-USUAL_ROUNDS_FOR_LEVELS = 105
+USUAL_ROUNDS_FOR_A_NUMBER = 80
+USUAL_ROUNDS_FOR_LEVELS = 35
 
 
 def beside_the_ensemble(sample: Dataset, trial: Trial, rows: int, asked: int, steps: int) -> float:
     """Return the seconds for a fit on `rows`, whose student learns `asked` rows in `steps`."""
-    usual_step = 1.8e-3 + trial.batch * (9e-6 + 5.6e-8 * trial.features)
-    seconds = 0.03 + 5e-8 * asked * trial.features  # To make and encode the student's rows.
-    seconds += steps * (1.2e-3 + 1.8e-6 * trial.features)
+    usual_step = 1.55e-3 + trial.batch * (7.7e-6 + 4.8e-8 * trial.features)
+    seconds = 0.1 + 3e-8 * asked * trial.features  # To make and encode the student's rows.
+    seconds += steps * (1.25e-3 + 1.9e-6 * trial.features)
     for head in sample.heads:
         outputs = head.columns.stop - head.columns.start
         seconds += _trees(rows, asked, sample.spec.n, outputs) + _gaussian_process(rows, asked)

@@ -28,8 +28,8 @@ from taskbook.training.optimiser import AdamW
 # Step counts hold up to this many rows, and grow beyond it.
 TUNED_ROWS = 3000
 # When a fit stops gaining, on average over the benchmark's tables.
-USUAL_STEPS_FOR_A_NUMBER = 260
-USUAL_STEPS_FOR_LEVELS = 150
+USUAL_STEPS_FOR_A_NUMBER = 210
+USUAL_STEPS_FOR_LEVELS = 160
 TRIAL_STEPS = 15
 # An outcome is rare if at most this share of the rows are outside the commonest level.
 RARE_SHARE = 0.25
@@ -55,6 +55,7 @@ class Trial(NamedTuple):
     batch: int
     features: int
     step_seconds: float
+    error: float  # E on unseen rows after those few steps.
 
     def timing(self, fit_sizes: Sequence[int]) -> Timing:
         """Return how long that ensemble's fits on so many rows each will take in all."""
@@ -148,6 +149,7 @@ class Ensemble(ScalableLearner):
             batch=min(self.batch, len(few)),
             features=fit.model.encoder.feature_count,
             step_seconds=seconds / (TRIAL_STEPS * 2 // 3),
+            error=fit.points[-1].validation or 1,
         )
 
     def _descend(
