@@ -61,7 +61,7 @@ class RoughKernel:
         products = points @ points.T
         squares = products.diagonal()
         distances = (squares[:, None] + squares).sub_(products, alpha=2)
-        covariance = (height * self._decay(distances)).addcmul_(slope, products)
+        covariance: Tensor = (height * self._decay(distances)).addcmul_(slope, products)
         covariance.diagonal().add_(noise / weight + LEAST_NOISE)
         return covariance
 
@@ -76,7 +76,8 @@ class RoughKernel:
             distances = torch.addmm(known_squares, rows, known.T, alpha=-2)
             distances += rows.square().sum(dim=1, keepdim=True)
             near.append(self._decay(distances) @ dual)
-        return height * torch.cat(near) + slope * asked @ (known.T @ dual)
+        straight = asked @ (known.T @ dual)
+        return torch.addcmul(height * torch.cat(near), slope, straight)
 
     def _points(self, features: Tensor) -> Tensor:
         return features * self._inverse_lengths.exp()[self._owners]
