@@ -1,15 +1,18 @@
 import os
 import shutil
 from contextlib import closing
+from unittest import mock
 
 import pytest
+import torch
 from hypothesis import settings as hypothesis_settings
+from threadpoolctl import threadpool_limits
 
 from taskbook import memory
 from taskbook.db import Database
 from taskbook.services.runs import encoding
 from taskbook.settings import Settings
-from tests.support import encoder, leaves, samples, statements
+from tests.support import encoder, forked, leaves, sharing, statements
 from tests.support.commands import Command
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.site import Site
@@ -21,8 +24,18 @@ hypothesis_settings.load_profile("seeded")
 def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite_only: the database makes no difference to this test")
     config.addinivalue_line("markers", "postgresql_only: this test needs several writers at once")
+    config.addinivalue_line("markers", "long: it starts first, so that it cannot end last alone")
     statements.share_between_engines()
+    forked.fork_children()
+    # Other tests have the other cores, and a library's threads spin while they wait for each other.
+    torch.set_num_threads(1)
+    threadpool_limits(1)
     memory.collect_seldom()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
 
 
 def pytest_collection_finish():
@@ -49,10 +62,18 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def runs_shared_between_workers(worker_id, tmp_path_factory):
-    if worker_id != "master":
-        # Each worker's folder lies in that of this one test run.
-        samples.shared_folder = tmp_path_factory.getbasetemp().parent
+def shared_trainings(worker_id, tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    # Each worker's folder lies in that of this one test run.
+    sharing.folder = (base if worker_id == "master" else base.parent) / "trainings"
+    sharing.folder.mkdir(exist_ok=True)
+
+
+@pytest.fixture(scope="module")
+def children_share_trainings():
+    """For a module in which no test needs a run to last, or to report its progress."""
+    with mock.patch.object(sharing, "folder_of_children", sharing.folder):
+        yield
 
 
 @pytest.fixture(scope="session")

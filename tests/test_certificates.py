@@ -23,11 +23,11 @@ def sign_in_page(server, authority):
 @pytest.mark.sqlite_only
 def test_a_device_that_installed_the_authority_still_trusts_the_server_after_a_restart(taskbook):
     serve = ("serve", "--port", 0, "--https", "127.0.0.1")
-    with taskbook.running(*serve) as server:
+    with taskbook.running_forked(*serve) as server:
         download = httpx.get(f"{url_of(server)}/trust/taskbook.crt", verify=False, timeout=60)
         assert trust.fingerprint(download.content) == server.printed(r"fingerprint: (\S+)")
 
-    with taskbook.running(*serve) as server:
+    with taskbook.running_forked(*serve) as server:
         page = sign_in_page(server, download.content)
 
     assert "Secure" in page.headers["set-cookie"]

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from taskbook.services.accounts import users
@@ -36,6 +37,7 @@ def add_user(admin, browsers, site, name, role, **options):
     return page
 
 
+@pytest.mark.usefixtures("children_share_trainings")
 def test_from_an_empty_database_to_an_answer(site, browsers):
     with site.db.write() as tx:
         secret = users.setup_secret(tx)

@@ -38,8 +38,9 @@ def test_the_web_process_never_loads_torch():
 
 
 @pytest.mark.sqlite_only
+@pytest.mark.long
 def test_the_demo_crosses_k_trains_and_answers(taskbook, settings):
-    with taskbook.running("demo", "--port", 0, "--no-browser") as demo:
+    with taskbook.running_forked("demo", "--port", 0, "--no-browser") as demo:
         url = demo.printed(r"(http://\S+)/books")
         password = demo.printed(r"password (\w+)")
         with Visitor(url) as visitor:

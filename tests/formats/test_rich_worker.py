@@ -40,14 +40,14 @@ def receiver(owner):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def worker(old_settings, owner, receiver):
+def worker(old_settings, owner, receiver, children_share_trainings):
     # Or else new runs would replace the models whose scores and forecasts are to be compared.
     for slug in ("kiln", "orchard", "lab", "well"):
         owner.api.call("PATCH", f"/books/{slug}/policy", {"pinned": True})
     taskbook = Command(old_settings, old_settings.data)
     # With no schedule, only a backup that was asked for is made.
     taskbook.environment |= {"TASKBOOK_WEBHOOKS_PRIVATE": "true", "TASKBOOK_BACKUP_HOURS": "0"}
-    with taskbook.running("worker"):
+    with taskbook.running_forked("worker"):
         yield
 
 

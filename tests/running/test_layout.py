@@ -96,6 +96,7 @@ class Layout:
         eventually(lambda: set(self.site.rows(Run.status)) == {"finished"})
 
 
+@pytest.mark.long
 def test_an_organisations_layout_shares_its_work_and_survives_each_loss(own_postgres, tmp_path):
     shutil.which("caddy") or pytest.skip("Caddy was not found")
     with ExitStack() as stack:

@@ -43,22 +43,35 @@ class Command:
         assert "Traceback" not in done.stderr
         return done.stderr
 
-    @contextmanager
     def running(self, *arguments, program=None):
-        """Yield the process, with `printed(pattern)` to wait for its messages."""
-        log = self.folder / f"process-{len(list(self.folder.glob('process-*')))}.log"
+        """Start a process from nothing, and give it with `printed(pattern)` to await a message."""
+        log = self._new_log()
         with log.open("w") as file:
             command = [*(program or self.program), *map(str, arguments)]
             process = subprocess.Popen(command, env=self.environment, cwd=self.folder, stderr=file)
+        return _watching(process, log)
 
-        def printed(pattern):
-            assert process.poll() is None, log.read_text()
-            return re.search(pattern, log.read_text())
+    def running_forked(self, *arguments):
+        """Like `running`, but neither the process nor its children spend time on imports."""
+        log, arguments = self._new_log(), list(map(str, arguments))
+        return _watching(forked.Process(arguments, self.environment, self.folder, {2: log}), log)
 
-        process.log = log
-        process.printed = lambda pattern: eventually(lambda: printed(pattern))[1]
-        try:
-            yield process
-        finally:
-            process.terminate()
-            process.wait(30)
+    def _new_log(self):
+        log = self.folder / f"process-{len(list(self.folder.glob('process-*')))}.log"
+        log.touch()
+        return log
+
+
+@contextmanager
+def _watching(process, log):
+    def printed(pattern):
+        assert process.poll() is None, log.read_text()
+        return re.search(pattern, log.read_text())
+
+    process.log = log
+    process.printed = lambda pattern: eventually(lambda: printed(pattern))[1]
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait(30)

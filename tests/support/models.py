@@ -4,7 +4,8 @@ from taskbook.model.dataset import Dataset, Example
 from taskbook.spec import Spec
 from taskbook.training import pipeline
 from taskbook.training.pipeline import TrainingConfig
-from tests.support.samples import train_once, wavy_rows
+from tests.support.samples import wavy_rows
+from tests.support.sharing import train_once
 from tests.support.site import SOIL
 
 PH, KIND = SOIL["parameters"]

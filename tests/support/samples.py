@@ -1,10 +1,7 @@
 """Data to train on, and the quickest honest way to a served model."""
 
 import csv
-import hashlib
 import math
-import os
-import pickle
 import random
 from importlib.resources import files
 from unittest import mock
@@ -13,10 +10,7 @@ from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import runs
 from taskbook.training import pipeline
 from tests.support import jobs
-
-_really_train = pipeline.train
-_results = {}
-shared_folder = None  # Set by `conftest.py` when tests run in several processes.
+from tests.support.sharing import equal_folds, train_once
 
 
 def soil_rows(count, seed=0):
@@ -65,7 +59,8 @@ def train_here(book, **request):
 
 def analyse_here(book):
     """Do in this process the analyses that follow the finished runs."""
-    jobs.do_ready(book.site.db, Lane.FOLLOW_UP)
+    with equal_folds():
+        jobs.do_ready(book.site.db, Lane.FOLLOW_UP)
 
 
 def serve_wavy_model(book):
@@ -78,44 +73,3 @@ def report_of(book, run):
     """Return the stored report of a run, given its summary."""
     with book.site.db.read() as tx:
         return runs.report_of(runs.get(tx, book.row(), run["id"]))
-
-
-def train_once(data, config, *callbacks):
-    """Like `pipeline.train`, but equal runs share one result. Do not change it."""
-    key = _fingerprint(data, config)
-    if key not in _results:
-        _results[key] = _shared_between_workers(
-            key, lambda: _really_train(data, config, *callbacks)
-        )
-    return _results[key]
-
-
-def _shared_between_workers(key, train):
-    """Return the result that another of this test run's processes has kept, or else keep one."""
-    if shared_folder is None:
-        return train()
-    kept = shared_folder / key.hex()
-    if not kept.exists():
-        unfinished = kept.with_suffix(f".{os.getpid()}")
-        unfinished.write_bytes(pickle.dumps(train()))
-        unfinished.replace(kept)
-    return pickle.loads(kept.read_bytes())
-
-
-def _fingerprint(data, config):
-    """Return a digest of all that a run's result depends on."""
-    days = data.time // 86_400
-    times = data.time if data.split_rule.forward else days - days.min()
-    arrays = [data.x, data.y, data.weight, data.scorable, data.group, times]
-    bundles = [config.start, config.scoring_start]
-    if rival := config.rival:
-        arrays.append(data.record_id)
-        bundles += [rival.bundle, rival.scorer]
-    settings = (config.recipe, config.challengers, config.provisional, config.cycle_seconds)
-    parts = [
-        data.header.model_dump_json().encode(),
-        repr(settings).encode(),
-        *(array.tobytes() for array in arrays),
-        *(bundle.to_bytes() if bundle else b"none" for bundle in bundles),
-    ]
-    return hashlib.sha256(b"|".join(parts)).digest()

@@ -1,12 +1,13 @@
 """A real server on a real database, and the clients that tests use it through."""
 
+import asyncio
 import html
 import re
 import socket
 import ssl
 import time
 from functools import cache
-from threading import Thread
+from threading import Event, Thread
 from uuid import uuid4
 
 import httpx
@@ -211,6 +212,24 @@ class Remote:
         return [row[0] for row in rows] if len(columns) == 1 else rows
 
 
+class PromptServer(uvicorn.Server):
+    """Stops when it is told to. Uvicorn's own looks only every tenth of a second."""
+
+    def __init__(self, config):
+        super().__init__(config)
+        self._is_serving = Event()
+
+    async def main_loop(self):
+        self._ticking = asyncio.create_task(super().main_loop())
+        self._is_serving.set()
+        await asyncio.wait([self._ticking])
+
+    def stop(self):
+        assert self._is_serving.wait(60), "it never started"
+        if not self._ticking.done():
+            self._ticking.get_loop().call_soon_threadsafe(self._ticking.cancel)
+
+
 class Site(Remote):
     """A server on a thread of this process."""
 
@@ -232,13 +251,12 @@ class Site(Remote):
         self.url = f"http://127.0.0.1:{self.port}"
         tls = {"ssl_certfile": self.certificate.chain} if self.certificate else {}
         config = uvicorn.Config(self.app, log_level="error", timeout_graceful_shutdown=2, **tls)
-        self.server = uvicorn.Server(config)
+        self.server = PromptServer(config)
         self.thread = Thread(target=self.server.run, args=([listener],), daemon=True)
         self.thread.start()
 
     def stop(self):
-        eventually(lambda: self.server.started)
-        self.server.should_exit = True
+        self.server.stop()
         self.thread.join()
 
     def close(self):

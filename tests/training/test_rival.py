@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from taskbook.messages.training import WorseThanServing
 from taskbook.model.dataset import Dataset, Example
@@ -13,9 +14,17 @@ from taskbook.model.run_result import BundleRole
 from taskbook.training.pipeline import TrainingConfig
 from taskbook.training.rival import Rival
 from tests.support.models import SOIL_SPEC, dataset, trained
-from tests.support.samples import soil_rows, train_once, wavy_rows
+from tests.support.samples import soil_rows, wavy_rows
+from tests.support.sharing import equal_folds, train_once
 
 POOR = Recipe(recipe="kolmogorov", teacher="scan")
+
+
+@pytest.fixture(autouse=True)
+def shared_folds():
+    """A rival is fitted again on the folds that it was scored on."""
+    with equal_folds():
+        yield
 
 
 def rival_on(data):

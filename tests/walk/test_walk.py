@@ -16,6 +16,7 @@ OTHER_SEEDS = range(*map(int, os.environ.get("WALK_SEEDS", "0:0").split(":")))
 
 
 @pytest.mark.parametrize("seed", OTHER_SEEDS or ["usual"])
+@pytest.mark.long
 def test_whatever_people_do_no_record_is_out_of_sight_and_no_value_is_lost(site, engine, seed):
     walk = Walk(site, f"{engine} {USUAL_SEEDS[engine] if seed == 'usual' else seed}")
 

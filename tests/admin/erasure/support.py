@@ -3,7 +3,8 @@ from unittest import mock
 from taskbook.services.jobs.registry import Lane
 from taskbook.training import pipeline
 from tests.support import jobs
-from tests.support.samples import soil_rows, train_once
+from tests.support.samples import soil_rows
+from tests.support.sharing import train_once
 from tests.support.site import SOIL, new_record
 
 SUBJECT = "Zebedee Quill"

@@ -19,7 +19,8 @@ from tests.admin.erasure.support import SUBJECT, YIELD, do_training, enter, ente
 from tests.support import jobs
 from tests.support.erasing import erase, found_in, preview
 from tests.support.files import load
-from tests.support.samples import train_here, train_once
+from tests.support.samples import train_here
+from tests.support.sharing import train_once
 
 
 @pytest.fixture
