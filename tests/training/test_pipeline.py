@@ -6,13 +6,14 @@ import pytest
 from taskbook.messages import training as messages
 from taskbook.model.dataset import Dataset
 from taskbook.model.recipe import Recipe
-from taskbook.model.report import LearnerName
+from taskbook.model.report import ErrorPoint, LearnerName
 from taskbook.spec import Spec
 from taskbook.training import pipeline
 from taskbook.training.candidates import CHALLENGERS
 from taskbook.training.learners.base import Learner
 from taskbook.training.learners.ensemble import Ensemble
 from taskbook.training.pipeline import TrainingConfig
+from taskbook.training.tracking import Tracker
 from tests.support.models import KIND, PH, dataset, trained, wavy_result
 from tests.support.samples import soil_rows, wavy_rows
 from tests.support.site import SOIL
@@ -71,6 +72,16 @@ def test_progress_passes_through_each_stage_and_only_rises():
     shares = [progress.share_done for progress in heard]
     assert shares == sorted(shares)
     assert 0 < shares[-1] < 1
+
+
+def test_a_dropped_students_curve_goes_when_the_teachers_start_again():
+    heard = []
+    tracker = Tracker(lambda now: heard.append(len(now.points)))
+
+    for point in (None, ErrorPoint(0, 1, None), ErrorPoint(1, 0.5, None), None):
+        tracker.chart(point)
+
+    assert heard == [0, 1, 2, 0]
 
 
 @pytest.mark.parametrize(

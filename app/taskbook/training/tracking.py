@@ -61,6 +61,7 @@ class Tracker:
         """
         if point is None:
             self._progress.stage = messages.TeachersLearning()
+            self._progress.points = []  # Any so far are of a student that has been dropped.
         elif self._progress.stage == messages.TeachersLearning():
             self._progress.stage = messages.StudentLearning()
         # A diverged network's could not be stored.
