@@ -7,6 +7,9 @@ import pytest
 
 from taskbook.model.recipe import TIMED_RECIPES
 from taskbook.services.jobs.registry import Lane
+from taskbook.services.runs import overview
+from taskbook.training.learners import thorough
+from taskbook.web.charts.comparison import comparison
 from tests.support import jobs
 from tests.support.models import PH
 from tests.support.samples import soil_rows, train_here
@@ -64,6 +67,26 @@ def test_the_page_ignores_a_teacher_for_a_recipe_that_has_none(site, book):
     [run] = book.runs()
     assert run["recipe"]["recipe"] == "thorough"
     assert run["recipe"]["teacher"] == "quasi-newton"
+
+
+def test_a_thorough_run_says_if_it_had_time_only_for_the_default(site, book, monkeypatch):
+    monkeypatch.setattr(thorough, "LEAST_EFFORT", float("inf"))
+    book.fill(soil_rows(20))
+
+    train_here(book, recipe="thorough")
+
+    assert "too short for a thorough search" in site.visitor("admin").read("/books/soil/training")
+
+
+def test_compared_runs_are_named_in_a_legend_and_timed_by_the_processor(site, book):
+    book.fill(soil_rows(20))
+    train_here(book, **STEEPEST)
+
+    with site.db.read() as tx:
+        layout = comparison(overview.compare(tx, book.row(), None).chosen)["scores"]["layout"]
+
+    assert layout["showlegend"]
+    assert "Processor seconds" in str(layout["xaxis"])
 
 
 def test_the_page_times_every_recipe(site, book):

@@ -99,6 +99,7 @@ def test_the_thorough_recipe_scores_a_model_with_the_effort_that_made_it(
         learner.fit(dataset(soil_rows(20)))
 
     assert made == efforts
+    assert learner.lacked_time == (max(efforts) == 1)
 
 
 @pytest.mark.parametrize("n", [2, 4, 8, 13])

@@ -63,6 +63,8 @@ def say_the_rest(model: ModelDescription, left_out: Sequence[LeftOut]) -> None:
     """Tell the user of the time taken, the warnings, the outliers, and whether the model serves."""
     report = model.report
     say(f"It took {report.seconds:.1f} s, against an estimate of {report.estimate.seconds:.1f} s.")
+    if report.lacked_time:
+        say("The budget was too short for a thorough search, so it trained as the default does.")
     for warning in report.warnings + report.unlearnt:
         say(f"Warning: {warning}")
     for of_target in left_out:

@@ -188,6 +188,7 @@ class Report(BaseModel):
     to_follow: list[FollowUp] = []  # `learning` and `head_start` are None until they have followed.
     follow_up_failure: AnyMessage | None = None  # Why they never will.
     estimate: Timing
+    lacked_time: bool = False  # A thorough search whose budget allowed only the default.
     fit_seconds: float  # This and the next are processor time.
     scoring_seconds: float
     seconds: float  # The whole run by the clock, without what follows it.

@@ -201,6 +201,7 @@ def _report(
         cycle_seconds=cycle_seconds,
         curve=convergence.fit(cycles, [point.training for point in points]),
         estimate=estimate,
+        lacked_time=contest.network.lacked_time,
         fit_seconds=contest.fit_seconds,
         scoring_seconds=contest.scoring_seconds,
         seconds=0,

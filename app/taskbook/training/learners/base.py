@@ -72,6 +72,11 @@ class NetworkLearner(Learner):
     def estimate(self, sample: Dataset, fit_sizes: Sequence[int]) -> Timing:
         """Return how long fits on so many rows each will take in all, from a trial on `sample`."""
 
+    @property
+    def lacked_time(self) -> bool:
+        """True if it has had to fit as the default does, for want of time."""
+        return False
+
     def head_start(
         self, data: Dataset, points: Sequence[ErrorPoint], callback: Callback
     ) -> HeadStart | None:

@@ -29,6 +29,10 @@ class Thorough(NetworkLearner):
 
     standing = 2
 
+    @property
+    def lacked_time(self) -> bool:
+        return self._chosen is self.default
+
     def estimate(self, sample: Dataset, fit_sizes: Sequence[int]) -> Timing:
         plain = self.default.estimate(sample, fit_sizes).seconds
         return Timing(seconds=min(max(self.budget, plain), MOST_EFFORT * plain))

@@ -21,20 +21,15 @@ def comparison(runs: Sequence[FinishedRun]) -> dict[str, PlotlyPart]:
         curves.append(fig.line(name, seconds, errors, colour, dash))
         if finished.score:
             error = finished.score.by_learner[LearnerName.NETWORK]
-            scores.append(_labelled_dot(name, report.fit_seconds, error, colour))
+            scores.append(fig.dots(name, [report.fit_seconds], [error], colour, cliponaxis=False))
     return {
         "curves": fig.figure(
             curves, fig.axis("Seconds"), fig.axis("Error E", rangemode="tozero"), showlegend=True
         ),
         "scores": fig.figure(
             scores,
-            fig.axis("Seconds to fit", rangemode="tozero"),
+            fig.axis("Processor seconds to fit", rangemode="tozero"),
             fig.axis("Held-out error", rangemode="tozero"),
-            showlegend=False,
+            showlegend=True,  # Names beside the dots would overprint, as runs often score alike.
         ),
     }
-
-
-def _labelled_dot(name: str, x: float, y: float, colour: str) -> PlotlyPart:
-    label = {"mode": "markers+text", "text": [name], "textposition": "top center"}
-    return fig.dots(name, [x], [y], colour, cliponaxis=False) | label
