@@ -72,7 +72,9 @@ def _contents(data):
     times = data.time if data.split_rule.forward else days - days.min()
     arrays = [data.x, data.y, data.weight, data.scorable, data.group, times]
     arrays += [array for array in (data.scale, data.unscaled_y) if array is not None]
-    return [data.header.model_dump_json(), *(_digest(array.tobytes()) for array in arrays)]
+    # A target with no warp is learnt as one whose warp is "none".
+    header = [data.header.model_dump_json(exclude={"warps"}), *map(data.warp, data.heads)]
+    return [*header, *(_digest(array.tobytes()) for array in arrays)]
 
 
 def _stored(bundle):
