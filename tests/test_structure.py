@@ -10,7 +10,7 @@ from taskbook.spec.fields.base import KINDS
 
 ROOT = Path(__file__).parents[1]
 PRODUCT = ROOT / "app" / "taskbook"
-HOMES_OF_KINDS = (PRODUCT / "spec", PRODUCT / "web" / "static" / "fields")
+HOMES_OF_KINDS = (PRODUCT / "spec", PRODUCT / "forms", PRODUCT / "web" / "static" / "fields")
 
 TYPES = "|".join(kind.model_fields["type"].default for kind in KINDS)
 TARGET_CLASSES = "|".join(name for name in vars(targets) if re.fullmatch(r"\w+Target", name))

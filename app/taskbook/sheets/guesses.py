@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from taskbook.messages.sheets import Reason
 from taskbook.sheets import names, own_export, ranges, surveys
 from taskbook.sheets.clues import MOST_BANDS, ColumnClues
+from taskbook.sheets.limits import MAX_GUESSED_LEVELS
 from taskbook.sheets.reading import Reading
 from taskbook.sheets.surveys import SurveyTool
 from taskbook.sheets.table import SheetColumn, Table
-from taskbook.spec.fields.base import MAX_LEVELS
 from taskbook.spec.words import terms
 
 ONLY_ONE_IN_A_BOOK = ("subject", "reference")
@@ -126,7 +126,7 @@ def _is_free_text(column: Column) -> bool:
     if column.kind != "choice":
         return False
     are_names = clues.never_repeats() and clues.filled_rows >= ROWS_TO_TELL_NAMES
-    return len(clues.texts) > MAX_LEVELS or clues.holds_prose() or are_names
+    return len(clues.texts) > MAX_GUESSED_LEVELS or clues.holds_prose() or are_names
 
 
 def _is_prose(column: Column, reason: Reason | None) -> bool:
@@ -134,7 +134,7 @@ def _is_prose(column: Column, reason: Reason | None) -> bool:
     if column.kind != "choice":
         return False
     texts = column.clues.texts
-    if reason == "free_text" or len(texts) > MAX_LEVELS:
+    if reason == "free_text" or len(texts) > MAX_GUESSED_LEVELS:
         return True
     # Short remarks, or those without spaces, can pass for levels.
     seldom_repeat = len(texts) * ROWS_OF_A_REMARK > column.clues.filled_rows >= ROWS_TO_TELL_NAMES

@@ -10,9 +10,10 @@ from taskbook.sheets import levels, names, numbers, ranges
 from taskbook.sheets.gaps import MARKS
 from taskbook.sheets.reading import Reading
 from taskbook.spec import EncodableField, Field, Target, scales
-from taskbook.spec.fields.base import KINDS, MAX_LEVELS
+from taskbook.spec.fields.base import KINDS
 from taskbook.spec.fields.choice import Choice
 from taskbook.spec.fields.number import Number, roomy_range
+from taskbook.spec.levels import MAX_LEVELS
 from taskbook.spec.series import Series
 from taskbook.spec.targets import TARGET_KINDS
 from taskbook.spec.text import folded, single_spaced

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from taskbook.sheets.limits import MAX_GUESSED_LEVELS
 from taskbook.sheets.names import words
 from taskbook.sheets.table import SheetColumn
-from taskbook.spec.fields.base import MAX_LEVELS
 
 PRICE = re.compile(
     r"\b(prices?|costs?|fees?|msrp|rrp|цена|стоимость|prix|\w*preis|kosten|precio|preço|prezzo"
@@ -21,4 +21,6 @@ def column_of_names(targets: Iterable[str], notes: Iterable[SheetColumn]) -> str
     """Return the free text to read as levels, so that a price with no parameter can make a book."""
     if not any(map(is_named_like_a_price, targets)):
         return None
-    return next((column.name for column in notes if len(column.distinct) <= MAX_LEVELS), None)
+    return next(
+        (column.name for column in notes if len(column.distinct) <= MAX_GUESSED_LEVELS), None
+    )

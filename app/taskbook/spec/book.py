@@ -4,25 +4,27 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import pydantic
 from pydantic import field_validator, model_validator
 
 from taskbook.errors import InvalidValues, Problem, printable
 from taskbook.spec.columns import ModelColumn, is_filler
-from taskbook.spec.declaration import Declaration
+from taskbook.spec.declaration import OPTIONAL, Declaration
 from taskbook.spec.fields import AnyEncodableField, AnyField
 from taskbook.spec.fields.base import BadValue, EncodableField, Field
 from taskbook.spec.fields.date import Date
 from taskbook.spec.fields.reference import Reference
 from taskbook.spec.fields.subject import Subject
+from taskbook.spec.logic import Group
+from taskbook.spec.outline import Branch, outline
 from taskbook.spec.targets import AnyTarget, NumberTarget, Target
 from taskbook.spec.text import Name
 
 MAX_PARAMETERS = 200
 MAX_TARGETS = 20
-MAX_CONTEXT = 100
+MAX_CONTEXT = 2000
 
 # A record's values by key. An absent key is a gap.
 Values = dict[str, Any]
@@ -42,12 +44,27 @@ class Spec(Declaration):
     The form shows the parameters and then the context, unless `order` lists their keys otherwise.
     """
 
-    parameters: list[AnyEncodableField] = pydantic.Field(min_length=1, max_length=MAX_PARAMETERS)
+    parameters: list[AnyEncodableField] = pydantic.Field(max_length=MAX_PARAMETERS)
     targets: list[AnyTarget] = pydantic.Field(min_length=1, max_length=MAX_TARGETS)
     context: list[AnyField] = pydantic.Field(default=[], max_length=MAX_CONTEXT)
     order: list[Name] = pydantic.Field(
         default=[], max_length=MAX_PARAMETERS + MAX_CONTEXT, exclude_if=lambda keys: not keys
     )
+    groups: Annotated[list[Group], OPTIONAL] = []
+    # The rows of each list that expressions read, by its name. Longer ones are attachments.
+    lists: Annotated[dict[Name, list[dict[str, str]]], OPTIONAL] = {}
+    # The SHA-256 of each file that the form names, or "" while that is missing.
+    attachments: Annotated[dict[Name, str], OPTIONAL] = {}
+
+    @cached_property
+    def outline(self) -> list[Branch]:
+        """The form as a tree."""
+        return outline(self.entered.values(), {group.key: group for group in self.groups})
+
+    @cached_property
+    def branches(self) -> dict[str, Branch]:
+        """Every group and field of the form by key, with those inside repeats."""
+        return {branch.item.key: branch for top in self.outline for branch in top.walk()}
 
     @cached_property
     def entered(self) -> dict[str, Field]:

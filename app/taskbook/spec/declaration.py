@@ -5,6 +5,9 @@ from pydantic import BaseModel, ConfigDict
 
 from taskbook.spec.text import MAX_LANGUAGES, Language, Line, Name
 
+# For an attribute that is left out of the JSON while it is empty.
+OPTIONAL = pydantic.Field(exclude_if=lambda value: not value)
+
 
 class Declaration(BaseModel):
     """Immutable, so that requests can share it. An unknown name is refused, as it is a typo."""

@@ -52,6 +52,7 @@ Name = Annotated[
 Paragraph = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=5000), AfterValidator(_check_storable)
 ]
+Expression = Paragraph
 Language = Annotated[str, AfterValidator(_check_language)]
 
 # A text's translations, by language. Where there are none, the attribute is not written.

@@ -5,6 +5,7 @@ from taskbook.tables.answers import Bookmark, HeldPhoto, LoggedAnswer, Media, Qu
 from taskbook.tables.base import Base
 from taskbook.tables.books import Book, DisplacedDevice, Member, SpecVersion, Terminal
 from taskbook.tables.events import Alert, AuditEvent, BookChanges, Webhook
+from taskbook.tables.forms import FormFile, RecordFile, StoredXForm
 from taskbook.tables.imports import (
     CellConflict,
     Contents,
@@ -76,6 +77,7 @@ __all__ = [
     "ErasedRow",
     "Erasure",
     "ExpertWeights",
+    "FormFile",
     "HeldPhoto",
     "Import",
     "ImportStatus",
@@ -93,6 +95,7 @@ __all__ = [
     "Question",
     "QueuePart",
     "Record",
+    "RecordFile",
     "RecordStatus",
     "Remark",
     "Revision",
@@ -109,6 +112,7 @@ __all__ = [
     "StoredDataset",
     "StoredPhoto",
     "StoredSnapshot",
+    "StoredXForm",
     "TakenCorrection",
     "Terminal",
     "Token",

@@ -29,3 +29,5 @@ if TYPE_CHECKING:
 else:
     AnyField = one_of(KINDS)
     AnyEncodableField = one_of(kind for kind in KINDS if issubclass(kind, EncodableField))
+    for kind in KINDS:  # A repeat has fields of every kind.
+        kind.model_rebuild()

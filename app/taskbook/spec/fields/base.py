@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 import pydantic
@@ -14,10 +14,11 @@ from taskbook.errors import printable
 from taskbook.methods.arrays import Floats
 from taskbook.spec.cells import CellReader, CellValues
 from taskbook.spec.columns import CategoricalColumn, ModelColumn
-from taskbook.spec.declaration import Declaration, Titled
-from taskbook.spec.text import UNSTORABLE, Line, Lines, Name, Paragraph, Paragraphs
+from taskbook.spec.declaration import OPTIONAL, Declaration
+from taskbook.spec.levels import MAX_LEVELS
+from taskbook.spec.logic import FormItem, Trigger
+from taskbook.spec.text import UNSTORABLE, Expression, Line, Lines, Name, Paragraph, Paragraphs
 
-MAX_LEVELS = 500
 SHOWN_IN_TABLE = 60
 
 SqlType = Literal["text", "number", "boolean"]
@@ -48,7 +49,7 @@ class Control:
     takes_a_number: bool = False  # The page then asks about an unclear one before it is sent.
 
 
-class Field(Titled, ABC):
+class Field(FormItem, ABC):
     """One thing that a book asks about a case. A kind must define only `type` and `check`.
 
     As with `titles`, the plural of a text's name holds its translations.
@@ -63,12 +64,38 @@ class Field(Titled, ABC):
     carry_over: bool = False
     shown_if: Condition | None = None
 
+    # Logic, as `spec/logic.py` describes it.
+    constraint: Annotated[Expression, OPTIONAL] = ""  # In it, "." is the field's own value.
+    constraint_message: Annotated[Paragraph, OPTIONAL] = ""
+    constraint_messages: Paragraphs = {}
+    required_if: Annotated[Expression, OPTIONAL] = ""
+    required_message: Annotated[Paragraph, OPTIONAL] = ""
+    required_messages: Paragraphs = {}
+    calculation: Annotated[Expression, OPTIONAL] = ""  # Its value, which nobody then enters.
+    default: Annotated[Expression, OPTIONAL] = ""  # Worked out once, for a new record or row.
+    triggers: Annotated[list[Trigger], OPTIONAL] = []
+    # What the device fills in by itself.
+    automatic: Annotated[
+        Literal["", "start", "end", "today", "device", "user", "place"], OPTIONAL
+    ] = ""
+    read_only: Annotated[bool, OPTIONAL] = False
+    hidden: Annotated[bool, OPTIONAL] = False  # It has a value, but the form does not show it.
+    appearance: Annotated[Line, OPTIONAL] = ""  # As an XLSForm has it.
+    picture: Annotated[Line, OPTIONAL] = ""  # The attachment that is shown with it.
+    fact_for: Annotated[Line, OPTIONAL] = ""  # The target of which its value is a fact.
+
     # The type of its column in the book's SQL view, by which the table also sorts and filters.
     sql_type: ClassVar[SqlType] = "text"
     # True if a stored value is the digest of a file that is kept beside the record.
     names_a_file: ClassVar[bool] = False
     # False if the table of records is better off without a column for it.
     fits_the_table: ClassVar[bool] = True
+    holds_a_value: ClassVar[bool] = True
+
+    @property
+    def inner_fields(self) -> "Sequence[Field]":
+        """The fields of each row, if its value is a list of rows."""
+        return ()
 
     # Checking
 
@@ -121,11 +148,27 @@ class Field(Titled, ABC):
         """Return the value of `sql_type` that the table's filter compares the column with."""
         return text
 
+    # ODK
+
+    def to_xml(self, value: Any) -> str:
+        """Return a stored value as a submission has it, and as expressions see it."""
+        return self.as_typed(value)
+
+    def from_xml(self, text: str) -> Any:
+        """Return what such text stands for, still to be checked. The text is not empty."""
+        return self.parse(text)
+
     # Display
 
     @property
     def translations(self) -> list[dict[str, str]]:
-        return [*super().translations, self.helps, self.sections]
+        return [
+            *super().translations,
+            self.helps,
+            self.sections,
+            self.constraint_messages,
+            self.required_messages,
+        ]
 
     def show(self, value: Any) -> str:
         """Return a stored value in words."""

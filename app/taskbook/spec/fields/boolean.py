@@ -32,6 +32,9 @@ class YesNo(LevelsField):
     def as_typed(self, value: bool) -> str:
         return "true" if value else "false"
 
+    def to_xml(self, value: bool) -> str:
+        return "yes" if value else "no"
+
     def describe(self) -> str:
         return "yes or no"
 

@@ -4,40 +4,33 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal, Self, cast
 
-import pydantic
 from pydantic import model_validator
 
 from taskbook.errors import printable
 from taskbook.spec import scales
 from taskbook.spec.cells import CellReader, CellValues
-from taskbook.spec.declaration import Titled
-from taskbook.spec.fields.base import MAX_LEVELS, BadValue, LevelsField, kind
-
-
-class Level(Titled):
-    @model_validator(mode="before")
-    @classmethod
-    def _from_key_alone(cls, data: Any) -> Any:
-        return {"key": data} if isinstance(data, str) else data
+from taskbook.spec.fields.base import BadValue, LevelsField, kind
+from taskbook.spec.levels import Listed
 
 
 @kind
-class Choice(LevelsField):
+class Choice(Listed, LevelsField):
     """A value is the key of one of `levels`. If they are `ordered`, the first is the least."""
 
     type: Literal["choice"] = "choice"
-    levels: list[Level] = pydantic.Field(min_length=1, max_length=MAX_LEVELS)
     ordered: bool = False
 
     @model_validator(mode="after")
     def _levels_differ(self) -> Self:
+        if not (self.levels or self.source):
+            raise ValueError(f'"{self.name}" needs at least one level')
         if len(self.options) < len(self.levels):
             raise ValueError(f'"{self.name}" has the same level twice')
         return self
 
     @cached_property
     def options(self) -> dict[Any, str]:
-        return {level.key: level.name for level in self.levels}
+        return self.titles_by_key
 
     @property
     def is_ordered(self) -> bool:
@@ -52,7 +45,7 @@ class Choice(LevelsField):
         if isinstance(value, int | float) and not isinstance(value, bool):
             spellings = (str(value), str(value).removesuffix(".0"), f"{value}.0")
             value = next((text for text in spellings if text in self.options), value)
-        if not isinstance(value, str) or value not in self.options:
+        if not isinstance(value, str) or (self.levels and value not in self.options):
             known = printable(", ".join(self.options))
             raise BadValue("not_level", f'"{printable(str(value))}" is not one of: {known}.')
         return value

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from taskbook.methods.arrays import Floats
 from taskbook.spec import days
 from taskbook.spec.cells import CellReader, CellValues
 from taskbook.spec.columns import CycleColumn, DayColumn, ModelColumn
+from taskbook.spec.declaration import OPTIONAL
 from taskbook.spec.fields.base import BadValue, Control, EncodableField, kind
 
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9:.+Z-]{5,21})?")
@@ -24,6 +25,7 @@ class Date(EncodableField):
     """An ISO date, which may carry a time. A model reads its day, season and weekday."""
 
     type: Literal["date"] = "date"
+    with_time: Annotated[bool, OPTIONAL] = False  # Whether the form asks for the time too.
 
     def check(self, value: object) -> str:
         if isinstance(value, str) and ISO_DATE.fullmatch(value):

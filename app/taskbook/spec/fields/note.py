@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from taskbook.methods.arrays import Floats
 from taskbook.spec import words
 from taskbook.spec.columns import ModelColumn, WordColumn
+from taskbook.spec.declaration import OPTIONAL
 from taskbook.spec.fields.base import Control, EncodableField, TextField, kind
 
 
@@ -17,6 +18,7 @@ class Note(EncodableField, TextField):
     """Free text. A model reads the hashes of its words."""
 
     type: Literal["note"] = "note"
+    one_line: Annotated[bool, OPTIONAL] = False  # Whether the form gives it only a small box.
 
     longest = 5000
 

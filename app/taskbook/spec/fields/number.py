@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pydantic
@@ -14,6 +14,7 @@ from taskbook.errors import printable
 from taskbook.methods.arrays import Floats
 from taskbook.spec.cells import CellReader, CellValues
 from taskbook.spec.columns import ModelColumn, NumericColumn
+from taskbook.spec.declaration import OPTIONAL
 from taskbook.spec.fields.base import BadValue, Control, EncodableField, kind
 from taskbook.spec.numbers import Bound, plain
 from taskbook.spec.text import Line, Lines
@@ -30,8 +31,9 @@ class Number(EncodableField):
     """
 
     type: Literal["number"] = "number"
-    min: Bound
-    max: Bound
+    min: Bound = -LARGEST
+    max: Bound = LARGEST
+    whole: Annotated[bool, OPTIONAL] = False
     usual_min: Bound | None = None
     usual_max: Bound | None = None
     unit: Line = ""
@@ -86,6 +88,12 @@ class Number(EncodableField):
 
     def as_typed(self, value: float) -> str:
         return plain(value)
+
+    def from_xml(self, text: str) -> Any:
+        try:
+            return float(text)
+        except ValueError:
+            return text
 
     def parse_filter(self, text: str) -> float:
         return self.check_asked(self.parse(text))

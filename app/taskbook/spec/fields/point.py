@@ -12,21 +12,22 @@ DEGREES = r"(-?[0-9]+(?:\.[0-9]+)?(?:e-[0-9]+)?)"
 TYPED_POINT = re.compile(f"{DEGREES}[,; ] *{DEGREES}")
 # "55,75" is more likely one number with a decimal comma than two in whole degrees.
 ONE_NUMBER = re.compile("-?[0-9]+,[0-9]+")
+LIMITS = (90, 180, 1e9, 1e9)
 
 
 @kind
 class Point(Field):
-    """A place, as [latitude, longitude] in degrees."""
+    """As [latitude, longitude] in degrees, and then any altitude and accuracy in metres."""
 
     type: Literal["point"] = "point"
 
     fits_the_table = False
 
     def check(self, value: object) -> list[float]:
-        match value:
-            case [int() | float() as latitude, int() | float() as longitude]:
-                if abs(latitude) <= 90 and abs(longitude) <= 180:
-                    return [float(latitude), float(longitude)]
+        if isinstance(value, list | tuple) and 2 <= len(value) <= len(LIMITS):
+            parts = zip(value, LIMITS, strict=False)
+            if all(isinstance(part, int | float) and abs(part) <= limit for part, limit in parts):
+                return list(map(float, value))
         raise BadValue("not_point", "This is not a place such as 52.52, 13.40.")
 
     def parse(self, text: str) -> Any:
@@ -37,6 +38,15 @@ class Point(Field):
 
     def show(self, value: list[float]) -> str:
         return ", ".join(map(plain, value))
+
+    def to_xml(self, value: list[float]) -> str:
+        return " ".join(map(plain, value))
+
+    def from_xml(self, text: str) -> Any:
+        try:
+            return list(map(float, text.split()))
+        except ValueError:
+            return text
 
     def read_cells(self, cells: CellReader) -> CellValues:
         return cells.places(self.parse)
