@@ -1,11 +1,24 @@
 """The lists and pictures that a book's form is given with."""
 
 import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlalchemy.orm import Session
 
 from taskbook import db
+from taskbook.errors import Refusal
+from taskbook.forms import lists
+from taskbook.spec import Spec
 from taskbook.tables import Book, FormFile
+
+LISTS_IN_MEMORY = 32
+
+
+@dataclass
+class _Remembered:
+    rows: list[lists.Row] | None = None
 
 
 def store(tx: Session, book: Book, data: bytes) -> str:
@@ -19,3 +32,27 @@ def store(tx: Session, book: Book, data: bytes) -> str:
 def read(tx: Session, book: Book, digest: str) -> bytes | None:
     stored = tx.get(FormFile, (book.id, digest))
     return stored.data if stored else None
+
+
+def lists_of(tx: Session, book: Book, spec: Spec) -> dict[str, list[lists.Row]]:
+    """Return the rows of each list that a version's expressions can read, by its name.
+
+    One that is missing or unreadable is left out. The rows are shared, and must not be changed.
+    """
+    attached = {}
+    for name, digest in spec.attachments.items():
+        if not (digest and lists.is_list(name)):
+            continue
+        remembered = _remembered(name, digest)
+        if remembered.rows is None and (data := read(tx, book, digest)) is not None:
+            with suppress(Refusal):
+                remembered.rows = lists.rows(name, data)
+        if remembered.rows is not None:
+            attached[lists.stem(name)] = remembered.rows
+    return attached | spec.lists
+
+
+@lru_cache(LISTS_IN_MEMORY)
+def _remembered(name: str, digest: str) -> _Remembered:
+    """Return the place for a file's rows, so that it is read once and not for every record."""
+    return _Remembered()
