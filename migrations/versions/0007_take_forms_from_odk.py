@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects.postgresql import JSONB
 
 revision = "0007"
 down_revision = "0006"
@@ -12,6 +13,7 @@ TIME = sa.DateTime(timezone=True)
 
 def upgrade() -> None:
     _keep_forms()
+    _keep_subjects()
 
 
 def _keep_forms() -> None:
@@ -43,3 +45,52 @@ def _keep_forms() -> None:
         ),
         sa.PrimaryKeyConstraint("record_id", "name", name="pk_record_files"),
     )
+
+
+def _keep_subjects() -> None:
+    document = sa.JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
+
+    def create(table: str, key: list[str], *columns: sa.schema.SchemaItem) -> None:
+        op.create_table(
+            table,
+            sa.Column("book_id", SERIAL, nullable=False),
+            *columns,
+            sa.ForeignKeyConstraint(["book_id"], ["books.id"], f"fk_{table}_book_id"),
+            sa.PrimaryKeyConstraint(*key, name=f"pk_{table}"),
+        )
+
+    create(
+        "registers",
+        ["book_id"],
+        sa.Column("sharing", document, nullable=False),
+        sa.Column("salt", sa.Text(), nullable=False),
+        sa.Column("unmarked_erasures", SERIAL, nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("serial", SERIAL, nullable=False),
+        sa.Column("shared_count", SERIAL),
+        sa.Column("shared_version", SERIAL),
+        sa.Column("shared_at", TIME),
+    )
+    create(
+        "subjects",
+        ["id"],
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folded_name", sa.Text(), nullable=False),
+        sa.Column("display_name", sa.Text(), nullable=False),
+        sa.Column("document", document, nullable=False),
+        sa.Column("listing", sa.String(16), nullable=False),
+        sa.Column("merged_into", sa.Text()),
+        sa.UniqueConstraint("book_id", "folded_name", name="uq_subjects_book_id_folded_name"),
+    )
+    create(
+        "shared_subjects",
+        ["id"],
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("subject_id", SERIAL, nullable=False),
+        sa.Column("serial", SERIAL, nullable=False),
+        sa.Column("entry", document, nullable=False),
+    )
+    op.create_index("ix_shared_subjects_book_id_serial", "shared_subjects", ["book_id", "serial"])
+    create("subject_lists", ["book_id"], sa.Column("data", sa.LargeBinary(), nullable=False))
+    create("erased_subjects", ["book_id", "digest"], sa.Column("digest", sa.Text(), nullable=False))
