@@ -13,6 +13,7 @@ TIME = sa.DateTime(timezone=True)
 
 def upgrade() -> None:
     _keep_forms()
+    _keep_sent_forms()
     _keep_subjects()
 
 
@@ -94,3 +95,46 @@ def _keep_subjects() -> None:
     op.create_index("ix_shared_subjects_book_id_serial", "shared_subjects", ["book_id", "serial"])
     create("subject_lists", ["book_id"], sa.Column("data", sa.LargeBinary(), nullable=False))
     create("erased_subjects", ["book_id", "digest"], sa.Column("digest", sa.Text(), nullable=False))
+
+
+def _keep_sent_forms() -> None:
+    op.create_table(
+        "sent_forms",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("record_id", SERIAL, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("instance", sa.Uuid(), nullable=False),
+        sa.Column("xml", sa.LargeBinary(), nullable=True),
+        sa.Column("version", SERIAL, nullable=False),
+        sa.Column("revision", SERIAL, nullable=True),
+        sa.Column("conflicted", sa.Boolean(), nullable=False),
+        sa.Column("photos", sa.JSON().with_variant(JSONB(), "postgresql"), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["record_id"], ["records.id"], "fk_sent_forms_record_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_sent_forms"),
+        sa.UniqueConstraint("record_id", "digest", name="uq_sent_forms_record_id_digest"),
+    )
+    op.create_table(
+        "form_edits",
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("instance", sa.Uuid(), nullable=False),
+        sa.Column("record_uuid", sa.Uuid(), nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], "fk_form_edits_book_id"),
+        sa.PrimaryKeyConstraint("book_id", "instance", name="pk_form_edits"),
+    )
+    op.create_table(
+        "flags",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("record_id", SERIAL, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("values_left", SERIAL, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["record_id"], ["records.id"], "fk_flags_record_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_flags"),
+    )
+    op.create_index("ix_flags_record_id", "flags", ["record_id"])

@@ -63,6 +63,7 @@ from taskbook.tables.subjects import (
     SharedSubject,
     SubjectList,
 )
+from taskbook.tables.submissions import Flag, FormEdit, SentForm
 
 __all__ = [
     "Alert",
@@ -86,6 +87,8 @@ __all__ = [
     "ErasedSubject",
     "Erasure",
     "ExpertWeights",
+    "Flag",
+    "FormEdit",
     "FormFile",
     "HeldPhoto",
     "Import",
@@ -115,6 +118,7 @@ __all__ = [
     "Run",
     "RunStatus",
     "SendBack",
+    "SentForm",
     "SharedSubject",
     "ShownAnswer",
     "SignIn",

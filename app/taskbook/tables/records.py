@@ -31,6 +31,7 @@ class RecordStatus(StrEnum):
     STAGED = "staged"  # Part of an import that has not finished: nobody sees it.
     ACTIVE = "active"
     EXCLUDED = "excluded"  # In the book, but kept out of training.
+    FLAGGED = "flagged"  # Likewise, until an admin has dealt with the checks that it failed.
     WITHDRAWN = "withdrawn"  # A tombstone, so that a late retry cannot revive it.
 
 

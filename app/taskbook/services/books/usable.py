@@ -19,7 +19,7 @@ from taskbook.spec import Spec
 from taskbook.tables import Book, Question, Record, RecordStatus, Revision, Source, Verdict
 
 # The statuses of the records that are in a book, as its users see it.
-SHOWN = (RecordStatus.ACTIVE, RecordStatus.EXCLUDED)
+SHOWN = (RecordStatus.ACTIVE, RecordStatus.EXCLUDED, RecordStatus.FLAGGED)
 # True for a record that is not settled. SQLite uses its index only if it is spelt just so.
 OPEN = Record.settled == literal_column("false")
 IS_QUESTION = exists().where(Question.record_id == Record.id, Question.withdrawn_at.is_(None))
