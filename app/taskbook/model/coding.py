@@ -27,7 +27,8 @@ class CodedCondition(NamedTuple):
 def matrix(fields: Sequence[EncodableField], rows: Iterable[Mapping[str, Any]]) -> Floats:
     """Return the codes of the rows' values, as (rows, the fields' model columns)."""
     listed = list(rows)
-    return np.hstack([field.to_columns([row.get(field.key) for row in listed]) for field in fields])
+    codes = [field.to_columns([row.get(field.key) for row in listed]) for field in fields]
+    return np.hstack(codes) if codes else np.empty((len(listed), 0))
 
 
 def cases(spec: Spec, rows: Iterable[Mapping[str, Any]]) -> Floats:

@@ -10,6 +10,7 @@ import pydantic
 from pydantic import field_validator, model_validator
 
 from taskbook.errors import InvalidValues, Problem, printable
+from taskbook.spec import fact_fields
 from taskbook.spec.columns import ModelColumn, is_filler
 from taskbook.spec.declaration import OPTIONAL, Declaration
 from taskbook.spec.fields import AnyEncodableField, AnyField
@@ -137,6 +138,11 @@ class Spec(Declaration):
         """The photos of the form, whether parameters or context, in its order."""
         return [field for field in self.entered.values() if field.names_a_file]
 
+    @cached_property
+    def fact_targets(self) -> dict[str, str]:
+        """The key of the target of which a field's value is a fact, by that field's key."""
+        return {field.key: field.fact_for for field in self.context if field.fact_for}
+
     def target(self, key: str) -> Target | None:
         return next((target for target in self.targets if target.key == key), None)
 
@@ -200,6 +206,11 @@ class Spec(Declaration):
                 raise ValueError(f'The target "{target.name}" needs at least two levels')
             if target.shown_if:
                 raise ValueError(f'The target "{target.name}" cannot depend on a parameter')
+        return self
+
+    @model_validator(mode="after")
+    def _answers_fit_their_targets(self) -> Self:
+        fact_fields.check(self.parameters, self.context, self.targets)
         return self
 
     @model_validator(mode="after")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from taskbook.spec.columns import ModelColumn
 from taskbook.spec.fields import one_of
-from taskbook.spec.fields.base import EncodableField, LevelsField
+from taskbook.spec.fields.base import EncodableField, Field, LevelsField
 from taskbook.spec.fields.boolean import YesNo
 from taskbook.spec.fields.choice import Choice
 from taskbook.spec.fields.number import Number
@@ -41,6 +41,10 @@ class Target(EncodableField):
     def agree(self, first: Any, second: Any, tolerance: float) -> bool:
         """Return True if two values count as the same verdict."""
 
+    @abstractmethod
+    def takes_every_value_of(self, field: Field) -> bool:
+        """Return True if whatever the field accepts can be a fact on this target."""
+
 
 class NumberTarget(Number, Target):
     """A target that is a number. A model answers with a value and an interval."""
@@ -59,6 +63,11 @@ class NumberTarget(Number, Target):
     def agree(self, first: float, second: float, tolerance: float) -> bool:
         return abs(first - second) <= tolerance
 
+    def takes_every_value_of(self, field: Field) -> bool:
+        if not isinstance(field, Number) or (self.whole and not field.whole):
+            return False
+        return self.min <= field.min and field.max <= self.max
+
 
 class LevelsTarget(LevelsField, Target):
     """A target that is one of its `options`. A model answers with the probability of each."""
@@ -75,6 +84,10 @@ class LevelsTarget(LevelsField, Target):
 
     def agree(self, first: Any, second: Any, tolerance: float) -> bool:
         return bool(first == second)
+
+    def takes_every_value_of(self, field: Field) -> bool:
+        has_its_levels = bool(field.options) and field.options.keys() <= self.options.keys()
+        return field.type == self.type and has_its_levels
 
 
 class ChoiceTarget(Choice, LevelsTarget):

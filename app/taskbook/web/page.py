@@ -5,7 +5,8 @@ A route names who may open it by the type of its `page` argument, from the foot 
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from functools import wraps
+from typing import Annotated, Any, ParamSpec
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
@@ -25,6 +26,8 @@ from taskbook.web.session import BrowserSession
 
 MAX_FORM_FILES = 100
 MAX_FORM_BOXES = 2000
+
+Arguments = ParamSpec("Arguments")
 
 
 class Page:
@@ -116,6 +119,20 @@ class Page:
         if self.is_server_admin:
             return navigation.server_menu(path, self.url_for)
         return navigation.Menu()
+
+
+def needs_inputs(route: Callable[Arguments, Response]) -> Callable[Arguments, Response]:
+    """Make the page of a model, or of what one reads, say so if the book has no inputs yet."""
+
+    @wraps(route)
+    def run_or_explain(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Response:
+        page = kwargs["page"]
+        assert isinstance(page, Page)
+        if page.book.spec.parameters:
+            return route(*args, **kwargs)
+        return page.render("books/no_inputs.html", 200 if page.request.method == "GET" else 409)
+
+    return run_or_explain
 
 
 def _anyone(request: Request, db: Db) -> Page:

@@ -40,6 +40,7 @@ def send(tx: Session, visit: Visit, typed: Mapping[str, str], words: NewRemark) 
     """
     user = visit.user
     book = visit.book
+    usable.require_inputs(book.spec)
     values = applicable(book.spec, check_case(book.spec, parse_typed(book.spec.parameters, typed)))
     db.lock(tx, f"questions {user.id}")
     # One page can send several cases, as its boxes are changed.

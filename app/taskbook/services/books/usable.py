@@ -14,6 +14,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from taskbook.errors import WrongState
 from taskbook.methods import accumulation
 from taskbook.spec import Spec
 from taskbook.tables import Book, Question, Record, RecordStatus, Revision, Source, Verdict
@@ -37,7 +38,23 @@ class Milestones:
 
     @classmethod
     def of(cls, spec: Spec) -> Self:
+        """Return the spec's milestones, or refuse if it has no inputs."""
+        require_inputs(spec)
         return cls(spec.n, accumulation.k_kolmogorov(spec.n), accumulation.k_dense(spec.n))
+
+    @classmethod
+    def if_any(cls, spec: Spec) -> Self | None:
+        """Like `of`, but return None for a spec with no inputs."""
+        return cls.of(spec) if spec.parameters else None
+
+
+def require_inputs(spec: Spec) -> None:
+    """Refuse what takes a model, in a book that has nothing yet for one to read."""
+    if not spec.parameters:
+        raise WrongState(
+            "This book has no inputs yet, so it collects records and trains no model. "
+            "An admin must pick its inputs under Design, by making some fields parameters."
+        )
 
 
 def in_book(book: Book) -> ColumnElement[bool]:

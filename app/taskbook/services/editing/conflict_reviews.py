@@ -11,6 +11,7 @@ from taskbook.messages.audit import Action
 from taskbook.services.editing import corrections, merging, revising
 from taskbook.services.editing.revising import Update
 from taskbook.services.events import audit
+from taskbook.services.labels import entered_facts
 from taskbook.services.records import photos, writer
 from taskbook.services.records.receipts import Checker, Entry
 from taskbook.services.records.writer import RecordRow
@@ -90,3 +91,4 @@ def _create_twin(tx: Session, book: Book, record: Record, conflict: Conflict) ->
         photos=photos.named_in(tx, record, checked.values),
     )
     writer.create(tx, [twin])
+    entered_facts.catch_up(tx, book, Record.uuid == twin.uuid)

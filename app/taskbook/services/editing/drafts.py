@@ -16,8 +16,8 @@ from taskbook.services.books import books, usable, views
 from taskbook.services.books.usable import Milestones
 from taskbook.services.events import audit
 from taskbook.services.events.audit import Actor
-from taskbook.services.labels import verdicts, waiting
-from taskbook.services.runs import serving
+from taskbook.services.labels import entered_facts, verdicts, waiting
+from taskbook.services.runs import runs, serving
 from taskbook.spec import Spec, Target, changes
 from taskbook.tables import Book, Label, Record, SpecVersion
 
@@ -34,8 +34,8 @@ class ModelEffect(StrEnum):
 class Effects:
     """What publishing a draft would do, and the `obstacles` that forbid it."""
 
-    before: Milestones
-    after: Milestones
+    before: Milestones | None
+    after: Milestones | None
     records: int
     on_records: list[str]
     on_model: ModelEffect
@@ -56,8 +56,8 @@ def save(tx: Session, actor: Actor, book: Book, draft: Spec | None) -> None:
 def effects(tx: Session, book: Book, draft: Spec) -> Effects:
     """Return what publishing the draft would do, and change nothing."""
     return Effects(
-        before=Milestones.of(book.spec),
-        after=Milestones.of(draft),
+        before=Milestones.if_any(book.spec),
+        after=Milestones.if_any(draft),
         records=usable.count_records(tx, book),
         on_records=[*changes.described(book.spec, draft), *costs.lost_in(book, draft)],
         on_model=_effect_on_model(tx, book, draft),
@@ -88,6 +88,7 @@ def add_version(tx: Session, actor: Actor, book: Book, draft: Spec) -> None:
     if obstacles := _obstacles(tx, book, draft):
         raise WrongState(" ".join(["Nothing was published.", *obstacles]))
     targets_change = _target_keys(draft) != _target_keys(book.spec)
+    gives_new_facts = _fact_givers(draft) and _fact_givers(draft) != _fact_givers(book.spec)
     book.version += 1
     book.spec = draft
     tx.add(SpecVersion(book_id=book.id, version=book.version, spec=draft))
@@ -95,12 +96,19 @@ def add_version(tx: Session, actor: Actor, book: Book, draft: Spec) -> None:
     if targets_change:
         waiting.lock(tx, book)
         verdicts.mark_settled(tx, book, Record.book_id == book.id)
+    if gives_new_facts:
+        waiting.lock(tx, book)
+        entered_facts.catch_up(tx, book)
     audit.log(tx, actor, Action.VERSION_PUBLISHED, book.id, version=book.version)
     costs.drop_retired(tx, actor, book)
 
 
 def _target_keys(spec: Spec) -> set[str]:
     return {target.key for target in spec.targets}
+
+
+def _fact_givers(spec: Spec) -> dict[str, Target | None]:
+    return {key: spec.target(target_key) for key, target_key in spec.fact_targets.items()}
 
 
 def _effect_on_model(tx: Session, book: Book, draft: Spec) -> ModelEffect:
@@ -115,6 +123,8 @@ def _obstacles(tx: Session, book: Book, draft: Spec) -> list[str]:
     """Return the reasons that the draft cannot be published, as a refusal gives them."""
     whole = books.whole_spec(tx, book)
     obstacles = list(changes.forbidden(whole, draft))
+    if not draft.parameters and (serving.run_id(tx, book) or runs.under_way(tx, book)):
+        obstacles.append("The book has a model, or is training one, so it must keep a parameter.")
     for target in draft.targets:
         old = whole.target(target.key)
         # A change of kind is an obstacle already.

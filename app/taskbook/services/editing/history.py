@@ -63,7 +63,10 @@ class History:
             return self.names[label.user_id]
         if label.import_id:
             return "an import"
-        return "the book's rules" if label.source is Source.RULE else "a later reading"
+        if label.source is Source.RULE:
+            return "the book's rules"
+        is_asked = label.target in self.spec.fact_targets.values()
+        return "an answer on the form" if is_asked else "a later reading"
 
     def name_of(self, user_id: int | None) -> str:
         """Name an author. What no user is known to have entered is credited to its terminal."""

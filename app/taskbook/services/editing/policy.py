@@ -29,7 +29,7 @@ class SettingsView:
     members: Sequence[Row[User, Role]]
     users: list[User]  # Those who can be given a role. The server's admins need none.
     terminals: Sequence[Terminal]
-    milestones: Milestones
+    milestones: Milestones | None
     sql_view: str
     panel: Panel
 
@@ -40,7 +40,7 @@ def view(tx: Session, book: Book) -> SettingsView:
         members=access.members(tx, book),
         users=[user for user in users.everyone(tx) if user.role is not Role.ADMIN],
         terminals=terminals.of_book(tx, book),
-        milestones=Milestones.of(book.trained_spec),
+        milestones=Milestones.if_any(book.trained_spec),
         sql_view=views.view_name(book),
         panel=panel.of_book(tx, book),
     )

@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.services.books import books
-from taskbook.services.labels import verdicts, waiting
+from taskbook.services.labels import entered_facts, verdicts, waiting
+from taskbook.services.labels.entered_facts import Corrected
 from taskbook.services.records import send_backs, writer
 from taskbook.services.records.writer import NextRevision
 from taskbook.spec import Field, Values
@@ -84,6 +85,11 @@ def revise(
             row.record_id for row in rows if row.same_as != _first_like(past[row.record_id][-1])
         ]
         verdicts.settle_corrected(tx, book, to_judge)
+        corrected = (
+            Corrected(row.record_id, row.version, past[row.record_id][-1].values, row.document)
+            for row in rows
+        )
+        entered_facts.follow(tx, book, corrected)
         renamed = {
             row.record_id: row.renamed["reference"]
             for row in rows

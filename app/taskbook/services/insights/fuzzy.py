@@ -13,6 +13,7 @@ from taskbook.methods import fuzzy as fuzzy_regression
 from taskbook.methods.arrays import Floats, Ints
 from taskbook.model import coding
 from taskbook.model.report import FollowUp, HeadStart
+from taskbook.services.books import usable
 from taskbook.services.insights.fuzzy_report import (
     Estimate,
     FuzzyFits,
@@ -86,6 +87,7 @@ def refresh(db: Database, book_id: int) -> None:
 
 def fit_now(tx: Session, book: Book) -> dict[str, TargetFit]:
     """Return fresh fits by the key of their target, or refuse if there can be none."""
+    usable.require_inputs(book.spec)
     if fits := compute(tx, book).targets:
         return fits
     raise WrongState(

@@ -43,8 +43,8 @@ def compute(tx: Session, book: Book) -> Order:
         return photo_ordering.compute(tx, book, ORDERED)
     model = serving.current_model(tx, book)
     way = way_for(book, model)
-    if way == "oldest":
-        return Order(way=way, record_ids=[])
+    if way == "oldest" or not book.spec.parameters:
+        return Order(way="oldest", record_ids=[])
     frame = frames.load(tx, book)
     frame = replace(frame, x=coding.without_inapplicable(book.spec, frame.x))
     is_settled = ~np.isnan(frame.y[:, 0])

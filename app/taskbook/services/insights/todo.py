@@ -44,7 +44,7 @@ class Task:
 class BookCard:
     visit: Visit
     usable: int
-    k_dense: int
+    k_dense: int | None  # None until the book has inputs.
     has_model: bool
     is_training: bool
     tasks: list[Task]  # The most pressing first.
@@ -58,10 +58,11 @@ def cards(tx: Session, user: User) -> list[BookCard]:
 def _card(tx: Session, visit: Visit) -> BookCard:
     book = visit.book
     tally = tallies.recent(tx, book)
+    milestones = Milestones.if_any(book.trained_spec)
     return BookCard(
         visit=visit,
         usable=tally.usable,
-        k_dense=Milestones.of(book.trained_spec).k_dense,
+        k_dense=milestones.k_dense if milestones else None,
         has_model=serving.run_id(tx, book) is not None,
         is_training=runs.under_way(tx, book) is not None,
         tasks=[task for task in _possible_tasks(tx, visit, tally) if task.count],

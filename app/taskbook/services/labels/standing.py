@@ -37,6 +37,11 @@ def fact_in(labels: Sequence[StandingLabel]) -> StandingLabel | None:
     return fact if fact and fact.value is not None else None
 
 
+def was_entered(label: StandingLabel) -> bool:
+    """Return True for a fact that is the record's own answer, which no user or file has stated."""
+    return label.source is Source.FACT and not (label.user_id or label.import_id or label.reference)
+
+
 def ruling_in(labels: Sequence[StandingLabel]) -> StandingLabel | None:
     """Return the newest ruling that was made in this book."""
     rulings = (label for label in reversed(labels) if label.source is Source.PANEL)

@@ -11,7 +11,6 @@ from taskbook import clock, db
 from taskbook.messages.audit import Action
 from taskbook.services.events import audit, changes
 from taskbook.services.labels import standing, verdicts, writer
-from taskbook.services.labels.standing import StandingLabel
 from taskbook.services.labels.writer import LabelRow
 from taskbook.services.records import references
 from taskbook.spec.text import folded
@@ -153,11 +152,12 @@ def _deliver(tx: Session, book: Book, by_record: Mapping[int, Sequence[LabelRow]
     labels = [label for record_id in arrivals for label in by_record[record_id]]
     last_given = {(label.record_id, label.target): label.created_at for label in labels}
     restated = [
-        _restated(fact)
+        writer.restated(fact)
         for key, its_labels in verdicts.standing_labels(tx, arrivals).items()
         if key in last_given
         and (fact := standing.newest_fact(its_labels))
         and (fact.reference or (fact.value is not None and not fact.import_id))
+        and not standing.was_entered(fact)
         and fact.created_at > last_given[key]
     ]
     dated = [
@@ -167,7 +167,3 @@ def _deliver(tx: Session, book: Book, by_record: Mapping[int, Sequence[LabelRow]
         for label in labels
     ]
     writer.add(tx, book, dated + restated)
-
-
-def _restated(fact: StandingLabel) -> LabelRow:
-    return LabelRow(**{name: value for name, value in fact._asdict().items() if name != "id"})

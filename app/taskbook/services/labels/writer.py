@@ -51,6 +51,11 @@ def add(tx: Session, book: Book, labels: Sequence[LabelRow]) -> None:
             verdicts.settle(tx, book, {(label.record_id, label.target) for label in part})
 
 
+def restated(fact: StandingLabel) -> LabelRow:
+    """Return a copy of a fact, which keeps it the newest when another is added beneath it."""
+    return LabelRow(**{name: value for name, value in fact._asdict().items() if name != "id"})
+
+
 def without_erased(tx: Session, labels: Sequence[LabelRow]) -> list[LabelRow]:
     """Lock the labels' records, and drop the labels of those erased since they were worked out."""
     present: set[int] = set()

@@ -157,6 +157,7 @@ def request(
     """Queue a run, or return the one that is under way already, if its recipe is the same."""
     reason = reason or StartedByHand()
     recipe = recipe or Recipe()
+    usable.require_inputs(book.spec)
     lock(tx, book)
     if run := under_way(tx, book):
         if recipe_of(run) != recipe:

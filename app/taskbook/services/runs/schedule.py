@@ -53,7 +53,7 @@ def next_automatic(tx: Session, book: Book) -> NextRun:
 
 def due_because(tx: Session, book: Book, count: int) -> Message | None:
     """Return why the book should train now, with `count` usable records, if it should."""
-    if must_wait(tx, book):
+    if not book.spec.parameters or must_wait(tx, book):
         return None
     next_run = next_automatic(tx, book)
     if count >= next_run.usable:

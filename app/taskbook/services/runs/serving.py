@@ -20,6 +20,7 @@ from taskbook.model.bundle import Bundle
 from taskbook.model.cases import applicable, check_case
 from taskbook.model.network import Model
 from taskbook.model.run_result import BundleRole
+from taskbook.services.books import usable
 from taskbook.services.events import alerts, audit, changes
 from taskbook.services.events.audit import Actor
 from taskbook.services.runs import live
@@ -128,6 +129,7 @@ def served(tx: Session, book: Book) -> Served:
     """Return the model that serves, or refuse."""
     if current := find(tx, book):
         return current
+    usable.require_inputs(book.spec)
     raise WrongState(
         f'"{book.title}" has no model yet. One trains when enough records are labelled.'
     )

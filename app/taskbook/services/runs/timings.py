@@ -48,8 +48,10 @@ def compute(tx: Session, book: Book) -> Timings:
     # Only now, as they load torch, which the web process must never do.
     from taskbook.training import pipeline, timing
 
-    data = datasets.freeze(tx, book)
     rows = [RecipeTiming(recipe=recipe) for recipe in TIMED_RECIPES]
+    if not book.spec.parameters:
+        return Timings(recipes=rows)
+    data = datasets.freeze(tx, book)
     if data.usable_count >= FEWEST_GROUPS:
         for row in rows:
             with suppress(Refusal), pipeline.on_one_thread():

@@ -16,6 +16,7 @@ from taskbook.services.books import terminals
 from taskbook.services.books.access import Visit
 from taskbook.services.editing import corrections
 from taskbook.services.events import audit
+from taskbook.services.labels import entered_facts
 from taskbook.services.records import device_time, intake
 from taskbook.services.records.receipts import Batch, Correction, Receipt, Status
 from taskbook.spec.numbers import Ordinal
@@ -80,7 +81,8 @@ def load(db: Database, visit: Visit, data: bytes) -> RescueReport:
     for batch in batches:
         batch.sent_at = clock.now() + skew
         with db.write() as tx:
-            [receipts] = intake.submit(tx, [intake.Delivery(visit.actor, visit.book, batch)])
+            delivery = intake.Delivery(visit.actor, visit.book, batch)
+            [receipts] = entered_facts.submit(tx, [delivery])
         for receipt in receipts:
             report.add_receipt(receipt)
     for entry in correction_entries:

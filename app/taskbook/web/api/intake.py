@@ -1,7 +1,7 @@
 """Lets the requests that bring records share one commit."""
 
 from taskbook.db import Database
-from taskbook.services.records import intake
+from taskbook.services.labels import entered_facts
 from taskbook.services.records.intake import Delivery
 from taskbook.services.records.receipts import MAX_BATCH, Receipt
 from taskbook.web.api.grouping import Grouper
@@ -14,7 +14,7 @@ def shared_commits(db: Database) -> SharedCommits:
 
     def store(deliveries: list[Delivery]) -> list[list[Receipt]]:
         with db.write() as tx:
-            return intake.submit(tx, deliveries)
+            return entered_facts.submit(tx, deliveries)
 
     def size_of(delivery: Delivery) -> int:
         return 1 + len(delivery.batch.records)  # An empty batch takes room too.

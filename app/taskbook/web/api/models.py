@@ -27,8 +27,8 @@ router = APIRouter(
 
 class Accumulation(BaseModel):
     n: int
-    k_kolmogorov: int
-    k_dense: int
+    k_kolmogorov: int | None = None  # Null while n is 0: the book's inputs must be picked first.
+    k_dense: int | None = None
     records: int
     usable: int
     forecast: Dates | None
@@ -53,11 +53,14 @@ def read_accumulation(visit: Watching, db: Db) -> Accumulation:
     with db.read() as tx:
         outlook = analyses.read(tx, book, Outlook)
         tally = tallies.exact(tx, book)
+        milestones = Milestones.if_any(book.trained_spec)
+        if milestones is None:
+            return Accumulation(n=0, records=tally.records, usable=tally.usable, forecast=None)
         return Accumulation(
-            **asdict(Milestones.of(book.trained_spec)),
+            **asdict(milestones),
             records=tally.records,
             usable=tally.usable,
-            forecast=outlook.full.dates if outlook else None,
+            forecast=outlook.full.dates if outlook and outlook.full else None,
         )
 
 

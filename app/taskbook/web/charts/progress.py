@@ -61,6 +61,8 @@ def _counts(outlook: Outlook) -> list[PlotlyPart]:
 
 
 def _milestone_lines(outlook: Outlook) -> list[PlotlyPart]:
+    if not (outlook.full and outlook.provisional):
+        return []
     full = outlook.full.records
     provisional = outlook.provisional.records
     return [
@@ -70,7 +72,7 @@ def _milestone_lines(outlook: Outlook) -> list[PlotlyPart]:
 
 
 def _growth(outlook: Outlook) -> PlotlyPart:
-    top = 1.2 * max(outlook.full.records, outlook.flow.records)
+    top = 1.2 * max(outlook.full.records if outlook.full else 1, outlook.flow.records)
     return fig.figure(
         [*_counts(outlook), *_forecast_fan(outlook)],
         fig.axis(type="date"),
@@ -83,7 +85,7 @@ def _forecast_fan(outlook: Outlook) -> list[PlotlyPart]:
     """Return a fan from today's usable records through each milestone's P10 and P90."""
     ahead = {
         milestone.records: milestone.expected
-        for milestone in (outlook.provisional, outlook.full)
+        for milestone in filter(None, (outlook.provisional, outlook.full))
         if milestone.expected
     }
     if not ahead:

@@ -42,6 +42,8 @@ def refresh(db: Database, book_id: int) -> None:
 
 def compute(tx: Session, book: Book) -> Health:
     """Run every check on the book's training sample."""
+    if not book.spec.parameters:
+        return Health(records=0, sample_records=0)
     frame = pictures.by_number(frames.load(tx, book), same_pictures.numbered(tx, book))
     if not len(frame):
         return Health(records=0, sample_records=frame.total)

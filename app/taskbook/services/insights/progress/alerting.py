@@ -28,9 +28,9 @@ def _alerts_in(outlook: Outlook, calendar: Calendar) -> Iterator[AlertMessage]:
             since = calendar.day_of(pace.last_entry)
             yield TerminalSilent(terminal=pace.id, name=pace.name, since=since)
 
-    if outlook.provisional.is_reached:
+    if outlook.provisional and outlook.provisional.is_reached:
         yield MilestoneReached(records=outlook.provisional.records, model="provisional")
-    if outlook.full.is_reached:
+    if outlook.full and outlook.full.is_reached:
         yield MilestoneReached(records=outlook.full.records, model="full")
 
     waiting = outlook.flow.backlog

@@ -56,8 +56,11 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
         by_facts=verdict_stream.activity is Activity.RESULTS or verdicts.are_mostly_facts,
     )
 
+    growth = _growth(entries.times, verdicts.times, now.timestamp())
+    milestones = Milestones.if_any(book.trained_spec)
+    if milestones is None:
+        return Outlook(computed_at=now, flow=flow, paces=terminal_paces, growth=growth)
     forecaster = Forecaster(now, flow, entry_stream, verdict_stream)
-    milestones = Milestones.of(book.trained_spec)
     for_goal = enough.records_for_goal(tx, book)
     return Outlook(
         computed_at=now,
@@ -68,7 +71,7 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
         full=forecaster.milestone(FullMilestone(), milestones.k_dense),
         goal=forecaster.milestone(GoalMilestone(records=for_goal), for_goal) if for_goal else None,
         k_reached_at=_reached_at(verdicts.times, milestones.k_dense),
-        growth=_growth(entries.times, verdicts.times, now.timestamp()),
+        growth=growth,
     )
 
 

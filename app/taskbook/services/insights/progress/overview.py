@@ -7,7 +7,12 @@ from sqlalchemy.orm import Session
 from taskbook.services.books.usable import Milestones
 from taskbook.services.insights import tallies
 from taskbook.services.insights.progress import track_record
-from taskbook.services.insights.progress.report import MilestoneForecast, Outlook, TerminalPace
+from taskbook.services.insights.progress.report import (
+    Flow,
+    MilestoneForecast,
+    Outlook,
+    TerminalPace,
+)
 from taskbook.services.insights.progress.team import Team, TimeToK
 from taskbook.services.insights.progress.track_record import TrackRecord
 from taskbook.services.insights.tallies import Tally
@@ -21,38 +26,39 @@ from taskbook.tables import Book
 class ProgressView:
     """The tally is newer than the outlook, which is None until the scheduler has made one."""
 
-    milestones: Milestones
+    milestones: Milestones | None  # None until the book has inputs, as is `next_run`.
     tally: Tally
     outlook: Outlook | None
     forecast: MilestoneForecast | None  # Of K, while that lies ahead.
     by_staffing: TimeToK | None  # Stands in for the forecast until there is a pace.
     idler: TerminalPace | None  # The terminal whose idle times are drawn.
     track_record: TrackRecord
-    next_run: NextRun
+    next_run: NextRun | None
     is_training: bool
     has_model: bool
 
     @property
     def records_to_k(self) -> int:
-        return max(self.milestones.k_dense - self.tally.usable, 0)
+        return max(self.milestones.k_dense - self.tally.usable, 0) if self.milestones else 0
 
     @property
     def seconds_a_record(self) -> float | None:
         """How long it takes to enter one."""
         k1 = self.outlook.k1 if self.outlook else None
-        return k1 * self.milestones.n if k1 else None
+        return k1 * self.milestones.n if k1 and self.milestones else None
 
 
 def view(tx: Session, book: Book, terminal_id: int | None = None) -> ProgressView:
     """Return the book's progress, with the idle times of this terminal or else of the busiest."""
-    milestones = Milestones.of(book.trained_spec)
+    milestones = Milestones.if_any(book.trained_spec)
     tally = tallies.recent(tx, book)
     outlook = analyses.read(tx, book, Outlook)
     forecast = None
     by_staffing = None
-    if outlook and not outlook.full.is_reached and tally.usable < milestones.k_dense:
+    is_short = milestones is not None and tally.usable < milestones.k_dense
+    if is_short and outlook and outlook.full and not outlook.full.is_reached:
         forecast = outlook.full
-        by_staffing = _time_by_staffing(book, outlook)
+        by_staffing = _time_by_staffing(book, outlook.flow, forecast)
     return ProgressView(
         milestones=milestones,
         tally=tally,
@@ -61,17 +67,17 @@ def view(tx: Session, book: Book, terminal_id: int | None = None) -> ProgressVie
         by_staffing=by_staffing,
         idler=_choose_idler(outlook.paces, terminal_id) if outlook else None,
         track_record=track_record.of_book(tx, book, outlook),
-        next_run=schedule.next_automatic(tx, book),
+        next_run=schedule.next_automatic(tx, book) if milestones else None,
         is_training=runs.under_way(tx, book) is not None,
         has_model=serving.run_id(tx, book) is not None,
     )
 
 
-def _time_by_staffing(book: Book, outlook: Outlook) -> TimeToK | None:
+def _time_by_staffing(book: Book, flow: Flow, full: MilestoneForecast) -> TimeToK | None:
     """Return the time that the staffing implies, unless measurements have something to say."""
-    if outlook.flow.entry_rate or outlook.full.expected or outlook.full.is_stalled:
+    if flow.entry_rate or full.expected or full.is_stalled:
         return None
-    team = Team.of(book, outlook.flow)
+    team = Team.of(book, flow)
     return team.time_to_k() if team else None
 
 

@@ -139,14 +139,15 @@ class Outlook(Result):
     fresh_for = timedelta(minutes=1)
 
     computed_at: datetime
-    k1: float | None  # The seconds that it takes to enter one parameter.
     flow: Flow
     paces: list[TerminalPace]
-    provisional: MilestoneForecast
-    full: MilestoneForecast
-    goal: MilestoneForecast | None  # The records that the admin's goal for the error calls for.
-    k_reached_at: datetime | None
     growth: Growth
+    # The rest are all None until the book has inputs.
+    k1: float | None = None  # The seconds that it takes to enter one parameter.
+    provisional: MilestoneForecast | None = None
+    full: MilestoneForecast | None = None
+    goal: MilestoneForecast | None = None  # The records that the goal for the error calls for.
+    k_reached_at: datetime | None = None
 
     @property
     def dated_milestones(self) -> list[MilestoneForecast]:

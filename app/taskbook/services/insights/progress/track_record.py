@@ -30,9 +30,9 @@ class TrackRecord:
 
 def keep(tx: Session, book_id: int, outlook: Outlook) -> None:
     """Store the outlook's forecast of K, unless it has no date or one was stored lately."""
-    expected = outlook.full.expected
-    if expected is None:
+    if outlook.full is None or outlook.full.expected is None:
         return
+    expected = outlook.full.expected
     k = outlook.full.records
     last_kept = tx.scalar(select(func.max(PastForecast.made_at)).filter_by(book_id=book_id, goal=k))
     if last_kept is None or outlook.computed_at - last_kept >= KEPT_EVERY:
@@ -45,7 +45,10 @@ def keep(tx: Session, book_id: int, outlook: Outlook) -> None:
 
 def of_book(tx: Session, book: Book, outlook: Outlook | None) -> TrackRecord:
     """Return the past forecasts of the K that the book has now."""
-    k = Milestones.of(book.trained_spec).k_dense
+    milestones = Milestones.if_any(book.trained_spec)
+    if milestones is None:
+        return TrackRecord([], None)
+    k = milestones.k_dense
     forecasts = tx.scalars(
         select(PastForecast).filter_by(book_id=book.id, goal=k).order_by(PastForecast.made_at)
     ).all()

@@ -30,7 +30,7 @@ def find(
     if own_export.is_ours(table, spec):
         return Contents.EXPORT, None
     roles = [spec.roles[key] for key in matched]
-    parameters = roles.count(FieldRole.INPUT)
+    parameters = _count_parameters(spec, matched)
     column = _reference_column(tx, book, spec, table, matched, choices)
     if column is None and (column := _subject_column(tx, book, matched, choices)):
         return Contents.RESULTS, column
@@ -48,6 +48,14 @@ def find(
         if is_one_of_many or _share_known(tx, book, column) > 0:
             return Contents.RESULTS, column
     return Contents.RECORDS, column
+
+
+def _count_parameters(spec: Spec, matched: Mapping[str, SheetColumn]) -> int:
+    """Count a file's parameters. Until the book has any, all but the record's names stand in."""
+    if spec.parameters:
+        return sum(field.key in matched for field in spec.parameters)
+    names = (spec.subject_field, spec.reference_field)
+    return sum(field.key in matched for field in spec.context if field not in names)
 
 
 def unread_columns(
@@ -104,7 +112,7 @@ def _subject_column(
     spec = book.spec
     field = spec.subject_field
     roles = [spec.roles.get(key) for key in matched]
-    parameters = roles.count(FieldRole.INPUT)
+    parameters = _count_parameters(spec, matched)
     if field is None or field.key not in matched or FieldRole.TARGET not in roles:
         return None
     column = matched[field.key]

@@ -11,8 +11,9 @@ import numpy as np
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from taskbook.db import UNSYNCHRONISED, Columns, Database, columns_like, slices
+from taskbook.db import UNSYNCHRONISED, Columns, Database, columns_like, one_of, slices
 from taskbook.errors import WrongState
+from taskbook.services.labels import entered_facts
 from taskbook.services.labels import writer as label_writer
 from taskbook.services.labels.writer import LabelRow
 from taskbook.services.records import writer as record_writer
@@ -59,6 +60,8 @@ def stage(tx: Session, book: Book, version: int, import_: Import, part: Part) ->
         raise WrongState("A record of the file reached the book meanwhile. Import the file again.")
     for target in part.plan.rows.spec.targets:
         label_writer.add_first(tx, _labels(import_, part, target.key, record_ids))
+    if book.spec.fact_targets:
+        entered_facts.catch_up(tx, book, one_of(tx, Record.id, record_ids))
     pictures = part.plan.pictures
     for key in pictures.names:
         places = ((key, position) for position in part.positions)

@@ -14,7 +14,7 @@ from taskbook.web.charts import answers as charts
 from taskbook.web.charts import heat
 from taskbook.web.context import Db
 from taskbook.web.forms import Boxes, Sent, TypedValues, Upload
-from taskbook.web.page import Asking
+from taskbook.web.page import Asking, needs_inputs
 from taskbook.web.pages.records.photos import PHOTO_HEADERS
 from taskbook.web.pages.runs.serving import no_model
 
@@ -37,6 +37,7 @@ class AskedForm(CaseForm):
 
 @router.get("")
 @router.post("")
+@needs_inputs
 def ask_case(page: Asking, db: Db) -> Response:
     if page.book.series:
         return page.redirect("show_series")

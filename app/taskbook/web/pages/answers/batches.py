@@ -19,7 +19,7 @@ from taskbook.web import downloads
 from taskbook.web.context import Db
 from taskbook.web.forms import EmptyIsNone, Upload, on_refusal
 from taskbook.web.guards import FORM_BYTES
-from taskbook.web.page import Asking
+from taskbook.web.page import Asking, needs_inputs
 
 router = APIRouter(prefix="/books/{slug}/ask")
 
@@ -41,6 +41,7 @@ class CasesFileForm(BaseModel):
 
 
 @router.get("/file")
+@needs_inputs
 def ask_file_form(page: Asking) -> Response:
     if page.book.series and not page.refusal:
         return page.redirect("show_series")
@@ -48,6 +49,7 @@ def ask_file_form(page: Asking) -> Response:
 
 
 @router.post("/file", max_body_size=MAX_ZIP_BYTES + FORM_BYTES)
+@needs_inputs
 @on_refusal(ask_file_form)
 def answer_file(page: Asking, db: Db) -> Response:
     with db.read() as tx:

@@ -6,12 +6,13 @@ from taskbook.services.jobs import analyses
 from taskbook.services.runs.live import Live
 from taskbook.web.charts import monitor as charts
 from taskbook.web.context import Db
-from taskbook.web.page import Watching
+from taskbook.web.page import Watching, needs_inputs
 
 router = APIRouter(prefix="/books/{slug}/training")
 
 
 @router.get("/live")
+@needs_inputs
 def still_right(page: Watching, db: Db) -> Response:
     latest = analyses.want(db, page.book, Live)
     periods = latest.result.periods if latest.result else []

@@ -5,12 +5,13 @@ from fastapi import APIRouter, Response
 from taskbook.services.insights.health import checks
 from taskbook.web.charts import health as charts
 from taskbook.web.context import Db
-from taskbook.web.page import Reading
+from taskbook.web.page import Reading, needs_inputs
 
 router = APIRouter()
 
 
 @router.get("/books/{slug}/records/health")
+@needs_inputs
 def data_health(page: Reading, db: Db, colour: str = "") -> Response:
     view = checks.view(db, page.book, colour_by=colour)
     drawn = charts.health(view, lambda finding: page.url_for("list_records", finding=finding))

@@ -8,7 +8,7 @@ from taskbook.services.runs import serving
 from taskbook.web.charts import learnt as charts
 from taskbook.web.context import Db
 from taskbook.web.forms import on_refusal
-from taskbook.web.page import Labelling, Reading
+from taskbook.web.page import Labelling, Reading, needs_inputs
 from taskbook.web.pages.runs.serving import no_model
 
 router = APIRouter(prefix="/books/{slug}/training")
@@ -19,6 +19,7 @@ class CopyForm(BaseModel):
 
 
 @router.get("/learnt")
+@needs_inputs
 def show_learnt(page: Reading, db: Db, target: str = "") -> Response:
     """Show the effects and rules of one of the model's targets, or else of its first."""
     with db.read() as tx:
@@ -35,6 +36,7 @@ def show_learnt(page: Reading, db: Db, target: str = "") -> Response:
 
 
 @router.post("/learnt")
+@needs_inputs
 @on_refusal(show_learnt)
 def copy_rule(page: Labelling, db: Db, target: str = "") -> Response:
     with db.write() as tx:

@@ -12,7 +12,7 @@ from taskbook.spec.text import Name
 from taskbook.web.charts import series as charts
 from taskbook.web.context import Db
 from taskbook.web.forms import Ticks, on_refusal
-from taskbook.web.page import Asking, Managing
+from taskbook.web.page import Asking, Managing, needs_inputs
 
 router = APIRouter(prefix="/books/{slug}/ask/series")
 
@@ -28,6 +28,7 @@ class NamingForm(BaseModel):
 
 
 @router.get("")
+@needs_inputs
 def show_series(page: Asking, db: Db, subject: str = "") -> Response:
     view = series_overview.of_book(db, page.visit, subject)
     if view is None:
@@ -43,6 +44,7 @@ def show_series(page: Asking, db: Db, subject: str = "") -> Response:
 
 
 @router.post("")
+@needs_inputs
 @on_refusal(show_series)
 def set_series(page: Managing, db: Db) -> Response:
     if "step" in page.form:

@@ -7,7 +7,7 @@ from taskbook.services.labels import rule_editor, rule_preview, rules
 from taskbook.services.labels.rule_editor import TypedRule
 from taskbook.web.context import Db
 from taskbook.web.forms import Sent
-from taskbook.web.page import Labelling
+from taskbook.web.page import Labelling, needs_inputs
 
 router = APIRouter(prefix="/books/{slug}/label")
 
@@ -26,6 +26,7 @@ class RulesForm(BaseModel):
 
 @router.get("/rules")
 @router.post("/rules")
+@needs_inputs
 def edit_rules(page: Labelling, db: Db, target: str = "") -> Response:
     """Show a target's rules. A post previews those typed, or with "save" puts them in force."""
     chosen = page.target(target)

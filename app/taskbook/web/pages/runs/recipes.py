@@ -14,12 +14,13 @@ from taskbook.model.recipe import (
 from taskbook.services.runs import runs, timings
 from taskbook.web.context import Db
 from taskbook.web.forms import Form, on_refusal
-from taskbook.web.page import Managing
+from taskbook.web.page import Managing, needs_inputs
 
 router = APIRouter(prefix="/books/{slug}/training")
 
 
 @router.get("/recipes")
+@needs_inputs
 def list_recipes(page: Managing, db: Db) -> Response:
     return page.render(
         "runs/recipes.html",
@@ -30,6 +31,7 @@ def list_recipes(page: Managing, db: Db) -> Response:
 
 
 @router.post("/recipes")
+@needs_inputs
 @on_refusal(list_recipes)
 def train_by_recipe(page: Managing, db: Db) -> Response:
     runs.request_by_hand(db, page.user, page.book, _read_recipe(page.form))

@@ -9,12 +9,13 @@ from taskbook.web import downloads
 from taskbook.web.charts import runs as charts
 from taskbook.web.context import Db, RowId
 from taskbook.web.forms import on_refusal
-from taskbook.web.page import Managing, Watching
+from taskbook.web.page import Managing, Watching, needs_inputs
 
 router = APIRouter(prefix="/books/{slug}/training")
 
 
 @router.get("")
+@needs_inputs
 def show_runs(page: Watching, db: Db, run: int | None = None) -> Response:
     with db.read() as tx:
         view = overview.of_book(tx, page.book, run)
@@ -32,6 +33,7 @@ def download_dataset(run_id: RowId, page: Managing, db: Db) -> Response:
 
 
 @router.post("")
+@needs_inputs
 @on_refusal(show_runs)
 def start_training(page: Managing, db: Db) -> Response:
     runs.request_by_hand(db, page.user, page.book)

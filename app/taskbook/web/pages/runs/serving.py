@@ -9,7 +9,7 @@ from taskbook.services.runs import choosing, descriptions, outliers, runs, sched
 from taskbook.web import downloads
 from taskbook.web.charts import serving as charts
 from taskbook.web.context import Db, QueriedRowId, RowId
-from taskbook.web.page import Managing, Page, Watching
+from taskbook.web.page import Managing, Page, Watching, needs_inputs
 
 router = APIRouter(prefix="/books/{slug}/training")
 
@@ -30,6 +30,7 @@ def no_model(page: Page, tx: Session) -> Response:
 
 
 @router.get("/model")
+@needs_inputs
 def show_model(page: Watching, db: Db, run: QueriedRowId = None) -> Response:
     with db.read() as tx:
         if deleted := descriptions.deleted(tx, page.book, run):

@@ -5,12 +5,13 @@ from fastapi import APIRouter, Response
 from taskbook.services.insights.progress import stages
 from taskbook.web.charts import progress as charts
 from taskbook.web.context import Db
-from taskbook.web.page import Watching
+from taskbook.web.page import Watching, needs_inputs
 
 router = APIRouter()
 
 
 @router.get("/books/{slug}/progress/stages")
+@needs_inputs
 def show_stages(page: Watching, db: Db) -> Response:
     with db.read() as tx:
         view = stages.view(tx, page.book)

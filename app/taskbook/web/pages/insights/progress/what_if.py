@@ -11,7 +11,7 @@ from taskbook.services.insights.progress.team import TeamChange
 from taskbook.services.insights.progress.what_if import Scenario
 from taskbook.web.context import Db
 from taskbook.web.forms import EmptyIsNone, Form
-from taskbook.web.page import Watching
+from taskbook.web.page import Watching, needs_inputs
 
 router = APIRouter()
 
@@ -26,6 +26,7 @@ class WhatIfForm(BaseModel):
 
 
 @router.get("/books/{slug}/progress/what-if")
+@needs_inputs
 def show_what_if(page: Watching, db: Db) -> Response:
     page.form = Form.of_query(page.request)
     form = WhatIfForm()
