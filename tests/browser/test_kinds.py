@@ -38,7 +38,9 @@ export default class extends TextField {
 
 @pytest.fixture
 def page(book, browsers):
-    return browsers.phone(book).page
+    page = browsers.phone(book).page
+    page.evaluate("import('/static/fields/index.js').then(() => {})")
+    return page
 
 
 @pytest.fixture

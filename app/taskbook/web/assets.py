@@ -12,8 +12,11 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
 STATIC = Path(__file__).with_name("static")
-# The one static file that is not on disk: `kinds_index` writes it.
-KINDS_INDEX = "fields/index.js"
+# The two static files that are not on disk: the lists of the common kinds of field, and of all.
+COMMON_KINDS = "fields/common.js"
+ALL_KINDS = "fields/index.js"
+# A terminal loads these only for a book that needs more than a plain form.
+RARE_KINDS = ("file", "multi", "notice", "repeat", "route", "time")
 PLOTLY_PATH = f"/plotly-{version('plotly')}.js"
 JAVASCRIPT = "text/javascript"
 # Python's own guess comes from the registry on Windows, which may call a script plain text.
@@ -32,28 +35,40 @@ def kind_names() -> list[str]:
     )
 
 
-def kinds_index() -> str:
-    """Return a JS module that exports each kind's class by its `type`.
+def kinds_index(name: str) -> str:
+    """Return a JS module that exports kinds' classes by `type`. That of all adds to the other.
 
     A browser cannot list a folder, and with this a new kind needs no listing by hand.
     """
-    names = dict(enumerate(kind_names()))
-    imports = [f'import kind{number} from "./{name}.js";' for number, name in names.items()]
-    entries = [f"  {json.dumps(name)}: kind{number}," for number, name in names.items()]
-    return "\n".join([*imports, "export default {", *entries, "};", ""])
+    common = [kind for kind in kind_names() if kind not in RARE_KINDS]
+    kinds = dict(enumerate(common if name == COMMON_KINDS else RARE_KINDS))
+    imports = [f'import kind{number} from "./{kind}.js";' for number, kind in kinds.items()]
+    entries = ", ".join(f"{json.dumps(kind)}: kind{number}" for number, kind in kinds.items())
+    if name == COMMON_KINDS:
+        exports = [
+            f"export const COMMON_TYPES = new Set({json.dumps(common)});",
+            f"export default {{ {entries} }};",
+        ]
+    else:
+        imports.append('import common from "./common.js";')
+        exports = [f"export default Object.assign(common, {{ {entries} }});"]
+    return "\n".join([*imports, *exports, ""])
 
 
 def read_static(name: str) -> bytes:
     """Return what is served at `/static/<name>`."""
-    return kinds_index().encode() if name == KINDS_INDEX else (STATIC / name).read_bytes()
+    if name in (COMMON_KINDS, ALL_KINDS):
+        return kinds_index(name).encode()
+    return (STATIC / name).read_bytes()
 
 
 class _StaticFiles(StaticFiles):
     """Browsers keep a copy but ask whether it still holds, so an upgrade shows at once."""
 
     async def get_response(self, path: str, scope: Scope) -> Response:
-        if Path(path) == Path(KINDS_INDEX) and scope["method"] in ("GET", "HEAD"):
-            response = Response(kinds_index(), media_type=JAVASCRIPT)
+        name = Path(path).as_posix()
+        if name in (COMMON_KINDS, ALL_KINDS) and scope["method"] in ("GET", "HEAD"):
+            response = Response(kinds_index(name), media_type=JAVASCRIPT)
         else:
             response = await super().get_response(path, scope)
         if content_type := CONTENT_TYPES.get(Path(path).suffix):

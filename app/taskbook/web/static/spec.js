@@ -2,8 +2,28 @@
 // A spec itself stays the plain JSON that the server sent, so that a device can store it.
 
 import { BadValue } from "./fields/base.js";
-import KINDS from "./fields/index.js";
+import KINDS, { COMMON_TYPES } from "./fields/common.js";
 import { catalogues } from "./terminal/text.js";
+
+// What a plain form cannot do. A declaration has these only while they are in use.
+const LOGIC = `prompt relevant constraint required_if calculation default triggers automatic
+  read_only hidden picture source with_time`.split(/\s+/);
+const MOST_LEVELS_IN_A_MENU = 100;
+
+/** The module `filling/main.js`, once `prepare` has loaded it. */
+export let filling;
+
+/** Return true if a spec needs no logic, no rare kind of field and no list to search. */
+export function isPlain({ parameters, context, groups, attachments }) {
+  const isPlainField = (declared) =>
+    COMMON_TYPES.has(declared.type) && !LOGIC.some((name) => declared[name]) && !(declared.levels?.length > MOST_LEVELS_IN_A_MENU);
+  return !groups && !attachments && [...parameters, ...context].every(isPlainField);
+}
+
+/** Load what a spec needs beyond a plain form. Nothing else here may be given that spec until it has. */
+export async function prepare(spec) {
+  if (!isPlain(spec)) filling ??= await import("./filling/main.js");
+}
 
 /** Return the field that a declaration in a spec stands for. */
 export function fieldFrom(declaration) {
@@ -76,7 +96,8 @@ export function withTitlesOf(newer, spec) {
 export function languagesOf(spec, bands = {}) {
   const declarations = spec ? [...spec.parameters, ...spec.targets, ...spec.context] : [];
   const ofFields = declarations.flatMap((declaration) => fieldFrom(declaration).translations);
+  const ofGroups = (spec?.groups ?? []).flatMap(({ titles, prompts }) => [titles, prompts]);
   const ofBands = Object.values(bands).flat().flatMap(({ names, advices }) => [names, advices]);
-  const translated = [...ofFields, ...ofBands].flatMap((texts) => Object.keys(texts ?? {}));
+  const translated = [...ofFields, ...ofGroups, ...ofBands].flatMap((texts) => Object.keys(texts ?? {}));
   return [...new Set([...Object.keys(catalogues), ...translated])];
 }

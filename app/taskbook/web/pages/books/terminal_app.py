@@ -27,6 +27,12 @@ TERMINAL_FILES = (
     "style.css",
     "icon.svg",
 )
+# Those that it loads, and then keeps, only for a book that needs them.
+EXTRA_FILES = (
+    "filling/[!._]*",
+    "logic/**/*.js",
+    *(f"fields/{kind}.js" for kind in assets.RARE_KINDS),
+)
 
 
 @router.get("/e/{code}")
@@ -73,11 +79,18 @@ def manifest(slug: str) -> Response:
     )
 
 
+def _matching(patterns: tuple[str, ...]) -> set[str]:
+    """Return the static files that match, by their paths below `/static/`."""
+    paths = (path for pattern in patterns for path in assets.STATIC.glob(pattern))
+    return {path.relative_to(assets.STATIC).as_posix() for path in paths}
+
+
 def _static_names() -> list[str]:
-    """Return the terminal's static files, by their paths below `/static/`."""
-    paths = (path for pattern in TERMINAL_FILES for path in assets.STATIC.glob(pattern))
-    names = [path.relative_to(assets.STATIC).as_posix() for path in paths]
-    return sorted([*names, assets.KINDS_INDEX])
+    return sorted({*_matching(TERMINAL_FILES), assets.COMMON_KINDS} - _matching(EXTRA_FILES))
+
+
+def _extra_names() -> list[str]:
+    return sorted({*_matching(EXTRA_FILES), assets.ALL_KINDS})
 
 
 @cache
@@ -102,9 +115,12 @@ def _service_worker_script() -> str:
 
     So its text changes with any of those files, which is what makes browsers update.
     """
-    names = _static_names()
-    contents = _shell().encode() + b"".join(map(assets.read_static, names))
-    version = hashlib.sha256(contents).hexdigest()
-    urls = [static_url(name) for name in names]
-    source = assets.read_static("service-worker.js").decode()
-    return f'const VERSION = "{version}";\nconst FILES = {json.dumps(urls)};\n{source}'
+    names, extras = _static_names(), _extra_names()
+    contents = _shell().encode() + b"".join(map(assets.read_static, [*names, *extras]))
+    constants = {
+        "VERSION": hashlib.sha256(contents).hexdigest(),
+        "FILES": [static_url(name) for name in names],
+        "EXTRAS": [static_url(name) for name in extras],
+    }
+    heading = "".join(f"const {name} = {json.dumps(value)};\n" for name, value in constants.items())
+    return heading + assets.read_static("service-worker.js").decode()

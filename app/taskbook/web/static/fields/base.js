@@ -1,10 +1,11 @@
 // What every kind of field can do in the browser. Other code calls these, and never asks for the kind.
 //
 // Every other file in this folder is one kind: it is named for the kind's `type`, and its default export
-// extends a class of this file. The server lists them in `index.js`, which is therefore not on disk.
+// extends a class of this file. The server lists them in `common.js` and `index.js`, which are not on disk.
 // Each is the twin of a module in `spec/fields/`, and `tests/value_cases.json` holds the two together.
 
 import { h, option } from "../dom.js";
+import { scanButton } from "../terminal/scan.js";
 import { _, titleOf, translated } from "../terminal/text.js";
 
 const MOST_BUTTONS = 6;
@@ -27,6 +28,7 @@ export class BadValue extends Error {
  * @property {(text: string) => void} change Reports new text.
  * @property {(work: Promise<string>, show: (text: string) => void) => void} attempt Reports text that takes
  *   time to find. `show` puts it in the control. If `work` fails, nothing is saved until the operator has answered.
+ * @property {boolean} [likeOdk] True on a form with logic, whose expressions expect values as ODK has them.
  */
 
 /**
@@ -80,6 +82,30 @@ export class Field {
   /** Return the text that `read` reads as this value. */
   asTyped(value) {
     return String(value);
+  }
+
+  /** Return a value that the operator has entered as ODK would finish it, or throw `BadValue`. */
+  completed(value) {
+    return value;
+  }
+
+  /** Return a value as a submission has it, and as expressions see it. */
+  toXml(value) {
+    return this.asTyped(value);
+  }
+
+  /** Return what such text stands for, still to be checked. The text is not empty. */
+  fromXml(text) {
+    return text;
+  }
+
+  get holdsAValue() {
+    return true;
+  }
+
+  /** The fields of each row, if its value is a list of rows. */
+  get innerFields() {
+    return [];
   }
 
   /** Return true if the operator must confirm this value before it is saved. */
@@ -163,7 +189,7 @@ export class Field {
 
   /** Each of its texts' translations, by language, with those of any parts. Some may be undefined. */
   get translations() {
-    return [this.titles, this.helps, this.sections];
+    return [this.titles, this.helps, this.sections, this.prompts, this.constraint_messages, this.required_messages];
   }
 }
 
@@ -233,6 +259,25 @@ export class TextField extends Field {
     // The server counts characters, where `text.length` would count an emoji as two.
     if ([...text].length > this.constructor.longest) throw new BadValue("too_long");
     return text;
+  }
+
+  /** Return a box, and a button that fills it in from a barcode if the browser can read one. */
+  control(slot) {
+    const box = textBox("input", slot);
+    const enter = (text) => {
+      box.value = text;
+      box.dispatchEvent(new Event("input", { bubbles: true }));
+    };
+    return [box, scanButton(enter)];
+  }
+}
+
+/** Return the value that text holds as JSON, or throw `BadValue` with this code. */
+export function readJson(text, code) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new BadValue(code);
   }
 }
 

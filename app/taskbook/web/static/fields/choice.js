@@ -23,7 +23,7 @@ export default class ChoiceField extends LevelsField {
   };
 
   read(text) {
-    if (!this.levels.some((level) => level.key === text)) throw new BadValue("not_level");
+    if (this.levels.length && !this.levels.some((level) => level.key === text)) throw new BadValue("not_level");
     return text;
   }
 

@@ -4,6 +4,7 @@ import { _ } from "../terminal/text.js";
 import { BadValue, EncodableField, textBox } from "./base.js";
 
 const ISO_DATE = /^(?!0000)[0-9]{4}-[0-9]{2}-[0-9]{2}$/;
+const TIME = /^T([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?$/;
 const USUAL_YEARS = { first: 1900, last: 2099 };
 // These and the functions that use them are the twins of `spec/days.py`.
 const MILLISECONDS_A_DAY = 86_400_000;
@@ -23,15 +24,29 @@ function season(day) {
   return waves.map((wave) => Math.floor(wave * SEASON_STEPS + 0.5) / SEASON_STEPS);
 }
 
-/** An ISO date. The server also takes one with a time, which a terminal never sends. */
+/** Return a moment as the device's clock shows it, with the offset of its zone. */
+export function localTime(moment) {
+  const minutes = -moment.getTimezoneOffset();
+  const clock = new Date(moment.getTime() + minutes * 60_000).toISOString().slice(0, -1);
+  const offset = new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
+  return `${clock}${minutes < 0 ? "-" : "+"}${offset}`;
+}
+
+/** An ISO date, which has a time if the field is `with_time`. */
 export default class DateField extends EncodableField {
   static designer = { ...EncodableField.designer, name: "Date", groups: ["parameters", "context"], position: 50 };
 
   read(text) {
+    const [day, time] = [text.slice(0, 10), text.slice(10)];
     // `Date` rolls 30 February over into March, so the day must come back as it was typed.
-    const exists = ISO_DATE.test(text) && new Date(text).toJSON()?.startsWith(text);
-    if (!exists) throw new BadValue("not_date");
+    const exists = ISO_DATE.test(day) && new Date(day).toJSON()?.startsWith(day);
+    if (!exists || (time && !(this.with_time && TIME.test(time)))) throw new BadValue("not_date");
     return text;
+  }
+
+  /** A box gives a time with no zone, which is the device's. */
+  completed(value) {
+    return /T\d\d:\d\d$/.test(value) ? localTime(new Date(value)) : value;
   }
 
   /** A year typed as "25" is the year 0025. */
@@ -45,7 +60,12 @@ export default class DateField extends EncodableField {
   }
 
   control(slot) {
-    return textBox("input", slot, { type: "date" });
+    if (!this.with_time) return textBox("input", slot, { type: "date" });
+    return textBox("input", { ...slot, text: slot.text.slice(0, 16) }, { type: "datetime-local" });
+  }
+
+  show(value) {
+    return value.slice(0, 16).replace("T", " ");
   }
 
   get columns() {

@@ -9,7 +9,8 @@ export default class NoteField extends TextField {
   static longest = 5000;
 
   control(slot) {
-    return textBox("textarea", slot, { rows: 2 });
+    if (this.appearance?.includes("barcode")) return super.control(slot);
+    return this.one_line ? textBox("input", slot) : textBox("textarea", slot, { rows: 2 });
   }
 
   get columns() {

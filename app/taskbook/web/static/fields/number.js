@@ -4,6 +4,9 @@ import { _, formatNumber, translated } from "../terminal/text.js";
 import { problemWith, question, readingButtons, readings } from "../typed-numbers.js";
 import { BadValue, EncodableField, textBox } from "./base.js";
 
+// The limits of a number that declares none.
+const LARGEST = 1e15;
+
 /** Values outside `min`..`max` are refused; outside `usual_min`..`usual_max`, confirmed. */
 export default class NumberField extends EncodableField {
   static designer = {
@@ -34,11 +37,15 @@ export default class NumberField extends EncodableField {
   };
 
   read(text) {
-    const problem = problemWith(text);
+    const problem = problemWith(text, this);
     if (problem) throw new BadValue(problem);
-    const [value] = readings(text);
+    const [value] = readings(text, this);
     if (value < this.min || value > this.max) throw new BadValue("out_of_range");
     return value;
+  }
+
+  fromXml(text) {
+    return Number.isNaN(Number(text)) ? text : Number(text);
   }
 
   isUnusual(value) {
@@ -57,6 +64,7 @@ export default class NumberField extends EncodableField {
   explain(code, text) {
     if (code === "ambiguous_number") return question(text);
     if (code === "not_number") return _("This is not a number. Write it like 4.75 or 4,75.");
+    if (code === "not_whole") return _("This must be a whole number.");
     if (code === "out_of_range") return _("This must be from {low} to {high}.", this.#limits());
     return super.explain(code);
   }
@@ -79,10 +87,12 @@ export default class NumberField extends EncodableField {
 
   /** Return a text box, because a number box would turn what it cannot read into a blank. */
   control(slot) {
+    const isBounded = this.min > -LARGEST && this.max < LARGEST;
+    const keypad = this.whole ? "numeric" : "decimal";
     return textBox("input", slot, {
       // Some phones' decimal keypads have no minus.
-      inputMode: this.min < 0 ? "text" : "decimal",
-      placeholder: _("{low} to {high}", this.#limits()),
+      inputMode: this.min < 0 ? "text" : keypad,
+      placeholder: isBounded ? _("{low} to {high}", this.#limits()) : "",
     });
   }
 
