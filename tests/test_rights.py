@@ -101,6 +101,7 @@ ALLOWED = [
         POST {BOOK}/records/results/discard, GET /imports/{{import_id}},
         POST /imports/{{import_id}}, POST /imports/{{import_id}}/undo,
         POST /imports/{{import_id}}/cancel, GET {API}/export,
+        GET {API}/xlsform, GET {BOOK}/design/xlsform,
         GET {BOOK}/progress/alerts, POST {BOOK}/progress/alerts, POST {BOOK}/progress/webhook,
         POST {API}/runs/{{run_id}}/serve, POST {BOOK}/training/{{run_id}}/serve,
         GET {BOOK}/training/recipes, POST {BOOK}/training/recipes, GET {BOOK}/ask/wording,

@@ -111,6 +111,10 @@ def trials():
     return [_trial(random.Random(seed)) for seed in range(BOOKS)]
 
 
+def specs(count):
+    return [_spec(random.Random(seed)) for seed in range(count)]
+
+
 def _trial(draw):
     spec = _spec(draw)
     gap_chances = draw.choices([0, 0.2, 0.7], k=CASES_A_BOOK)

@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 
 from taskbook.db import Database
 from taskbook.services.books.access import Visit
-from taskbook.services.transfer import exports, zip_exports
+from taskbook.services.transfer import exports, form_exports, zip_exports
 from taskbook.sheets import writing
 from taskbook.sheets.writing import OUR_STYLE, OutputRow, Style
 
@@ -18,6 +18,7 @@ ExportFormat = Literal["csv", "xlsx", "zip"]
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "zip": "application/zip",
 }
 CHUNK_BYTES = 2**16
 
@@ -51,6 +52,14 @@ def export(db: Database, visit: Visit, plain: bool, format: ExportFormat) -> Res
     return StreamingResponse(
         chunks, headers=attachment(f"{slug}.zip"), media_type="application/zip"
     )
+
+
+def xlsform(db: Database, visit: Visit) -> Response:
+    """Return a book's form as a download."""
+    with db.read() as tx:
+        data, format = form_exports.xlsform(tx, visit.book)
+    headers = attachment(f"{visit.book.slug}-form.{format}")
+    return Response(data, headers=headers, media_type=MEDIA_TYPES[format])
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

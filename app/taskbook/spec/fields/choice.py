@@ -59,6 +59,9 @@ class Choice(Listed, LevelsField):
     def as_typed(self, value: str) -> str:
         return value
 
+    def from_xml(self, text: str) -> str:
+        return self.keys_by_odk_name.get(text, text)
+
     def describe(self) -> str:
         return f"choice of {len(self.levels)}: {printable(', '.join(self.options), 80)}"
 

@@ -31,7 +31,10 @@ class MultiChoice(Listed, EncodableField):
         return " ".join(value)
 
     def from_xml(self, text: str) -> Any:
-        return text.split()
+        return [self.keys_by_odk_name.get(name, name) for name in text.split()]
+
+    def spelt_for_odk(self, key: str) -> str:
+        return "_".join(super().spelt_for_odk(key).split())
 
     @cached_property
     def columns(self) -> list[ModelColumn]:

@@ -109,6 +109,12 @@ def read_record(uuid: UUID, visit: Reading, db: Db) -> StoredRecord:
         return StoredRecord.of(history.of_record(tx, visit, uuid))
 
 
+@router.get("/xlsform", response_class=Response)
+def download_form(visit: Managing, db: Db) -> Response:
+    """Return the form as an XLSForm: XLSX, or a ZIP of that and its attachments."""
+    return downloads.xlsform(db, visit)
+
+
 @router.get("/export", response_class=Response)
 def download_records(
     visit: Managing, db: Db, format: downloads.ExportFormat = "csv", plain: bool = False

@@ -1,4 +1,4 @@
-"""Downloading a book's records."""
+"""Downloading a book's records, and its form."""
 
 from fastapi import APIRouter, Response
 
@@ -14,3 +14,8 @@ def export_records(
     page: Managing, db: Db, format: downloads.ExportFormat = "csv", plain: bool = False
 ) -> Response:
     return downloads.export(db, page.visit, plain, format)
+
+
+@router.get("/design/xlsform")
+def download_xlsform(page: Managing, db: Db) -> Response:
+    return downloads.xlsform(db, page.visit)
