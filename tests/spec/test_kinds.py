@@ -24,7 +24,10 @@ def test_every_kind_has_its_twin_in_js():
 
 @pytest.mark.parametrize("outcome", ["values", "problems"])
 def test_every_kind_has_shared_cases(outcome):
-    assert value_cases.types_in(CASES, outcome) == set(value_cases.KINDS_BY_TYPE)
+    kinds = value_cases.KINDS_BY_TYPE.items()
+    possible = {name for name, kind in kinds if kind.holds_a_value or outcome == "problems"}
+
+    assert value_cases.types_in(CASES, outcome) == possible
 
 
 def test_every_kind_that_a_terminal_codes_has_shared_cases_of_its_columns():

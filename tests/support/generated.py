@@ -78,6 +78,18 @@ def _date_value(draw, field):
     return days.date_of(day) + draw.choice(["", "", "T23:30:00-05:00"])
 
 
+def _multi(draw):
+    return {"levels": draw.sample(KEYS, draw.randint(1, 5))}
+
+
+def _multi_value(draw, field):
+    return [level.key for level in field.levels if draw.random() < 0.4]
+
+
+def _time_value(draw, field):
+    return f"{draw.randrange(24):02}:{draw.randrange(60):02}" + draw.choice(["", ":30.000+02:00"])
+
+
 def _note_value(draw, field):
     if draw.random() < 0.15:
         return draw.choice(["?!", f"unheard{draw.getrandbits(30)}"])
@@ -96,13 +108,15 @@ MAKERS = {
 PARAMETER_MAKERS = MAKERS | {
     "date": (lambda draw: {}, _date_value),
     "note": (lambda draw: {}, _note_value),
+    "multi": (_multi, _multi_value),
+    "time": (lambda draw: {}, _time_value),
 }
 # A value of each kind that is only context.
 CONTEXT_VALUES = {
     kind: value
     for case in value_cases.VALUE_CASES
     for key, value in case["values"].items()
-    if (kind := value_cases.FIELDS[key]["type"]) not in READ_BY_TERMINALS
+    if (kind := value_cases.FIELDS[key]["type"]) not in {*READ_BY_TERMINALS, "repeat"}
 }
 
 

@@ -1,7 +1,8 @@
 """The spec: one version of a book's fields, the role of each, and the check of a record."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -10,7 +11,7 @@ import pydantic
 from pydantic import field_validator, model_validator
 
 from taskbook.errors import InvalidValues, Problem, printable
-from taskbook.spec import fact_fields
+from taskbook.spec import fact_fields, rows
 from taskbook.spec.columns import ModelColumn, is_filler
 from taskbook.spec.declaration import OPTIONAL, Declaration
 from taskbook.spec.fields import AnyEncodableField, AnyField
@@ -18,7 +19,7 @@ from taskbook.spec.fields.base import BadValue, EncodableField, Field
 from taskbook.spec.fields.date import Date
 from taskbook.spec.fields.reference import Reference
 from taskbook.spec.fields.subject import Subject
-from taskbook.spec.logic import Group
+from taskbook.spec.logic import FormItem, Group
 from taskbook.spec.outline import Branch, outline
 from taskbook.spec.targets import AnyTarget, NumberTarget, Target
 from taskbook.spec.text import Name
@@ -26,6 +27,7 @@ from taskbook.spec.text import Name
 MAX_PARAMETERS = 200
 MAX_TARGETS = 20
 MAX_CONTEXT = 2000
+BIRTH = re.compile(r"birth|born|naiss|nacim|nascim|(?<![a-z])dob(?![a-z])", re.IGNORECASE)
 
 # A record's values by key. An absent key is a gap.
 Values = dict[str, Any]
@@ -72,6 +74,36 @@ class Spec(Declaration):
         """The fields that an operator fills in, by key, in the order of the form."""
         by_key = {field.key: field for field in (*self.parameters, *self.context)}
         return {key: by_key[key] for key in (*self.order, *by_key)}
+
+    @cached_property
+    def valued(self) -> dict[str, Field]:
+        """Like `entered`, without the notices, which have no column or cell anywhere."""
+        return {key: field for key, field in self.entered.items() if field.holds_a_value}
+
+    @cached_property
+    def all_fields(self) -> dict[str, Field]:
+        """Like `entered`, with the fields inside repeats."""
+        return {field.key: field for field in rows.with_inner(self.entered.values())}
+
+    @cached_property
+    def outermost(self) -> dict[str, str]:
+        """For each of `all_fields`, the key under which a record holds its values."""
+        tops = self.entered.values()
+        return {field.key: top.key for top in tops for field in rows.with_inner([top])}
+
+    @cached_property
+    def calculates(self) -> bool:
+        return any(field.calculation for field in self.all_fields.values())
+
+    def places(self, values: Values) -> Iterator[tuple[Field, Values]]:
+        """Yield the field of each checked value, and the record or row that holds it."""
+        return ((field, row) for _, field, row in rows.holders(self.entered.values(), values))
+
+    def may_skip(self, item: FormItem) -> bool:
+        """Return True if the form asks it only where an expression holds."""
+        while item.group and not item.relevant:
+            item = self.branches[item.group].item
+        return bool(item.relevant)
 
     @property
     def fields(self) -> list[Field]:
@@ -161,8 +193,21 @@ class Spec(Declaration):
 
     @cached_property
     def date_field(self) -> Field | None:
-        """The field that says when a case was observed: the first date."""
-        return self._first_of(Date)
+        """The field that says when a case was observed: the first date, unless the form tells.
+
+        A date that starts as today's is that of the visit, and so is the device's own. A form from
+        ODK often asks first for a date of birth, which is none of these.
+        """
+        dates = [field for field in self.entered.values() if isinstance(field, Date)]
+        asked = [field for field in dates if field.is_answered]
+        if self.groups or any(field.automatic for field in self.context):
+            asked = [field for field in asked if not BIRTH.search(f"{field.key} {field.title}")]
+        likeliest_first = [
+            *(field for field in asked if field.default in ("today()", "now()")),
+            *(field for field in dates if field.automatic in ("start", "today")),
+            *asked,
+        ]
+        return next(iter(likeliest_first), None)
 
     def _first_of(self, kind: type[Field]) -> Field | None:
         return next((field for field in self.entered.values() if isinstance(field, kind)), None)
@@ -190,13 +235,21 @@ class Spec(Declaration):
 
     @model_validator(mode="after")
     def _fields_are_distinct(self) -> Self:
-        keys = Counter(field.key for field in (*self.parameters, *self.context, *self.targets))
+        fields = rows.with_inner((*self.parameters, *self.context, *self.targets))
+        keys = Counter(item.key for item in (*fields, *self.groups))
         [(key, uses)] = keys.most_common(1)
         if uses > 1:
             raise ValueError(f'Two fields have the key "{key}"')
         for kind in ("subject", "reference"):
             if sum(field.type == kind for field in self.context) > 1:
                 raise ValueError(f"A book can have only one {kind} field")
+        return self
+
+    @model_validator(mode="after")
+    def _models_can_read_it(self) -> Self:
+        for field in (*self.parameters, *self.targets):
+            if reason := field.why_no_input:
+                raise ValueError(f'A model cannot use "{field.name}", as {reason}')
         return self
 
     @model_validator(mode="after")

@@ -5,15 +5,15 @@ change for a new kind of field. A value in a column is its *code*, and NaN is a 
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from taskbook.methods import distance
 from taskbook.methods.arrays import Floats
 from taskbook.spec import days
-from taskbook.spec.numbers import plain
+from taskbook.spec.numbers import LARGEST, plain
 
 # A code in a note's column that is the hash of no word.
 NO_WORD = -1
@@ -52,6 +52,10 @@ class ModelColumn(ABC):
     def scaled(self, codes: Floats) -> Floats:
         """Return the codes as `methods.distance` takes them."""
 
+    def bounded_by(self, codes: Floats) -> Self:
+        """Return this column, with limits that suit these codes wherever it declares none."""
+        return self
+
 
 @dataclass(frozen=True)
 class NumericColumn(ModelColumn):
@@ -78,7 +82,34 @@ class NumericColumn(ModelColumn):
         return float(np.median(codes))
 
     def scaled(self, codes: Floats) -> Floats:
-        return distance.scale(codes, self.low, self.high)
+        bounded = self.bounded_by(codes)
+        return distance.scale(codes, bounded.low, bounded.high)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it lacks a limit at either end."""
+        return self.low == -LARGEST or self.high == LARGEST
+
+    def bounded_by(self, codes: Floats) -> Self:
+        if not self.is_open:
+            return self
+        present = codes[~np.isnan(codes)].clip(self.low, self.high)
+        if not len(present):
+            present = np.zeros(1).clip(self.low, self.high)
+        # A few far values must not squash the rest.
+        low, high = np.quantile(present, [0.01, 0.99], method="nearest").tolist()
+        if low == high:
+            low, high = float(present.min()), float(present.max())
+        if low == high:
+            low, high = (
+                max(low - (abs(low) or 1), self.low),
+                min(high + (abs(high) or 1), self.high),
+            )
+        return replace(
+            self,
+            low=low if self.low == -LARGEST else self.low,
+            high=high if self.high == LARGEST else self.high,
+        )
 
 
 @dataclass(frozen=True)
@@ -106,6 +137,25 @@ class CategoricalColumn(ModelColumn):
 
     def scaled(self, codes: Floats) -> Floats:
         return codes
+
+
+@dataclass(frozen=True)
+class TickColumn(CategoricalColumn):
+    """A code is 1 if a multi-select has its level number `place`, whose title is `level`."""
+
+    levels: tuple[Any, ...] = (False, True)
+    titles: tuple[str, ...] = ("No", "Yes")
+    level: str = ""
+    place: int = 0
+
+
+@dataclass(frozen=True)
+class HourColumn(NumericColumn):
+    """A code is a time of day, in hours since midnight."""
+
+    def show(self, code: float) -> str:
+        hours, minutes = divmod(round(code * 60), 60)
+        return f"{hours:02}:{minutes:02}"
 
 
 @dataclass(frozen=True)

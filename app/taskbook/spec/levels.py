@@ -1,15 +1,15 @@
 """The levels of a choice or a multi-select, and the list that they come from."""
 
-from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeGuard
 
 import pydantic
 from pydantic import model_validator
 
 from taskbook.spec.declaration import OPTIONAL, Declaration, Titled
-from taskbook.spec.text import Expression, Line
+from taskbook.spec.text import MAX_LANGUAGES, UNSTORABLE, Expression, Language, Line, LongLine
 
 MAX_LEVELS = 2000
+LONGEST_KEY = 200
 _PYXFORM_SPELLING = str.maketrans("\u2018\u2019\u201c\u201d\xa0", "''\"\" ")
 
 
@@ -18,7 +18,14 @@ def as_pyxform_spells(text: str) -> str:
     return text.translate(_PYXFORM_SPELLING)
 
 
+def is_a_key(value: object) -> TypeGuard[str]:
+    """Return True if a level could have this key."""
+    return isinstance(value, str) and 0 < len(value) <= LONGEST_KEY and not UNSTORABLE.search(value)
+
+
 class Level(Titled):
+    title: LongLine = ""
+    titles: dict[Language, LongLine] = pydantic.Field(default={}, max_length=MAX_LANGUAGES)
     # The attachment that is shown beside its title.
     picture: Annotated[Line, OPTIONAL] = ""
 
@@ -35,28 +42,3 @@ class Source(Declaration):
     filter: Expression = ""  # Only the rows for which this holds are offered.
     key_column: Line = "name"
     title_column: Line = "label"
-
-
-class Listed(Declaration):
-    """A field that offers levels. It declares none if its `source` is missing or very long."""
-
-    levels: list[Level] = pydantic.Field(max_length=MAX_LEVELS)
-    source: Annotated[Source | None, OPTIONAL] = None
-
-    @cached_property
-    def titles_by_key(self) -> dict[str, str]:
-        return {level.key: level.name for level in self.levels}
-
-    def spelt_for_odk(self, key: str) -> str:
-        return as_pyxform_spells(key)
-
-    @cached_property
-    def keys_by_odk_name(self) -> dict[str, str]:
-        """Each level's key, by its name in a form that we write. Most are the same."""
-        keys: dict[str, str] = {}
-        for key in self.titles_by_key:
-            name = self.spelt_for_odk(key)
-            while name != key and (name in keys or name in self.titles_by_key):
-                name += "_"
-            keys[name] = key
-        return keys

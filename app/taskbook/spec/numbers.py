@@ -6,7 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-Bound = Annotated[float, Field(ge=-1e15, le=1e15, allow_inf_nan=False)]
+# No number is larger. As a limit, it stands for none.
+LARGEST = 1e15
+
+Bound = Annotated[float, Field(ge=-LARGEST, le=LARGEST, allow_inf_nan=False)]
 Amount = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
 # A version, a revision or a row's id, as a client sends it.
 Ordinal = Annotated[int, Field(ge=1, le=2**31)]

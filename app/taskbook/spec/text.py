@@ -49,6 +49,9 @@ Name = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
     AfterValidator(_check_one_line),
 ]
+LongLine = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(_check_one_line)
+]
 Paragraph = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=5000), AfterValidator(_check_storable)
 ]

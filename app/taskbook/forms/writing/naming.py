@@ -6,7 +6,8 @@ from collections import Counter
 import numpy as np
 
 from taskbook.spec import Spec
-from taskbook.spec.levels import Listed, as_pyxform_spells
+from taskbook.spec.fields.listed import Listed
+from taskbook.spec.levels import as_pyxform_spells
 from taskbook.spec.outline import Branch
 
 LAST_SAVED = "last-saved#"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, cast
 
 import numpy as np
 import pydantic
@@ -43,8 +43,8 @@ class Condition(Declaration):
 class Control:
     """How a page of the server asks for a value. A terminal's control is in its JS module."""
 
-    widget: Literal["line", "paragraph", "select", "hidden"] = "line"
-    placeholder: str = ""
+    widget: Literal["line", "paragraph", "select", "ticks", "hidden"] = "line"
+    placeholder: str = ""  # For ticks, the text that stands for none of them.
     input_mode: str = ""
     takes_a_number: bool = False  # The page then asks about an unclear one before it is sent.
 
@@ -91,11 +91,25 @@ class Field(FormItem, ABC):
     # False if the table of records is better off without a column for it.
     fits_the_table: ClassVar[bool] = True
     holds_a_value: ClassVar[bool] = True
+    # True if a value is a list of levels, so that a filter or a rule asks whether it has one.
+    holds_several: ClassVar[bool] = False
+    # True if a stored value is the name of one of the record's files.
+    is_a_download: ClassVar[bool] = False
+
+    @property
+    def why_no_input(self) -> str | None:
+        """Why a model cannot read it, as the end of a sentence, or None if it can."""
+        return "a model cannot read this kind of value"
 
     @property
     def inner_fields(self) -> "Sequence[Field]":
         """The fields of each row, if its value is a list of rows."""
         return ()
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether a person gives its value, rather than the form or the device."""
+        return not (self.calculation or self.automatic or self.hidden)
 
     # Checking
 
@@ -106,6 +120,14 @@ class Field(FormItem, ABC):
     @abstractmethod
     def check(self, value: object) -> Any:
         """Return the value as it is stored, or raise `BadValue`."""
+
+    def check_leniently(self, value: object) -> Any:
+        """Like `check`, but take any value of its kind, whatever its limits and levels."""
+        return self.check(value)
+
+    def is_same(self, first: Any, second: Any) -> bool:
+        """Return True if two values, or gaps, say the same."""
+        return bool(first == second)
 
     def split_file(self, value: Any) -> tuple[Any, bytes | None]:
         """Return what the record keeps of a checked value, and the file that came inside it."""
@@ -218,11 +240,20 @@ class Field(FormItem, ABC):
         """Return a checked copy with some attributes replaced."""
         return self.model_validate(self.model_dump() | changes)
 
+    def constructed(self, **changes: Any) -> Self:
+        """Like `changed`, but unchecked: all versions together may break the limits of one."""
+        attributes = {name: getattr(self, name) for name in type(self).model_fields}
+        return cast(Self, self.model_construct(**attributes | changes))
+
 
 class EncodableField(Field):
     """A field that a model can read, so that a book may make it a parameter."""
 
     required: bool = True
+
+    @property
+    def why_no_input(self) -> str | None:
+        return None
 
     @property
     @abstractmethod
@@ -237,13 +268,20 @@ class EncodableField(Field):
         """Like `check`, for a case to answer, which may lie outside what entry allows."""
         return self.check(value)
 
+    def check_leniently(self, value: object) -> Any:
+        return self.check_asked(value)
+
+    def unread(self, value: Any) -> list[str]:
+        """Return the parts of an asked value that `to_columns` passes over."""
+        return []
+
 
 class LevelsField(EncodableField):
     """A base for kinds whose value is one of their `options`."""
 
     @property
     def control(self) -> Control:
-        return Control("select")
+        return Control("select" if self.options else "line")
 
     @property
     def is_ordered(self) -> bool:
@@ -281,6 +319,11 @@ class TextField(Field):
         if len(value) > self.longest:
             raise BadValue("too_long", f"This is longer than {self.longest} characters.")
         return value
+
+    def check_leniently(self, value: object) -> str:
+        """Take text of any length."""
+        is_text = isinstance(value, str) and not UNSTORABLE.search(value)
+        return str(value) if is_text else self.check(value)
 
     def read_cells(self, cells: CellReader) -> CellValues:
         return cells.texts()

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal, Self, cast
-
-from pydantic import model_validator
+from typing import Any, Literal, Self
 
 from taskbook.errors import printable
 from taskbook.spec import scales
 from taskbook.spec.cells import CellReader, CellValues
 from taskbook.spec.fields.base import BadValue, LevelsField, kind
-from taskbook.spec.levels import Listed
+from taskbook.spec.fields.listed import Listed
+from taskbook.spec.levels import is_a_key
 
 
 @kind
@@ -20,14 +19,6 @@ class Choice(Listed, LevelsField):
     type: Literal["choice"] = "choice"
     ordered: bool = False
 
-    @model_validator(mode="after")
-    def _levels_differ(self) -> Self:
-        if not (self.levels or self.source):
-            raise ValueError(f'"{self.name}" needs at least one level')
-        if len(self.options) < len(self.levels):
-            raise ValueError(f'"{self.name}" has the same level twice')
-        return self
-
     @cached_property
     def options(self) -> dict[Any, str]:
         return self.titles_by_key
@@ -36,19 +27,20 @@ class Choice(Listed, LevelsField):
     def is_ordered(self) -> bool:
         return self.ordered
 
-    @property
-    def translations(self) -> list[dict[str, str]]:
-        return [*super().translations, *(level.titles for level in self.levels)]
-
     def check(self, value: object) -> str:
         # A program may well send the level "1" as a number.
         if isinstance(value, int | float) and not isinstance(value, bool):
             spellings = (str(value), str(value).removesuffix(".0"), f"{value}.0")
             value = next((text for text in spellings if text in self.options), value)
-        if not isinstance(value, str) or (self.levels and value not in self.options):
-            known = printable(", ".join(self.options))
-            raise BadValue("not_level", f'"{printable(str(value))}" is not one of: {known}.')
-        return value
+        if isinstance(value, str) and value in self.options:
+            return value
+        if not self.levels and is_a_key(value):
+            return value
+        known = printable(", ".join(self.options)) or self.levels_in_words
+        raise BadValue("not_level", f'"{printable(str(value))}" is not one of: {known}.')
+
+    def check_leniently(self, value: object) -> str:
+        return value if is_a_key(value) else self.check(value)
 
     def check_asked(self, value: object) -> str:
         """Take an undeclared level too, made safe to quote in the answer's warning."""
@@ -63,7 +55,7 @@ class Choice(Listed, LevelsField):
         return self.keys_by_odk_name.get(text, text)
 
     def describe(self) -> str:
-        return f"choice of {len(self.levels)}: {printable(', '.join(self.options), 80)}"
+        return f"choice of {self.levels_in_words}"
 
     def read_cells(self, cells: CellReader) -> CellValues:
         return cells.levels(self.options)
@@ -71,22 +63,9 @@ class Choice(Listed, LevelsField):
     def widened(self, values: Sequence[str]) -> Self:
         """Add levels in their places on its scale. If those are not known, it loses its order."""
         added = sorted(set(values) - set(self.options))
-        if not added:
+        if not (added and self.levels):
             return self
         order = scales.extended(list(self.options), added) if self.ordered else None
         by_key = {level.key: level for level in self.levels}
         levels = [by_key.get(key, key) for key in order or [*by_key, *added]]
         return self.changed(levels=levels, ordered=order is not None)
-
-    def including(self, older: Self) -> Self:
-        retired = [level for level in older.levels if level.key not in self.options]
-        attributes = {name: getattr(self, name) for name in type(self).model_fields}
-        attributes["levels"] = self.levels + retired
-        # Unchecked, as all versions together may have more levels than one may.
-        return cast(Self, self.model_construct(**attributes))
-
-    def describe_change(self, older: Self) -> str | None:
-        retired = [title for key, title in older.options.items() if key not in self.options]
-        if retired:
-            return f"loses {', '.join(retired)}. Records keep these; training sees a gap."
-        return None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from taskbook.spec.declaration import OPTIONAL
 from taskbook.spec.fields.base import BadValue, Control, EncodableField, kind
 
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9:.+Z-]{5,21})?")
+
+# What a form makes of a sum on a date: its days since 1970.
+DAY_NUMBER = re.compile(r"-?[0-9]{1,5}(\.[0-9]+)?")
 
 
 @kind
@@ -39,7 +42,23 @@ class Date(EncodableField):
 
     @property
     def control(self) -> Control:
-        return Control(placeholder="YYYY-MM-DD")
+        return Control(placeholder="YYYY-MM-DD HH:MM" if self.with_time else "YYYY-MM-DD")
+
+    def parse(self, text: str) -> str:
+        return text.replace(" ", "T", 1) if self.with_time else text
+
+    def as_typed(self, value: str) -> str:
+        return value
+
+    def from_xml(self, text: str) -> Any:
+        return days.date_of(float(text) // 1) if DAY_NUMBER.fullmatch(text) else text
+
+    def show(self, value: str) -> str:
+        """Give a time to the minute, as the clock of whoever entered it had it."""
+        return value[:16].replace("T", " ") if self.with_time else value
+
+    def describe(self) -> str:
+        return "date and time" if self.with_time else "date"
 
     @cached_property
     def columns(self) -> list[ModelColumn]:

@@ -14,17 +14,19 @@ from taskbook.spec.fields.base import Control, EncodableField, TextField, kind
 
 
 @kind
-class Note(EncodableField, TextField):
+class Note(TextField, EncodableField):
     """Free text. A model reads the hashes of its words."""
 
     type: Literal["note"] = "note"
     one_line: Annotated[bool, OPTIONAL] = False  # Whether the form gives it only a small box.
 
+    required: bool = True
+
     longest = 5000
 
     @property
     def control(self) -> Control:
-        return Control("paragraph")
+        return Control("line" if self.one_line else "paragraph")
 
     def describe(self) -> str:
         return "free text"

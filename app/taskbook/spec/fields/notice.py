@@ -14,5 +14,8 @@ class Notice(Field):
     holds_a_value = False
     fits_the_table = False
 
+    def describe(self) -> str:
+        return "text to read"
+
     def check(self, value: object) -> NoReturn:
         raise BadValue("not_applicable", "This is only shown, and takes no value.")

@@ -1,4 +1,4 @@
-"""A number between declared limits."""
+"""A number, which may have limits."""
 
 import math
 import sys
@@ -16,11 +16,9 @@ from taskbook.spec.cells import CellReader, CellValues
 from taskbook.spec.columns import ModelColumn, NumericColumn
 from taskbook.spec.declaration import OPTIONAL
 from taskbook.spec.fields.base import BadValue, Control, EncodableField, kind
-from taskbook.spec.numbers import Bound, plain
+from taskbook.spec.numbers import LARGEST, Bound, plain
 from taskbook.spec.text import Line, Lines
 from taskbook.spec.typed_numbers import read_number
-
-LARGEST = 1e15  # As in `Bound`.
 
 
 @kind
@@ -56,11 +54,33 @@ class Number(EncodableField):
     def translations(self) -> list[dict[str, str]]:
         return [*super().translations, self.warnings]
 
+    @property
+    def has_min(self) -> bool:
+        return self.min > -LARGEST
+
+    @property
+    def has_max(self) -> bool:
+        return self.max < LARGEST
+
     def check(self, value: object) -> float:
         number = self.check_asked(value)
         if not self.min <= number <= self.max:
-            raise BadValue("out_of_range", f"{plain(number)} is outside {self._limits}.")
+            raise BadValue("out_of_range", f"{plain(number)} is {self._how_outside(number)}.")
+        if self.whole and not number.is_integer():
+            raise BadValue("not_whole", f"{plain(number)} is not a whole number.")
         return number
+
+    def _how_outside(self, number: float) -> str:
+        if self.has_min and self.has_max:
+            return f"outside {self._limits}"
+        if number < self.min and self.has_min:
+            return f"below {plain(self.min)}"
+        return f"above {plain(self.max)}" if number > self.max and self.has_max else "too large"
+
+    def check_leniently(self, value: object) -> float:
+        """Take any number that a model could be trained on."""
+        number = self.check_asked(value)
+        return number if abs(number) <= LARGEST else self.check(number)
 
     def check_asked(self, value: object) -> float:
         """Take any finite number."""
@@ -71,7 +91,12 @@ class Number(EncodableField):
 
     @property
     def _limits(self) -> str:
-        return f"{plain(self.min)} to {plain(self.max)}"
+        """Its range in words, or "" if it has none."""
+        if self.has_min and self.has_max:
+            return f"{plain(self.min)} to {plain(self.max)}"
+        if self.has_min:
+            return f"{plain(self.min)} or more"
+        return f"up to {plain(self.max)}" if self.has_max else ""
 
     @property
     def label(self) -> str:
@@ -106,7 +131,8 @@ class Number(EncodableField):
         return plain(float(f"{value:.10g}"))
 
     def describe(self) -> str:
-        return f"number, {plain(self.min)} to {self.show(self.max)}"
+        name = "whole number" if self.whole else "number"
+        return f"{name}, {self._limits or 'any'} {self.unit}".strip().removesuffix(", any")
 
     def to_cell(self, value: float) -> float:
         return value
@@ -115,10 +141,15 @@ class Number(EncodableField):
         return cells.numbers(self.unit, self.min, self.max)
 
     def takes_unchanged(self, values: Sequence[float]) -> bool:
+        if self.whole and any(value % 1 for value in values):
+            return False
+        return self._has_room_for(values)
+
+    def _has_room_for(self, values: Sequence[float]) -> bool:
         return not values or self.min <= min(values) <= max(values) <= self.max
 
     def widened(self, values: Sequence[float]) -> Self:
-        if self.takes_unchanged(values):
+        if self._has_room_for(values):
             return self
         low, high = roomy_range(values)
         return self.changed(min=min(low, self.min), max=max(high, self.max))
@@ -134,6 +165,8 @@ class Number(EncodableField):
     def describe_change(self, older: Self) -> str | None:
         if (older.min, older.max) != (self.min, self.max):
             return "has new limits. Earlier values stay, even outside them."
+        if self.whole and not older.whole:
+            return "takes only whole numbers. Earlier values stay as they are."
         return None
 
     @cached_property

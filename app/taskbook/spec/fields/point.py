@@ -12,6 +12,8 @@ DEGREES = r"(-?[0-9]+(?:\.[0-9]+)?(?:e-[0-9]+)?)"
 TYPED_POINT = re.compile(f"{DEGREES}[,; ] *{DEGREES}")
 # "55,75" is more likely one number with a decimal comma than two in whole degrees.
 ONE_NUMBER = re.compile("-?[0-9]+,[0-9]+")
+# With an altitude and an accuracy, one separator must part them all.
+WITH_METRES = re.compile(f"{DEGREES}(, | ){DEGREES}\\2{DEGREES}(?:\\2{DEGREES})?")
 LIMITS = (90, 180, 1e9, 1e9)
 
 
@@ -31,13 +33,22 @@ class Point(Field):
         raise BadValue("not_point", "This is not a place such as 52.52, 13.40.")
 
     def parse(self, text: str) -> Any:
+        if WITH_METRES.fullmatch(ascii_digits(text)):
+            return list(map(float, ascii_digits(text).replace(",", "").split()))
         match = TYPED_POINT.fullmatch(ascii_digits(text))
         if not match or ONE_NUMBER.fullmatch(match[0]):
             return text
         return [float(degrees) for degrees in match.groups()]
 
-    def show(self, value: list[float]) -> str:
+    def as_typed(self, value: list[float]) -> str:
         return ", ".join(map(plain, value))
+
+    def show(self, value: list[float]) -> str:
+        """Give the altitude and accuracy too, unless they are 0, which a form writes for none."""
+        parts = zip(("altitude", "within"), value[2:], strict=False)
+        details = ", ".join(f"{name} {metres:.0f} m" for name, metres in parts if metres)
+        degrees = self.as_typed(value[:2])
+        return f"{degrees} ({details})" if details else degrees
 
     def to_xml(self, value: list[float]) -> str:
         return " ".join(map(plain, value))

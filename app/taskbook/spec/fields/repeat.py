@@ -1,12 +1,13 @@
 """Questions that are asked again for each plant, child or sample."""
 
+import json
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
 from taskbook.spec.declaration import OPTIONAL
-from taskbook.spec.fields.base import BadValue, Field, kind
+from taskbook.spec.fields.base import BadValue, Control, Field, kind
 from taskbook.spec.text import Expression
 
 MOST_ROWS = 1000
@@ -33,3 +34,34 @@ class Repeat(Field):
         if not is_rows or len(value) > MOST_ROWS:  # type: ignore[arg-type]
             raise BadValue("not_rows", f"This is not a list of up to {MOST_ROWS:,} rows.")
         return value  # type: ignore[return-value]
+
+    @property
+    def translations(self) -> list[dict[str, str]]:
+        inner = (texts for field in self.inner_fields for texts in field.translations)
+        return [*super().translations, *inner]
+
+    @property
+    def control(self) -> Control:
+        return Control("paragraph")
+
+    def parse(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            return text
+
+    def as_typed(self, value: list[dict[str, Any]]) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def show(self, value: list[dict[str, Any]]) -> str:
+        return "1 row" if len(value) == 1 else f"{len(value):,} rows"
+
+    def describe(self) -> str:
+        return "rows of repeated questions"
+
+    def including(self, older: Self) -> Self:
+        by_key = {field.key: field for field in self.inner_fields}
+        for field in older.inner_fields:
+            newer = by_key.get(field.key)
+            by_key[field.key] = newer.including(field) if newer else field
+        return self.constructed(fields=list(by_key.values()))

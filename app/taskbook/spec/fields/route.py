@@ -24,10 +24,16 @@ class Route(Field):
         return list(map(_POINT.check, value))
 
     def parse(self, text: str) -> Any:
-        return self.from_xml(text)
+        return [_POINT.parse(place.strip()) for place in text.split(";") if place.strip()]
+
+    def as_typed(self, value: list[list[float]]) -> str:
+        return "; ".join(map(_POINT.as_typed, value))
 
     def show(self, value: list[list[float]]) -> str:
-        return self.to_xml(value)
+        return f"{self.describe()} from {_POINT.as_typed(value[0][:2])}; places: {len(value):,}"
+
+    def describe(self) -> str:
+        return "area" if self.closed else "line"
 
     def to_xml(self, value: list[list[float]]) -> str:
         return ";".join(map(_POINT.to_xml, value))
