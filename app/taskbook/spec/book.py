@@ -10,8 +10,8 @@ from typing import Annotated, Any, Self
 import pydantic
 from pydantic import field_validator, model_validator
 
-from taskbook.errors import InvalidValues, Problem, printable
-from taskbook.spec import fact_fields, rows
+from taskbook.errors import PROBLEMS_IN_A_MESSAGE, Invalid, InvalidValues, Problem, printable
+from taskbook.spec import fact_fields, logic_check, rows
 from taskbook.spec.columns import ModelColumn, is_filler
 from taskbook.spec.declaration import OPTIONAL, Declaration
 from taskbook.spec.fields import AnyEncodableField, AnyField
@@ -68,6 +68,37 @@ class Spec(Declaration):
     def branches(self) -> dict[str, Branch]:
         """Every group and field of the form by key, with those inside repeats."""
         return {branch.item.key: branch for top in self.outline for branch in top.walk()}
+
+    @cached_property
+    def named_branches(self) -> dict[str, Branch]:
+        """What ${key} means. A target's key stands for the question that is a fact for it."""
+        branches = self.branches.values()
+        facts = {getattr(branch.item, "fact_for", ""): branch for branch in branches}
+        return {key: branch for key, branch in facts.items() if key} | self.branches
+
+    @cached_property
+    def has_logic(self) -> bool:
+        """False if a `Filling` could say no more than the fields themselves do."""
+        return logic_check.has_logic(self)
+
+    @cached_property
+    def trees(self) -> dict[str, Any]:
+        """Each expression's tree by its text, for browsers, which do not parse."""
+        return logic_check.trees_of(logic_check.items_of(self))
+
+    @property
+    def unknown_functions(self) -> dict[str, list[str]]:
+        """The functions that only ODK has, by the key of each field or group that calls any."""
+        return logic_check.unknown_functions(self)
+
+    def logic_problems(self) -> list[Problem]:
+        """Return what in its groups and expressions keeps it from being published."""
+        return logic_check.problems(self)
+
+    def check_logic(self) -> None:
+        """Refuse a spec that has any such problem."""
+        if problems := self.logic_problems()[:PROBLEMS_IN_A_MESSAGE]:
+            raise Invalid(" ".join(problem.message for problem in problems))
 
     @cached_property
     def entered(self) -> dict[str, Field]:

@@ -49,6 +49,7 @@ class NewBook(Spec, About):
 
 def create(tx: Session, actor: Actor, new: NewBook) -> Book:
     """Create a book with version 1 published."""
+    new.check_logic()
     about = new.model_dump(include=set(About.model_fields))
     policy = Policy(quorum=new.quorum, train_from=new.train_from, replies=new.replies)
     row = db.upsert(tx, Book).values(

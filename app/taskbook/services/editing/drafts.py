@@ -123,6 +123,7 @@ def _obstacles(tx: Session, book: Book, draft: Spec) -> list[str]:
     """Return the reasons that the draft cannot be published, as a refusal gives them."""
     whole = books.whole_spec(tx, book)
     obstacles = list(changes.forbidden(whole, draft))
+    obstacles += [problem.message for problem in draft.logic_problems()]
     if not draft.parameters and (serving.run_id(tx, book) or runs.under_way(tx, book)):
         obstacles.append("The book has a model, or is training one, so it must keep a parameter.")
     for target in draft.targets:
