@@ -16,6 +16,7 @@ ANYONE = USERS | {"terminal", "other terminal", "nobody"}
 
 API = "/api/v1/books/{slug}"
 BOOK = "/books/{slug}"
+SUBJECTS = f"{BOOK}/records/subjects"
 ALLOWED = [
     (
         ANYONE,
@@ -57,6 +58,19 @@ ALLOWED = [
         OPERATORS | {"terminal"},
         f"""POST {API}/records, POST {API}/records/{{uuid}}/revisions, POST {API}/contact,
         POST {API}/contact/answers""",
+    ),
+    ({"terminal"}, f"POST {API}/contact/subjects"),
+    (
+        EXPERTS,
+        f"GET {SUBJECTS}, GET {SUBJECTS}/{{subject_id}}, GET {BOOK}/records/{{uuid}}/subject",
+    ),
+    (
+        ADMINS,
+        f"""GET {SUBJECTS}/new, POST {SUBJECTS}/new, POST {SUBJECTS}/from-records,
+        POST {SUBJECTS}/edit, POST {SUBJECTS}/retire, GET {SUBJECTS}/doubles, POST {SUBJECTS}/merge,
+        POST {SUBJECTS}/unmerge, POST {SUBJECTS}/upload, GET {SUBJECTS}/import,
+        POST {SUBJECTS}/import, POST {SUBJECTS}/import/cancel, GET {SUBJECTS}/phones,
+        POST {SUBJECTS}/phones, GET {SUBJECTS}/labels""",
     ),
     (OPERATORS, f"GET {BOOK}/terminals/this-browser, POST {BOOK}/terminals/this-browser"),
     (

@@ -12,6 +12,7 @@ from taskbook.cli import (
     people,
     running,
     series,
+    subjects,
 )
 
 app = typer.Typer(
@@ -20,5 +21,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (running, people, importing, exporting, models, forecast, insights, series, admin):
+for group in (
+    running,
+    people,
+    importing,
+    subjects,
+    exporting,
+    models,
+    forecast,
+    insights,
+    series,
+    admin,
+):
     app.add_typer(group.commands)

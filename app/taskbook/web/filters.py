@@ -189,4 +189,6 @@ def in_fours(code: str) -> str:
 @_filter
 def qr_code(text: str) -> str:
     """Return the text as a QR code, for the `src` of an image."""
-    return segno.make(text, error="m").svg_data_uri(scale=6, light="#fff")
+    # Left to itself, segno makes short text a Micro QR code, which phones do not read.
+    code = segno.make_qr(text, error="m", encoding="utf-8")
+    return code.svg_data_uri(scale=6, light="#fff")

@@ -53,6 +53,7 @@ ASK_SECTIONS = (
 )
 RECORDS_SECTIONS = (
     MenuItem("Table", "list_records", Right.READ),
+    MenuItem("Subjects", "list_subjects", Right.READ),
     MenuItem("Data health", "data_health", Right.READ),
     MenuItem("Import and export", "list_imports", Right.MANAGE),
     MenuItem("Late results", "late_results", Right.MANAGE),

@@ -11,6 +11,7 @@ from taskbook.services.insights import tallies
 from taskbook.services.insights.series import Forecasts, SubjectForecast
 from taskbook.services.jobs import analyses
 from taskbook.services.jobs.analyses import Latest
+from taskbook.services.records import subjects
 from taskbook.services.runs import runs
 from taskbook.spec import Field
 from taskbook.spec.series import Series
@@ -61,10 +62,9 @@ def of_book(db: Database, visit: Visit, subject: str) -> SeriesOverview | None:
     if latest.result and not visit.may(Right.READ):
         latest = replace(latest, result=latest.result.without_records())
     forecasts = latest.result or Forecasts()
-    named = [
-        forecast for forecast in forecasts.subjects if folded(forecast.name) == folded(subject)
-    ]
     with db.read() as tx:
+        names = subjects.folded_names(tx, book, subject)
+        named = [forecast for forecast in forecasts.subjects if folded(forecast.name) in names]
         report = runs.report_of(runs.get(tx, book, forecasts.run)) if forecasts.run else None
         return SeriesOverview(
             series=series,

@@ -11,6 +11,7 @@ from taskbook.services.insights import tallies
 from taskbook.services.insights.series import Forecasts, ForecastStep, SubjectForecast
 from taskbook.services.insights.series_forecaster import OwnError
 from taskbook.services.jobs import analyses
+from taskbook.services.records import subjects
 from taskbook.spec.series import Series, Step, forecastable
 from taskbook.spec.text import folded
 from taskbook.tables import Book
@@ -85,9 +86,8 @@ def recent(tx: Session, book: Book, subject: str | None) -> SeriesSummary:
         forecasts = series_forecasts.compute(tx, book)
     summary = SeriesSummary.of(book, forecasts)
     if subject is not None:
-        summary.subjects = [
-            row for row in summary.subjects if folded(row.subject) == folded(subject)
-        ]
+        names = subjects.folded_names(tx, book, subject)
+        summary.subjects = [row for row in summary.subjects if folded(row.subject) in names]
         if not summary.subjects:
             raise NotFound(f'The book has no series named "{printable(subject)}".')
     return summary

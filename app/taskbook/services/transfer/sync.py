@@ -13,6 +13,8 @@ from taskbook.services.accounts import sign_ins
 from taskbook.services.books import books, terminals, usable
 from taskbook.services.records import device_time, send_backs
 from taskbook.services.records.device_time import DeviceTime
+from taskbook.services.subjects import sharing
+from taskbook.services.subjects.sharing import Offer
 from taskbook.services.transfer import photo_answers, terminal_history
 from taskbook.services.transfer.terminal_history import Cursor, HistoryNews
 from taskbook.spec import Spec, Values
@@ -74,6 +76,7 @@ class News(BaseModel):
     specs: dict[int, Spec]  # The versions that it needs and lacks.
     records: list[OwnRecord]
     history: HistoryNews | None  # None unless the book sends verdicts back.
+    subjects: Offer | None  # None unless terminals may hold some of the register.
     bands: dict[str, list[Band]]  # Empty unless there are verdicts or answers to advise on.
     # The rest is empty unless the book lets terminals answer.
     model: int | None  # The run to keep.
@@ -129,6 +132,7 @@ def news_for(tx: Session, terminal: Terminal, book: Book, call: Call) -> News:
         specs=specs,
         records=records,
         history=history,
+        subjects=sharing.offer(tx, book),
         model=served.run_id if served and not answers_follow else None,
         answers_follow=answers_follow,
         decayed=bool(served and served.decay),

@@ -16,11 +16,13 @@ from taskbook.web.api import (
     records,
     rulings,
     series,
+    subjects,
 )
 
 # Routes are tried in order, so the busiest comes first.
 ROUTERS = [
-    module.router for module in (entry, books, records, labels, rulings, models, learnt, series)
+    module.router
+    for module in (entry, books, records, labels, rulings, models, learnt, series, subjects)
 ]
 
 

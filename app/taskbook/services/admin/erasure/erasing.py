@@ -18,6 +18,7 @@ from taskbook.services.admin.erasure import (
     levels,
     mentions,
     names,
+    registered,
     rows,
     scrubbing,
     traces,
@@ -53,7 +54,7 @@ class Findings:
         found = self.traces
         texts = sorted(mention.text for mention in self.mentions)
         shown = (sorted(found.spellings), found.erased_ids, sorted(found.corrected), texts)
-        return hashlib.sha256(repr((shown, self.levels)).encode()).hexdigest()
+        return hashlib.sha256(repr((shown, found.registered, self.levels)).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Preview:
     @property
     def mentions_are_likely(self) -> bool:
         """False if other text may hold the name by chance."""
-        return names.is_distinctive(self.findings.traces.subject)
+        return all(map(names.is_distinctive, self.findings.traces.folded_names))
 
 
 def preview(tx: Session, book: Book, subject: str) -> Preview:
@@ -89,7 +90,7 @@ def preview(tx: Session, book: Book, subject: str) -> Preview:
     naming_imports = len(naming_ids - set(uploads.holding))
     in_book = (found.record_ids, found.corrected, found.conflicts, findings.mentions)
     beside_it = (findings.answer_ids, findings.waiting_ids, findings.levels, naming_imports)
-    if not any((*in_book, *beside_it, uploads.holding)):
+    if not any((*in_book, *beside_it, found.registered, uploads.holding)):
         raise NotFound(f'No record has the subject "{printable(subject)}". Nothing was erased.')
     cleaned = learning.cleaned_datasets(tx, book, found, [], [])
     runs = retiring.with_heirs(tx, book, {run_id for run_id, _ in cleaned})
@@ -184,5 +185,6 @@ def _delete(tx: Session, book: Book, findings: Findings, clean_upload_ids: list[
     files.erase(tx, book, found.names, source_ids, clean_upload_ids)
     files.forget_readings(tx, book, found.names)
     rows.erase(tx, book, found, findings.answer_ids, findings.waiting_ids)
+    registered.erase(tx, book, found.folded_names)
     mentions.blank_events(tx, book, found.names)
     tx.execute(delete(Analysis).filter_by(book_id=book.id))

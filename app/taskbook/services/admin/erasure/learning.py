@@ -21,7 +21,17 @@ from taskbook.services.datasets import datasets
 from taskbook.services.runs import retiring
 from taskbook.spec import words
 from taskbook.spec.columns import NO_WORD
-from taskbook.tables import Book, Erasure, Record, RecordStatus, Revision, Run, StoredDataset, User
+from taskbook.tables import (
+    Book,
+    Erasure,
+    Record,
+    RecordStatus,
+    RegisteredSubject,
+    Revision,
+    Run,
+    StoredDataset,
+    User,
+)
 
 
 def cleaned_datasets(
@@ -51,7 +61,7 @@ def _terms_of_the_name(data: Dataset, mentions: list[Mention], names: Names) -> 
     columns = dict(zip(keys, coding.parameter_columns(data.spec), strict=True))
     is_name = np.zeros(data.x.shape, bool)
     for mention in mentions:
-        if mention.key in columns:
+        if mention.key in columns and not isinstance(mention.row, RegisteredSubject):
             before, after = (
                 {term.code for term in words.terms(text)}
                 for text in (mention.text, names.blank(mention.text))

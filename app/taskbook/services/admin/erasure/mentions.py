@@ -12,6 +12,7 @@ from taskbook.messages.alerts import RunFailed
 from taskbook.services.admin.erasure.names import Names
 from taskbook.services.admin.erasure.traces import Traces, revisions_of, versions
 from taskbook.services.books import languages
+from taskbook.services.subjects import register
 from taskbook.spec.fields.base import TextField
 from taskbook.tables import (
     Alert,
@@ -20,6 +21,7 @@ from taskbook.tables import (
     Conflict,
     Label,
     Record,
+    RegisteredSubject,
     Remark,
     Revision,
     Run,
@@ -34,7 +36,7 @@ READ_AT_ONCE = 5000
 class Mention(NamedTuple):
     """A note or a comment that names the subject."""
 
-    row: Any  # A revision or conflict, or else a row with a `comment`.
+    row: Any  # A revision, conflict or registered subject, or else a row with a `comment`.
     key: str | None  # The note's key among the row's values. None for a comment.
 
     @property
@@ -48,6 +50,7 @@ def find(tx: Session, book: Book, traces: Traces) -> list[Mention]:
     erased_ids = set(traces.erased_ids)
     found = [*_notes(tx, book, names), *_comments(tx, book, names)]
     of_others = [mention for mention in found if mention.row.record_id not in erased_ids]
+    of_others += _fixed_notes(tx, book, traces)
     waiting = select(WaitingFact).where(
         WaitingFact.book_id == book.id, WaitingFact.comment.is_not(None)
     )
@@ -59,13 +62,27 @@ def find(tx: Session, book: Book, traces: Traces) -> list[Mention]:
     ]
 
 
-def _notes(tx: Session, book: Book, names: Names) -> Iterator[Mention]:
-    keys = {
+def _note_keys(tx: Session, book: Book) -> set[str]:
+    return {
         field.key
         for spec in versions(tx, book)
         for field in spec.entered.values()
         if isinstance(field, TextField) and field not in (spec.subject_field, spec.reference_field)
     }
+
+
+def _fixed_notes(tx: Session, book: Book, traces: Traces) -> Iterator[Mention]:
+    """Yield the notes among other subjects' fixed values that name the subject."""
+    names = traces.names
+    keys = sorted(_note_keys(tx, book))
+    for name, entry in register.entries(tx, book).items():
+        for key in keys:
+            if name not in traces.folded_names and names.are_in(entry.values.get(key)):
+                yield Mention(tx.get_one(RegisteredSubject, entry.id), key)
+
+
+def _notes(tx: Session, book: Book, names: Names) -> Iterator[Mention]:
+    keys = _note_keys(tx, book)
     conflicts = tx.scalars(select(Conflict).join(Record).where(Record.book_id == book.id)).all()
     for key in sorted(keys):
         note = db.json_member(tx, Revision.values, key, "text")

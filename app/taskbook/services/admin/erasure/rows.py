@@ -52,7 +52,8 @@ def loose_answers(tx: Session, book: Book, traces: Traces) -> list[int]:
     found = []
     for row in tx.execute(logged.execution_options(yield_per=READ_AT_ONCE)):
         reference = folded(row.reference or "")
-        is_named = reference in traces.own_references or folded(row.subject or "") == traces.subject
+        subject = folded(row.subject or "")
+        is_named = reference in traces.own_references or subject in traces.folded_names
         is_nobodys = row.record_id is None and row.subject is None
         if is_named or (
             is_nobodys and (reference in references or matcher.matches(json.loads(row.inputs)))
@@ -141,7 +142,7 @@ def _delete_unused_photos(tx: Session, record_id: int) -> None:
 
 def _erase_former_names(tx: Session, book: Book, traces: Traces) -> None:
     """Take the subject and its references out of the history of records that once had them."""
-    gone = {"subject": {traces.subject}, "reference": traces.own_references}
+    gone = {"subject": traces.folded_names, "reference": traces.own_references}
     for record_id, number, renamed in renamings(tx, book):
         former = {
             name

@@ -9,9 +9,11 @@ from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
+from taskbook.services.admin.erasure import registered
 from taskbook.services.admin.erasure.cases import CaseMatcher
 from taskbook.services.admin.erasure.names import Names, is_distinctive
 from taskbook.services.records import subjects
+from taskbook.services.subjects import register
 from taskbook.spec import Spec, Values
 from taskbook.spec.text import folded
 from taskbook.tables import (
@@ -30,7 +32,9 @@ from taskbook.tables import (
 class Traces:
     """Where a subject is in a book. References are folded."""
 
-    subject: str  # Folded.
+    folded_names: set[str]  # The one that was asked for, and any that are merged with it.
+    registered: list[str]  # Those of them that the register has, as it spells them.
+    display_names: list[str]  # Those that are its alone.
     spellings: Counter[str]  # The number of records under each.
     record_ids: list[int]
     question_ids: list[int]  # Records that put the values of one of those to the experts.
@@ -52,27 +56,29 @@ class Traces:
 
     @property
     def names(self) -> Names:
-        """Its name, and those references that text would not hold by chance."""
-        return Names([self.subject, *self.spellings, *filter(is_distinctive, self.own_references)])
+        """Its names, and those references and display names that text would not hold by chance."""
+        others = filter(is_distinctive, [*self.own_references, *self.display_names])
+        return Names([*self.folded_names, *self.registered, *self.spellings, *others])
 
 
 def find(tx: Session, book: Book, typed: str) -> Traces:
     """Return the traces of a subject in any spelling, in records of any status or version."""
-    subject = folded(typed)
+    names = subjects.folded_names(tx, book, typed)
+    in_register = register.stored(tx, book, typed)
     specs = versions(tx, book)
     subject_keys = {spec.subject_field.key for spec in specs if spec.subject_field}
     reference_keys = {spec.reference_field.key for spec in specs if spec.reference_field}
 
     named = select(Record.id, Record.subject).filter_by(book_id=book.id)
-    named = named.where(Record.subject.in_(subjects.spellings(tx, book, subject)))
+    named = named.where(Record.subject.in_(subjects.spellings(tx, book, typed)))
     spelling_of = {record_id: str(spelling) for record_id, spelling in tx.execute(named)}
     earlier: dict[int, set[Revision]] = defaultdict(set)
-    for revision, spelling, is_current in _naming_revisions(tx, book, subject_keys, subject):
+    for revision, spelling, is_current in _naming_revisions(tx, book, subject_keys, names):
         if is_current:
             spelling_of.setdefault(revision.record_id, spelling)
         earlier[revision.record_id].add(revision)
     renamed = renamings(tx, book)
-    for revision in _before_renaming(tx, renamed, subject):
+    for revision in _before_renaming(tx, renamed, names):
         earlier[revision.record_id].add(revision)
     record_ids = sorted(spelling_of)
     corrected = {key: revisions for key, revisions in earlier.items() if key not in spelling_of}
@@ -81,7 +87,7 @@ def find(tx: Session, book: Book, typed: str) -> Traces:
         conflict
         for conflict in tx.scalars(select(Conflict).join(Record).where(Record.book_id == book.id))
         if conflict.record_id in spelling_of
-        or subject in _folded_texts([conflict.subject, *map(conflict.values.get, subject_keys)])
+        or names & _folded_texts([conflict.subject, *map(conflict.values.get, subject_keys)])
     ]
     cases = [
         *of_records(tx, select(Revision.values), Revision.record_id, record_ids),
@@ -91,7 +97,7 @@ def find(tx: Session, book: Book, typed: str) -> Traces:
     current = _folded_texts(of_records(tx, select(Record.reference), Record.id, record_ids))
     ever = current | _folded_texts(
         [
-            subject,  # A lab may send its results under the subject's name.
+            *names,  # A lab may send its results under the subject's name.
             *(case.get(key) for case in cases for key in reference_keys),
             *(conflict.reference for conflict in conflicts),
             *(
@@ -101,12 +107,14 @@ def find(tx: Session, book: Book, typed: str) -> Traces:
                 for reference in row.renamed.get("reference", ())
             ),
             *of_records(tx, select(Label.reference), Label.record_id, record_ids),
-            *_references_asked_under(tx, book, subject),
+            *_references_asked_under(tx, book, names),
         ]
     )
     of_others = _held_by_others(tx, book, ever, spelling_of)
     return Traces(
-        subject,
+        names,
+        registered=[row.name for row in in_register],
+        display_names=registered.own_display_names(tx, book, in_register),
         spellings=Counter(spelling_of.values()),
         record_ids=record_ids,
         question_ids=sorted(set(_questions(tx, book, cases)) - set(record_ids)),
@@ -143,13 +151,13 @@ def _folded_texts(values: Collection[object] | Iterator[object]) -> set[str]:
 
 
 def _naming_revisions(
-    tx: Session, book: Book, keys: Collection[str], subject: str
+    tx: Session, book: Book, keys: Collection[str], names: set[str]
 ) -> Iterator[tuple[Revision, str, bool]]:
     """Yield each revision that names the subject, with its spelling and whether it is current."""
     for key in keys:
         name: ColumnElement[str] = db.json_member(tx, Revision.values, key, "text")
         written = tx.scalars(revisions_of(book, name).distinct())
-        if spellings := [text for text in written if text and folded(text) == subject]:
+        if spellings := [text for text in written if text and folded(text) in names]:
             naming = revisions_of(book, Revision, Record.revision).where(name.in_(spellings))
             for revision, current in tx.execute(naming).all():
                 yield revision, revision.values[key], revision.number == current
@@ -161,23 +169,23 @@ def renamings(tx: Session, book: Book) -> Sequence[Any]:
     return tx.execute(renaming.where(Revision.renamed.is_not(None)).order_by(Revision.number)).all()
 
 
-def _before_renaming(tx: Session, renamed: Sequence[Any], subject: str) -> Iterator[Revision]:
+def _before_renaming(tx: Session, renamed: Sequence[Any], names: set[str]) -> Iterator[Revision]:
     """Yield the revisions that a record had while it was the subject's, named in them or not."""
     named_since: dict[int, int] = {}
     for row in renamed:
         if "subject" not in row.renamed:
             continue
         old, _ = row.renamed["subject"]
-        if folded(old or "") == subject:
+        if folded(old or "") in names:
             for number in range(named_since.get(row.record_id, 1), row.number):
                 yield tx.get_one(Revision, (row.record_id, number))
         named_since[row.record_id] = row.number
 
 
-def _references_asked_under(tx: Session, book: Book, subject: str) -> list[str | None]:
+def _references_asked_under(tx: Session, book: Book, names: set[str]) -> list[str | None]:
     asked = select(LoggedAnswer.subject, LoggedAnswer.reference).filter_by(book_id=book.id)
     with_both = asked.where(LoggedAnswer.subject.is_not(None), LoggedAnswer.reference.is_not(None))
-    return [row.reference for row in tx.execute(with_both) if folded(row.subject) == subject]
+    return [row.reference for row in tx.execute(with_both) if folded(row.subject) in names]
 
 
 def _held_by_others(
