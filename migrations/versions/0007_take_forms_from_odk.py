@@ -13,8 +13,20 @@ TIME = sa.DateTime(timezone=True)
 
 def upgrade() -> None:
     _keep_forms()
+    _keep_form_imports()
     _keep_sent_forms()
     _keep_subjects()
+
+
+def _keep_form_imports() -> None:
+    op.create_table(
+        "form_imports",
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("version", SERIAL, nullable=False),
+        sa.Column("limitations", sa.JSON().with_variant(JSONB(), "postgresql"), nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], "fk_form_imports_book_id"),
+        sa.PrimaryKeyConstraint("book_id", "version", name="pk_form_imports"),
+    )
 
 
 def _keep_forms() -> None:

@@ -5,7 +5,7 @@ from taskbook.tables.answers import Bookmark, HeldPhoto, LoggedAnswer, Media, Qu
 from taskbook.tables.base import Base
 from taskbook.tables.books import Book, DisplacedDevice, Member, SpecVersion, Terminal
 from taskbook.tables.events import Alert, AuditEvent, BookChanges, Webhook
-from taskbook.tables.forms import FormFile, RecordFile, StoredXForm
+from taskbook.tables.forms import FormFile, FormImport, RecordFile, StoredXForm
 from taskbook.tables.imports import (
     CellConflict,
     Contents,
@@ -90,6 +90,7 @@ __all__ = [
     "Flag",
     "FormEdit",
     "FormFile",
+    "FormImport",
     "HeldPhoto",
     "Import",
     "ImportStatus",

@@ -2,6 +2,7 @@
 
 from sqlalchemy.orm import Mapped, mapped_column
 
+from taskbook.messages import Message
 from taskbook.tables.base import Base, BookId, RecordId
 
 
@@ -25,6 +26,16 @@ class StoredXForm(Base):
     form_id: Mapped[str]
     form_version: Mapped[str]  # Versions of a book that ask the same questions may share one.
     xml: Mapped[bytes]
+
+
+class FormImport(Base):
+    """Marks a version of a book whose `StoredXForm` is one that an admin imported."""
+
+    __tablename__ = "form_imports"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    limitations: Mapped[list[Message]]  # What Taskbook's own terminal cannot do of the form.
 
 
 class RecordFile(Base):

@@ -1,0 +1,95 @@
+"""Rewrites an XForm's expressions as an XLSForm's author wrote them, with ${key} for paths."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from taskbook.errors import printable
+from taskbook.forms.reading.nodes import Node, NodeTree
+from taskbook.spec.expressions import BadExpression, parse, references, unparse
+
+LAST_SAVED = "jr://instance/last-saved"
+LONGEST_EXPRESSION = 5000
+
+
+class Logic:
+    """Rewrites the expressions of one form, and collects the lists that they read."""
+
+    def __init__(self, tree: NodeTree, list_names: Mapping[str, str]) -> None:
+        """`list_names` has, by an instance's id, its file's stem or `LAST_SAVED`."""
+        self._tree = tree
+        self._list_names = list_names
+        self.lists_read: set[str] = set()
+
+    def rewrite(self, text: str, node: Node) -> str:
+        """Return an expression of a node's, or raise `BadExpression` if it cannot be run."""
+        return self.written(self.keyed(parse(text), node))
+
+    def written(self, tree: Any) -> str:
+        """Return a keyed tree as text, or raise `BadExpression` if it cannot be run."""
+        used = references(tree)
+        if used.unknown_functions:
+            raise BadExpression(f"Taskbook lacks {min(used.unknown_functions)}()")
+        text = unparse(tree)
+        if len(text) > LONGEST_EXPRESSION:
+            raise BadExpression(f"it is longer than {LONGEST_EXPRESSION:,} characters")
+        self.lists_read |= used.lists
+        return text
+
+    def keyed(self, tree: Any, node: Node, is_in_predicate: bool = False) -> Any:
+        """Return a tree in which each plain path to a question is its key."""
+        match tree:
+            case ["path", origin, name, steps]:
+                return self._keyed_path(origin, name, steps, node, is_in_predicate)
+            case ["call", "jr:choice-name", value, str(path)] if found := self._at(path, node):
+                quoted = f"${{{found.key}}}"
+                return ["call", "jr:choice-name", self.keyed(value, node, is_in_predicate), quoted]
+            case [*parts]:
+                return [self.keyed(part, node, is_in_predicate) for part in parts]
+        return tree
+
+    def _at(self, path: str, node: Node) -> Node | None:
+        found = self._tree.find(path, node.path)
+        return found if found and found.key else None
+
+    def _keyed_path(
+        self, origin: str, name: str, steps: list[Any], node: Node, is_in_predicate: bool
+    ) -> Any:
+        steps = [
+            [step, *(self.keyed(test, node, is_in_predicate=True) for test in tests)]
+            for step, *tests in steps
+        ]
+        path = "/".join(step[0] for step in steps)
+        is_plain = all(len(step) == 1 for step in steps)
+        if origin == "list":
+            name = self._list_names.get(name, name)
+        if name == LAST_SAVED:
+            if is_plain and (saved := self._at(f"/{path}", node)):
+                return ["path", "saved", saved.key, []]
+            raise BadExpression("it reads the last saved record by more than a question's name")
+        starts_at_node = origin == "current" or (origin == "here" and not is_in_predicate)
+        if origin == "root" or (starts_at_node and path.startswith("..")):
+            found = self._tree.find(f"/{path}" if origin == "root" else path, node.path)
+            if found is None and "*" not in path:
+                raise BadExpression(f'"{printable(path)}" is no question of the form')
+            if found and is_plain and not path.endswith(".") and _is_same_by_key(found, node):
+                return ["path", "field", found.key, []]
+        return ["path", origin, name, steps]
+
+
+def _is_same_by_key(found: Node, node: Node) -> bool:
+    """Return True if a key means what the path does: not so for a group, or one's own repeat."""
+    is_around = node.path[: len(found.path)] == found.path
+    return not found.is_container or (found.repeat is not None and not is_around)
+
+
+def literal(text: str) -> str:
+    """Return the expression that gives a text.
+
+    >>> print(literal("sand"), literal("5'2\\""))
+    'sand' concat('5', "'", '2"')
+    """
+    if "'" not in text:
+        return f"'{text}'"
+    if '"' not in text:
+        return f'"{text}"'
+    return "concat('" + text.replace("'", "', \"'\", '") + "')"
