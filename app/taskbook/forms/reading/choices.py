@@ -119,7 +119,10 @@ class Choices:
             levels = []
         if levels and not tests:
             return {"levels": levels}
-        columns = {"key_column": key_column, "title_column": "label" if translated else title_column}
+        columns = {
+            "key_column": key_column,
+            "title_column": "label" if translated else title_column,
+        }
         return {"levels": levels, "source": self._source(name, tests) | columns}
 
     def _of_query(self, query: str, node: Node) -> Declared:

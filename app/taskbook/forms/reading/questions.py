@@ -59,7 +59,9 @@ class Question:
         label = self._wording(self._part("label"))
         titles = label.map(title_of)
         parent = node.parent
-        if node.control is not None and ("intent" in node.control.attrib or "ex:" in node.appearance):
+        if node.control is not None and (
+            "intent" in node.control.attrib or "ex:" in node.appearance
+        ):
             self._remark(said.OtherApp(question=self._name))
         return {
             "key": node.key,
@@ -108,7 +110,9 @@ class Question:
             cause = str(error).rstrip(".")
             quoted = printable(" ".join(text.split()), LONGEST_LINE)
             self._remark(
-                said.UnreadExpression(question=self._name, part=part, expression=quoted, cause=cause)
+                said.UnreadExpression(
+                    question=self._name, part=part, expression=quoted, cause=cause
+                )
             )
             return ""
 

@@ -33,7 +33,11 @@ def apply(design: Design, picks: Picks) -> None:
     _drop_unreadable_inputs(design)
     names = _Names(design)
     inputs = [names.field(name) for name in picks.inputs]
-    questions = [names.field(name) for name, levels in picks.targets.items() if not levels and not _target(design, name)]
+    questions = [
+        names.field(name)
+        for name, levels in picks.targets.items()
+        if not levels and not _target(design, name)
+    ]
     identifiers = {"subject": picks.subject, "reference": picks.reference}
     for kind, question in [(kind, names.field(name)) for kind, name in identifiers.items() if name]:
         _identify_by(design, question, kind)
@@ -168,7 +172,9 @@ def _make_target(design: Design, question: Declared) -> None:
     target = {name: question[name] for name in OF_A_TARGET if name in question} | {"key": key}
     if question["type"] == "number":
         ends = {end: question[end] for end in ("min", "max") if end in question}
-        target |= ends or kinds.range_in(question.get("constraint", ""), question.get("whole", False))
+        target |= ends or kinds.range_in(
+            question.get("constraint", ""), question.get("whole", False)
+        )
     question["fact_for"] = key
     design.targets.append(target)
 
@@ -194,7 +200,9 @@ def _identify_by(design: Design, question: Declared, kind: str) -> None:
     if present and (present is question or present.get("calculation") == quoted):
         return
     if present:
-        raise Invalid(f'"{_name(present)}" is the book\'s {kind} already, and it can have only one.')
+        raise Invalid(
+            f'"{_name(present)}" is the book\'s {kind} already, and it can have only one.'
+        )
     if not can_identify(question):
         raise Invalid(f'"{_name(question)}" cannot be the {kind}: it is no text, number or choice.')
     if question["type"] == "note" and question["key"] not in design.earlier_keys:

@@ -52,7 +52,9 @@ def follow(design: Design, newest_first: Sequence[Spec], asked: Collection[Path]
     for key, old in current.entered.items():
         if key not in successors and asked is not None and current.branches[key].path not in asked:
             successors |= _keep_added(design, current, old)
-    design.inputs = [successors[old.key]["key"] for old in current.parameters if old.key in successors]
+    design.inputs = [
+        successors[old.key]["key"] for old in current.parameters if old.key in successors
+    ]
 
 
 def _keep_keys(design: Design, newest_first: Sequence[Spec]) -> None:
@@ -60,7 +62,14 @@ def _keep_keys(design: Design, newest_first: Sequence[Spec]) -> None:
     items = list(_items(design.branches()))
     paths = {item.path for item in items}
     keys: dict[str, str] = {}
-    newest_kinds: dict[str, str] = {}
+    # A retired subject or reference does not return as plain text.
+    retired = {
+        field.key
+        for spec in newest_first
+        for field in spec.context
+        if field.type in IDENTIFIERS and field.key not in newest_first[0].entered
+    }
+    newest_kinds = dict.fromkeys(retired, "")
     for spec in newest_first:
         used = set(keys.values())
         earlier = [old for old in _items(spec.branches) if old.key not in used]
@@ -69,10 +78,9 @@ def _keep_keys(design: Design, newest_first: Sequence[Spec]) -> None:
         for item in items:
             if key := same_place.get((item.path, item.kind, item.repeats)):
                 keys.setdefault(item.key, key)
-        if spec is newest_first[0] or len(keys) < len(items):
-            used = set(keys.values())
-            left = [old for old in earlier if old.key not in used and old.path not in paths]
-            keys |= _moved([item for item in items if item.key not in keys], left)
+        used = set(keys.values())
+        left = [old for old in earlier if old.key not in used and old.path not in paths]
+        keys |= _moved([item for item in items if item.key not in keys], left)
     earlier_keys = keys_in(newest_first)
     taken = earlier_keys | {item.key for item in items}
     for item in items:
@@ -150,6 +158,8 @@ def _keep_added(design: Design, current: Spec, old: Field) -> dict[str, Declared
         design.notes.append(f'"{old.name}" is kept, but only Taskbook\'s own terminal asks for it.')
         field["required"] = False
     neighbours = [at for at, other in enumerate(design.fields) if other["group"] == old.group]
-    design.fields.insert(neighbours[-1] + 1 if old.group and neighbours else len(design.fields), field)
+    design.fields.insert(
+        neighbours[-1] + 1 if old.group and neighbours else len(design.fields), field
+    )
     design.lists = current.lists | design.lists if "instance(" in str(field) else design.lists
     return {old.key: field}
