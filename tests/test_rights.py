@@ -40,7 +40,8 @@ ALLOWED = [
         {"admin"},
         """POST /api/v1/books, GET /new-book, POST /new-book, GET /users, POST /users,
         POST /users/reset, POST /users/disable, GET /imports, POST /imports, GET /users/access,
-        POST /users/access, GET /status, POST /status/backups, GET /audit""",
+        POST /users/access, GET /status, POST /status/backups, GET /audit,
+        GET /new-form, POST /new-form""",
     ),
     (MEMBERS | {"terminal"}, f"GET {API}, POST {API}/answers, GET {API}/model, GET {API}/series"),
     (
@@ -95,6 +96,7 @@ ALLOWED = [
         f"""POST {API}/versions, PUT {API}/members/{{name}}, DELETE {API}/members/{{name}},
         POST {API}/terminals, DELETE {API}/terminals/{{terminal_id}}, POST {API}/runs,
         POST {API}/runs/{{run_id}}/cancel, GET {BOOK}/design, POST {BOOK}/design,
+        GET {BOOK}/design/form, POST {BOOK}/design/form,
         GET {BOOK}/design/review, POST {BOOK}/design/publish, POST {BOOK}/design/discard,
         POST {BOOK}/training, POST {BOOK}/training/{{run_id}}/cancel,
         POST {BOOK}/records/{{uuid}}, POST {BOOK}/records/{{uuid}}/conflicts/{{conflict_id}},

@@ -108,7 +108,7 @@ def _as_json(outcome: Outcome) -> str:
     return json_format.dumps(
         {
             "version": standing.version,
-            "fields": standing.fields,
+            "fields": outcome.fields,
             "browser": not standing.obstacles,
             "unsupported": list(map(str, standing.unsupported)),
             "missing": standing.missing,
@@ -120,8 +120,8 @@ def _as_json(outcome: Outcome) -> str:
 def _in_words(slug: str, outcome: Outcome) -> Iterator[str]:
     standing = outcome.standing
     news = "is published" if outcome.is_changed else "has this form already, and stays as it is"
-    yield f'Version {standing.version} of "{slug}" {news}: {counted(standing.fields, "field")}.'
-    if milestones := Milestones.if_any(standing.spec):
+    yield f'Version {standing.version} of "{slug}" {news}: {counted(outcome.fields, "field")}.'
+    if milestones := Milestones.if_any(outcome.spec):
         needed = counted(milestones.k_dense, "labelled record")
         yield f"With {counted(milestones.n, 'input')}, a full model needs {needed}."
     else:

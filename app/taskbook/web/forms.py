@@ -176,6 +176,15 @@ class Form:
         file.seek(0)
         return Upload(file_name, file.read())
 
+    def uploads(self, name: str) -> list[Upload]:
+        """Return every file that was chosen in a box that takes several."""
+        files = (file for file in self._data.getlist(name) if isinstance(file, UploadFile))
+        return [
+            Upload(printable(file.filename, 255), file.file.read())
+            for file in files
+            if file.filename
+        ]
+
     def stream(self, name: str = "file") -> tuple[str, IO[bytes]]:
         """Return the chosen file's name and the file, still unread, or refuse if there is none."""
         file = self._data.get(name)

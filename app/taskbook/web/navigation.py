@@ -67,6 +67,10 @@ TRAINING_SECTIONS = (
     MenuItem("Compare", "compare_runs", Right.WATCH),
     MenuItem("Other recipes", "list_recipes", Right.MANAGE),
 )
+DESIGN_SECTIONS = (
+    MenuItem("Designer", "draft_form", Right.MANAGE),
+    MenuItem("ODK form", "show_form", Right.MANAGE),
+)
 SETTINGS_SECTIONS = (
     MenuItem("Settings", "settings_form", Right.MANAGE),
     MenuItem("Audit", "audit_book", Right.MANAGE),
@@ -79,7 +83,7 @@ BOOK_TABS = (
     MenuItem("Records", "list_records", Right.READ, RECORDS_SECTIONS),
     MenuItem("Training", "show_runs", Right.WATCH, TRAINING_SECTIONS),
     MenuItem("Terminals", "list_terminals", Right.MANAGE),
-    MenuItem("Design", "draft_form", Right.MANAGE),
+    MenuItem("Design", "draft_form", Right.MANAGE, DESIGN_SECTIONS),
     MenuItem("Settings", "settings_form", Right.MANAGE, SETTINGS_SECTIONS),
 )
 # Each title with its route. Only an admin of the server sees these.

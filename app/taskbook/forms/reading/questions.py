@@ -191,7 +191,7 @@ class Question:
             return {"type": "note"}
 
     def _range(self, control: Element, declared: Declared) -> Declared:
-        """Return a slider's limits, or a constraint's unless it has a message that they would hide."""
+        """Return a slider's limits, or a constraint's unless they would hide its message."""
         is_whole = declared.get("whole", False)
         if control.tag != "range":
             has_message = bool(declared["constraint_message"])

@@ -27,9 +27,15 @@ class NoTarget(Invalid):
 
 @dataclass(frozen=True)
 class Outcome:
+    spec: Spec
     standing: Standing
     is_changed: bool
     changes: list[str]  # What the new version means for the records that exist.
+
+    @property
+    def fields(self) -> int:
+        """The number of the form's fields, with those inside repeats."""
+        return len(self.spec.branches) - len(self.spec.groups)
 
 
 def spec_of(proposal: Proposal, picks: Picks) -> Spec:
@@ -48,7 +54,7 @@ def is_a_change(book: Book, proposal: Proposal, spec: Spec) -> bool:
 
 def publish(db: Database, actor: Actor, slug: str, proposal: Proposal, spec: Spec) -> Outcome:
     """Create the book, or give it its next version unless that would change nothing."""
-    changes = []
+    changes: list[str] = []
     with db.write() as tx:
         if not proposal.follows:
             book = books.create(tx, actor, _new_book(slug, proposal.title, spec))
@@ -57,11 +63,16 @@ def publish(db: Database, actor: Actor, slug: str, proposal: Proposal, spec: Spe
             if book.version != proposal.follows:
                 raise WrongState("Someone has just published another version. Give the form again.")
             if not is_a_change(book, proposal, spec):
-                return Outcome(Standing(book.version, spec, proposal.limitations), False, [])
+                return _outcome(book, proposal, None)
             changes = drafts.effects(tx, book, spec).on_records
             book = drafts.publish_spec(tx, actor, book, spec)
         _store_form(tx, book, proposal)
-        return Outcome(Standing(book.version, spec, proposal.limitations), True, changes)
+        return _outcome(book, proposal, changes)
+
+
+def _outcome(book: Book, proposal: Proposal, changes: list[str] | None) -> Outcome:
+    standing = Standing(book.version, book.spec.attachments, proposal.limitations)
+    return Outcome(book.spec, standing, changes is not None, changes or [])
 
 
 def _new_book(slug: str, title: str, spec: Spec) -> NewBook:

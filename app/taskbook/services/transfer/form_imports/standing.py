@@ -1,6 +1,6 @@
 """What a book's imported form lacks, and what Taskbook's own terminal cannot do of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 from taskbook.forms.reading import attachments
 from taskbook.messages import Message
 from taskbook.messages.forms import Detail
-from taskbook.spec import Spec
 from taskbook.tables import Book, FormImport, StoredXForm
 
 
@@ -18,21 +17,16 @@ class Standing:
     """How one version of a book stands with its form."""
 
     version: int
-    spec: Spec
+    attachments: Mapping[str, str]
     limitations: Sequence[Message]  # Those of the form itself, whatever files it has.
 
     @property
-    def fields(self) -> int:
-        """The number of the form's fields, with those inside repeats."""
-        return len(self.spec.branches) - len(self.spec.groups)
-
-    @property
     def missing(self) -> list[str]:
-        return [name for name, digest in self.spec.attachments.items() if not digest]
+        return [name for name, digest in self.attachments.items() if not digest]
 
     @property
     def unsupported(self) -> list[Message]:
-        return [*attachments.missing(self.spec.attachments), *self.limitations]
+        return [*attachments.missing(self.attachments), *self.limitations]
 
     @property
     def obstacles(self) -> list[Message]:
@@ -55,4 +49,4 @@ def xform_of(tx: Session, imported: FormImport) -> StoredXForm:
 
 def of_book(tx: Session, book: Book) -> Standing:
     imported = last_import(tx, book)
-    return Standing(book.version, book.spec, imported.limitations if imported else [])
+    return Standing(book.version, book.spec.attachments, imported.limitations if imported else [])
