@@ -18,7 +18,7 @@ class OfQuestion(Limitation):
 
 class UnreadExpression(OfQuestion):
     code = "form_unread_expression"
-    wording = '"{question}": its {part} is not run, as {cause}. It is: {expression}'
+    wording = '"{question}": its {part} "{expression}" is not run. {cause}'
 
     part: str
     expression: str
@@ -44,9 +44,9 @@ class OtherApp(OfQuestion):
 
 class UnreadChoices(OfQuestion):
     code = "form_unread_choices"
-    wording = '"{question}" takes its choices from {source}, and is typed as text instead.'
+    wording = '"{question}" is typed as text, as its choices cannot be offered. {cause}'
 
-    source: str
+    cause: str
 
 
 class UnrunAction(OfQuestion):

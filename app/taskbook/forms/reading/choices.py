@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element
 
 from taskbook.forms import lists
 from taskbook.forms.reading.document import XForm, attachment_at
-from taskbook.forms.reading.logic import LAST_SAVED, Logic, literal
+from taskbook.forms.reading.logic import LAST_SAVED, Logic
 from taskbook.forms.reading.nodes import Node
 from taskbook.forms.reading.texts import ShowOutput, Texts, Wording, shortened
-from taskbook.spec.expressions import BadExpression, parse
+from taskbook.spec.expressions import BadExpression, parse, unparse
 from taskbook.spec.levels import MAX_LEVELS
 from taskbook.spec.text import single_spaced
 
@@ -93,7 +93,7 @@ class Choices:
             for item in control.iter("item")
         ]
         if not 0 < len(levels := _distinct(levels)) <= MAX_LEVELS:
-            raise BadExpression(f"a list of {len(levels):,} items")
+            raise BadExpression(f"There are {len(levels):,} of them.")
         return {"levels": levels}
 
     def _of_itemset(self, itemset: Element, node: Node, show: ShowOutput) -> Declared:
@@ -128,7 +128,7 @@ class Choices:
     def _of_query(self, query: str, node: Node) -> Declared:
         """Read `select_one_external`, whose lists all share one file."""
         name, tests = self._list_and_tests(query, node)
-        in_list = parse(f"list_name = {literal(name)}")
+        in_list = parse(f"list_name = {unparse(name)}")
         return {"levels": [], "source": self._source(ITEMSETS, [in_list, *tests])}
 
     def _of_search(self, search: str, node: Node, control: Element) -> Declared:
@@ -136,7 +136,7 @@ class Choices:
         items = control.findall("item")
         _, _, name, *arguments = self._logic.keyed(parse(search), node)
         if len(items) != 1 or not isinstance(name, str) or len(arguments) not in (0, 3, 5):
-            raise BadExpression("a search with choices of its own")
+            raise BadExpression("Its search() also has choices of its own.")
         how, *pairs = arguments or ["matches"]
         tests = []
         for column, value in zip(pairs[::2], pairs[1::2], strict=True):
@@ -159,7 +159,7 @@ class Choices:
         match self._logic.keyed(tree, node):
             case ["path", "list", name, [*_, [_, *tests]]]:
                 return name, [test for test in tests if test != ["call", "true"]]
-        raise BadExpression("the answers in a repeat")
+        raise BadExpression("They are the answers in a repeat.")
 
     def _source(self, name: str, tests: list[Any]) -> Declared:
         joined = [part for test in tests for part in ("and", test)][1:]

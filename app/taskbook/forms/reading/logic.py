@@ -28,10 +28,10 @@ class Logic:
         """Return a keyed tree as text, or raise `BadExpression` if it cannot be run."""
         used = references(tree)
         if used.unknown_functions:
-            raise BadExpression(f"Taskbook lacks {min(used.unknown_functions)}()")
+            raise BadExpression(f"Taskbook has no {min(used.unknown_functions)}().")
         text = unparse(tree)
         if len(text) > LONGEST_EXPRESSION:
-            raise BadExpression(f"it is longer than {LONGEST_EXPRESSION:,} characters")
+            raise BadExpression(f"It is longer than {LONGEST_EXPRESSION:,} characters.")
         self.lists_read |= used.lists
         return text
 
@@ -40,9 +40,6 @@ class Logic:
         match tree:
             case ["path", origin, name, steps]:
                 return self._keyed_path(origin, name, steps, node, is_in_predicate)
-            case ["call", "jr:choice-name", value, str(path)] if found := self._at(path, node):
-                quoted = f"${{{found.key}}}"
-                return ["call", "jr:choice-name", self.keyed(value, node, is_in_predicate), quoted]
             case [*parts]:
                 return [self.keyed(part, node, is_in_predicate) for part in parts]
         return tree
@@ -62,15 +59,15 @@ class Logic:
         is_plain = all(len(step) == 1 for step in steps)
         if origin == "list":
             name = self._list_names.get(name, name)
-        if name == LAST_SAVED:
+        if name == LAST_SAVED or (origin == "saved" and not name):
             if is_plain and (saved := self._at(f"/{path}", node)):
                 return ["path", "saved", saved.key, []]
-            raise BadExpression("it reads the last saved record by more than a question's name")
+            return ["path", "saved", "", steps]
         starts_at_node = origin == "current" or (origin == "here" and not is_in_predicate)
         if origin == "root" or (starts_at_node and path.startswith("..")):
             found = self._tree.find(f"/{path}" if origin == "root" else path, node.path)
             if found is None and "*" not in path:
-                raise BadExpression(f'"{printable(path)}" is no question of the form')
+                raise BadExpression(f'"{printable(path)}" is no question of the form.')
             if found and is_plain and not path.endswith(".") and _is_same_by_key(found, node):
                 return ["path", "field", found.key, []]
         return ["path", origin, name, steps]
@@ -80,16 +77,3 @@ def _is_same_by_key(found: Node, node: Node) -> bool:
     """Return True if a key means what the path does: not so for a group, or one's own repeat."""
     is_around = node.path[: len(found.path)] == found.path
     return not found.is_container or (found.repeat is not None and not is_around)
-
-
-def literal(text: str) -> str:
-    """Return the expression that gives a text.
-
-    >>> print(literal("sand"), literal("5'2\\""))
-    'sand' concat('5', "'", '2"')
-    """
-    if "'" not in text:
-        return f"'{text}'"
-    if '"' not in text:
-        return f'"{text}"'
-    return "concat('" + text.replace("'", "', \"'\", '") + "')"

@@ -10,12 +10,12 @@ from taskbook.forms.reading import kinds
 from taskbook.forms.reading.choices import SEARCH, Choices, Declared
 from taskbook.forms.reading.document import attachment_at
 from taskbook.forms.reading.kinds import Kinds
-from taskbook.forms.reading.logic import Logic, literal
+from taskbook.forms.reading.logic import Logic
 from taskbook.forms.reading.nodes import Action, Node
 from taskbook.forms.reading.texts import Texts, Wording, shortened, title_of
 from taskbook.messages import forms as said
 from taskbook.messages.forms import Limitation
-from taskbook.spec.expressions import BadExpression, parse
+from taskbook.spec.expressions import BadExpression, parse, unparse
 
 LONGEST_TEXT = 5000
 LONGEST_LINE = 200
@@ -107,7 +107,7 @@ class Question:
         try:
             return self._readers.logic.rewrite(text, self._node)
         except BadExpression as error:
-            cause = str(error).rstrip(".")
+            cause = str(error)
             quoted = printable(" ".join(text.split()), LONGEST_LINE)
             self._remark(
                 said.UnreadExpression(
@@ -124,7 +124,7 @@ class Question:
                 return expression
             case None:
                 return "…"
-        cause = "a label can only quote a question or a list"
+        cause = "A label can quote only a question or a list."
         self._remark(
             said.UnreadExpression(
                 question=self._name, part="label's value", expression=expression, cause=cause
@@ -168,7 +168,7 @@ class Question:
         elif kind == "photo" and DRAWN & set(words):
             self._remark(said.Drawing(question=self._name))
         if (rule := node.bind.get("readonly", "")) not in ("", "true()", "false()"):
-            cause = "a question is either always read-only or never"
+            cause = "A question is read-only either always or never."
             self._remark(
                 said.UnreadExpression(
                     question=self._name, part="read-only rule", expression=rule, cause=cause
@@ -187,7 +187,7 @@ class Question:
         try:
             return self._readers.choices.of(self._node, control, self._output)
         except BadExpression as error:
-            self._remark(said.UnreadChoices(question=self._name, source=str(error).rstrip(".")))
+            self._remark(said.UnreadChoices(question=self._name, cause=str(error)))
             return {"type": "note"}
 
     def _range(self, control: Element, declared: Declared) -> Declared:
@@ -251,13 +251,13 @@ class Question:
         if (levels and not chosen <= levels) or (is_number and not NUMBER.fullmatch(text)):
             self._remark(said.UnusedDefault(question=self._name, default=printable(text)))
             return ""
-        return text if is_number else literal(text)
+        return text if is_number else unparse(text)
 
     def _add_action(self, action: Action, filling: Declared) -> None:
         element = action.element
         event = element.get("event", "")
         is_at_start = bool(AT_THE_START & set(event.split()))
-        value = element.get("value") or (literal(element.text.strip()) if element.text else "")
+        value = element.get("value") or (unparse(element.text.strip()) if element.text else "")
         if element.tag == "recordaudio":
             self._remark(said.BackgroundAudio(question=self._name))
         elif element.tag == "setgeopoint" and is_at_start:

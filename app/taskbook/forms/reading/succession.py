@@ -147,7 +147,7 @@ def _keep_added(design: Design, current: Spec, old: Field) -> dict[str, Declared
     """Keep a field that no form had, if all that it reads is still there. Return it by its key."""
     field = old.model_dump()
     present = {item["key"] for item in (*design.all_fields(), *design.groups)}
-    needed = set(REFERENCE.findall(old.model_dump_json()))
+    needed = {key.removeprefix("last-saved#") for key in REFERENCE.findall(old.model_dump_json())}
     needed |= {link.key for link in (*old.triggers, old.shown_if) if link}
     if not needed <= present:
         design.notes.append(f'"{old.name}" is retired, as it reads a question that is gone.')
