@@ -170,6 +170,13 @@ def test_what_the_terminal_cannot_run_is_named():
     ]
 
 
+def test_a_word_that_lacks_its_quotes_is_empty_and_remarked_on():
+    read = Read(row("text", "crop"), row("text", "why", relevant="${crop} = oat"))
+
+    assert read["why"].relevant == "${crop} = ''"
+    assert read.codes == ["form_bare_word"]
+
+
 def test_a_handwritten_xform_is_read_in_the_order_of_its_body():
     read = Read(xml=HANDWRITTEN.format(model="").encode())
 
@@ -204,7 +211,12 @@ def test_an_xform_that_is_unsafe_or_unreadable_is_refused(xml, cause):
 
 @pytest.mark.parametrize(
     "faulty",
-    [row("select_one nothing", "b"), row("text", "b", relevant="${nothing}"), row("txet", "b")],
+    [
+        row("select_one nothing", "b"),
+        row("text", "b", relevant="${nothing}"),
+        row("txet", "b"),
+        row("text", "b", **{"instance::tag": "x"}),
+    ],
 )
 def test_a_fault_in_an_xlsform_is_refused_with_its_row(faulty):
     with pytest.raises(Invalid, match=r"[Rr]ow 3\b"):

@@ -134,6 +134,17 @@ class UnusedDefault(Detail):
     default: str
 
 
+class BareWord(Detail):
+    code = "form_bare_word"
+    wording = (
+        '"{question}" reads {word}, which is no question, and so is always empty. If it is meant '
+        "as text, put it in quotes."
+    )
+
+    question: str
+    word: str
+
+
 class UncodedLanguage(Detail):
     code = "form_uncoded_language"
     wording = (

@@ -29,7 +29,7 @@ def read(form: XForm) -> tuple[Design, list[Limitation]]:
     files = [*readers.choices.list_files(), *texts.files]
     design = Design(fields, groups, readers.choices.lists_read(), dict.fromkeys(files, ""))
     _tell_titles_apart(design)
-    limitations = [*readers.limitations, *tree.limitations, *texts.limitations]
+    limitations = [*readers.limitations, *logic.limitations, *tree.limitations, *texts.limitations]
     return design, list({str(limitation): limitation for limitation in limitations}.values())
 
 

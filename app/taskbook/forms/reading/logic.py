@@ -1,14 +1,18 @@
 """Rewrites an XForm's expressions as an XLSForm's author wrote them, with ${key} for paths."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from taskbook.errors import printable
 from taskbook.forms.reading.nodes import Node, NodeTree
+from taskbook.messages import forms as said
+from taskbook.messages.forms import Limitation
 from taskbook.spec.expressions import BadExpression, parse, references, unparse
 
 LAST_SAVED = "jr://instance/last-saved"
 LONGEST_EXPRESSION = 5000
+BARE_WORD = re.compile(r"\w[\w.-]*")
 
 
 class Logic:
@@ -19,6 +23,7 @@ class Logic:
         self._tree = tree
         self._list_names = list_names
         self.lists_read: set[str] = set()
+        self.limitations: list[Limitation] = []
 
     def rewrite(self, text: str, node: Node) -> str:
         """Return an expression of a node's, or raise `BadExpression` if it cannot be run."""
@@ -64,6 +69,9 @@ class Logic:
                 return ["path", "saved", saved.key, []]
             return ["path", "saved", "", steps]
         starts_at_node = origin == "current" or (origin == "here" and not is_in_predicate)
+        if starts_at_node and is_plain and BARE_WORD.fullmatch(path) and not self._at(path, node):
+            self.limitations.append(said.BareWord(question=node.name, word=path))
+            return ""
         if origin == "root" or (starts_at_node and path.startswith("..")):
             found = self._tree.find(f"/{path}" if origin == "root" else path, node.path)
             if found is None and "*" not in path:

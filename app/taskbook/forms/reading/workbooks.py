@@ -52,7 +52,7 @@ def convert(data: bytes, fallback_id: str) -> Converted:
     except PyXFormError as error:
         raise Invalid(f"The form has a fault. {_with_rows(str(error), sheets)}") from None
     except Exception as error:  # It checks a form only in part, and then fails in any way.
-        cause = next(_odd_columns(sheets), None) or (
+        cause = next(_odd_columns(sheets, str(error)), None) or (
             f'pyxform, which reads XLSForms, failed with "{printable(str(error))}". Look for a '
             "column or a type that is not standard XLSForm, or give the form as an XForm."
         )
@@ -135,17 +135,17 @@ def _rows_naming(name: str, rows: Rows) -> list[int]:
     ]
 
 
-def _odd_columns(sheets: Mapping[str, Any]) -> Iterator[str]:
-    """Describe each filled column whose heading has parts that XLSForm does not give it."""
+def _odd_columns(sheets: Mapping[str, Any], error: str) -> Iterator[str]:
+    """Describe each filled column that an error quotes a part of, or that XLSForm gives no parts."""
     for sheet in ("survey", "choices", "settings"):
         rows: Rows = sheets[sheet] or ()
         for number, row in enumerate(rows, start=2):
             for heading in row:
                 base, *parts = (part.strip() for part in heading.split("::"))
-                has_bare_twin = base in row and base.lower() in ("instance", "bind", "body")
-                if parts and (has_bare_twin or not COLUMNS_WITH_PARTS.fullmatch(base)):
+                is_quoted = any(f"'{part}'" in error for part in parts)
+                if parts and (is_quoted or not COLUMNS_WITH_PARTS.fullmatch(base)):
                     yield (
                         f'Row {number} of the sheet "{sheet}" fills the column '
-                        f'"{printable(heading)}", which is not standard XLSForm. Remove that '
+                        f'"{printable(heading)}", which pyxform cannot convert. Remove that '
                         "column, or give the form as an XForm."
                     )
