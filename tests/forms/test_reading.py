@@ -215,12 +215,14 @@ def test_an_xform_that_is_unsafe_or_unreadable_is_refused(xml, cause):
         row("select_one nothing", "b"),
         row("text", "b", relevant="${nothing}"),
         row("txet", "b"),
-        row("text", "b", **{"instance::tag": "x"}),
+        row("begin_group", "b", **{"instance::tag": "x"}),
     ],
 )
 def test_a_fault_in_an_xlsform_is_refused_with_its_row(faulty):
+    closing = [row("text", "c"), row("end_group")] if faulty["type"] == "begin_group" else []
+
     with pytest.raises(Invalid, match=r"[Rr]ow 3\b"):
-        Read(row("text", "a"), faulty, choices=choices("crop", "oat"))
+        Read(row("text", "a"), faulty, *closing, choices=choices("crop", "oat"))
 
 
 def test_a_workbook_that_unpacks_to_too_much_is_refused(monkeypatch):

@@ -100,7 +100,7 @@ def test_the_command_takes_a_zip_and_refuses_an_unrelated_form(taskbook, tmp_pat
     printed = taskbook("form", "scouting", packed, "--target", "act=yes,no", "--json")
 
     expected = {"version": 1, "fields": 2, "browser": True, "unsupported": []}
-    assert expected.items() <= json.loads(printed).items()
+    assert expected.items() <= json.loads(printed.stdout).items()
     assert "--other-form" in taskbook.refusal("form", "scouting", other)
 
 

@@ -11,11 +11,11 @@ from taskbook.forms.reading.logic import LAST_SAVED, Logic
 from taskbook.forms.reading.nodes import Node
 from taskbook.forms.reading.texts import ShowOutput, Texts, Wording, shortened
 from taskbook.spec.expressions import BadExpression, parse, unparse
-from taskbook.spec.levels import MAX_LEVELS
+from taskbook.spec.levels import MAX_LEVELS, Source
 from taskbook.spec.text import single_spaced
 
 ITEMSETS = "itemsets"
-LONGEST_LEVEL_TITLE = 200
+LONGEST_LEVEL_TITLE = 2000
 SEARCH = re.compile(r"search\(.*\)")
 TRANSLATED_COLUMN = re.compile(r"\s*jr:itext\(\s*([\w.-]+)\s*\)\s*")
 SEARCH_TESTS = {"contains": "contains", "startswith": "starts-with", "endswith": "ends-with"}
@@ -166,7 +166,7 @@ class Choices:
         tree = ["ops", *joined] if len(tests) > 1 else next(iter(tests), None)
         row_filter = "" if tree is None else self._logic.written(tree)
         self._logic.lists_read.add(name)
-        return {"name": name, "filter": row_filter}
+        return Source(name=name, filter=row_filter).model_dump()
 
 
 def _level(key: str, wording: Wording, picture: str = "") -> Declared:

@@ -123,7 +123,7 @@ def range_in(constraint: str, is_whole: bool) -> dict[str, float]:
     """Return the `min` and `max` that a constraint sets, if it says nothing else.
 
     >>> range_in(". > 0 and 10 >= .", is_whole=True), range_in(". > 0", is_whole=False)
-    ({'min': 1, 'max': 10}, {})
+    ({'min': 1, 'max': 10.0}, {})
     """
     limits: dict[str, float] = {}
     for test in _conjuncts(parse(constraint)) if constraint else ():

@@ -170,11 +170,6 @@ def _make_target(design: Design, question: Declared) -> None:
     else:
         design.rename({key: free_key(f"{key}_answer", design.taken_keys())})
     target = {name: question[name] for name in OF_A_TARGET if name in question} | {"key": key}
-    if question["type"] == "number":
-        ends = {end: question[end] for end in ("min", "max") if end in question}
-        target |= ends or kinds.range_in(
-            question.get("constraint", ""), question.get("whole", False)
-        )
     question["fact_for"] = key
     design.targets.append(target)
 
@@ -188,8 +183,8 @@ def _widen(target: Declared, question: Declared) -> None:
     elif question["type"] == "number":
         number = checked(question).model_dump()
         said = kinds.range_in(question.get("constraint", ""), question.get("whole", False))
-        for end, outermost in (("min", min), ("max", max)):
-            question[end] = said.get(end, number[end])
+        for end, innermost, outermost in (("min", max, min), ("max", min, max)):
+            question[end] = innermost(said.get(end, number[end]), number[end])
             target[end] = outermost(target.get(end, question[end]), question[end])
 
 
