@@ -84,7 +84,7 @@ class Evaluator(Paths):
 
     def _spend_on(self, value: Scalar) -> None:
         if isinstance(value, str):
-            self.spend(len(value) // CHARACTERS_A_STEP)
+            self.spend(min(len(value), LONGEST_TEXT) // CHARACTERS_A_STEP)
 
     def _operate(self, tree: Tree, scope: Scope) -> Scalar:
         if tree[2] in ("and", "or"):
