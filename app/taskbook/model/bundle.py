@@ -17,7 +17,7 @@ from taskbook.model.dataset import SplitRule
 from taskbook.model.encoding import Encoder
 from taskbook.model.heads import Head, OutputScale
 from taskbook.model.network import Activation, Layer, Model, Network
-from taskbook.model.seen import Seen, SeenElsewhere, SeenNumbers
+from taskbook.model.seen import Seen, SeenElsewhere, SeenNumbers, describe_ticks
 from taskbook.model.seen_photos import SeenPhotos, UsualPhotos
 from taskbook.model.upgrades import BUNDLE_UPGRADES
 from taskbook.spec import Spec
@@ -114,7 +114,9 @@ class Bundle:
                 for column, seen in zip(parameter.columns, self.seen[places], strict=True)
                 if not isinstance(seen, SeenElsewhere)
             ]
-            if len(pairs) == 1:
+            if parameter.holds_several:
+                parts = [describe_ticks(parameter.columns, self.seen[places])]
+            elif len(pairs) == 1:
                 parts = [seen.describe(column) for column, seen in pairs]
             else:
                 parts = [f"{column.name}: {seen.describe(column)}" for column, seen in pairs]

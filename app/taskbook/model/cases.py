@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from taskbook.errors import InvalidValues, Problem, WrongState
+from taskbook.errors import InvalidValues, Problem, WrongState, printable
 from taskbook.messages import Message
-from taskbook.messages.answers import DoesNotApply, ValuesUnknown
+from taskbook.messages.answers import DoesNotApply, LevelNeverSeen, ValuesUnknown
 from taskbook.model.seen import Seen, SeenElsewhere
 from taskbook.spec import BadValue, Spec, Values
 from taskbook.spec.book import unknown_keys
@@ -77,6 +77,10 @@ def doubts(spec: Spec, seen: Sequence[Seen], case: Values, codes: Sequence[float
         elif parameter.applies(case):
             unknown[parameter.key] = parameter.name
             warnings[None] = ValuesUnknown(names=unknown)
+    for owner, parameter in enumerate(spec.parameters):
+        if parameter.holds_several and (unread := parameter.unread(case.get(parameter.key) or [])):
+            level = printable(", ".join(unread))
+            warnings[owner] = LevelNeverSeen(key=parameter.key, name=parameter.name, level=level)
     return list(warnings.values())
 
 

@@ -28,6 +28,7 @@ from taskbook.spec.columns import (
     NumericColumn,
     PhotoColumn,
     PhotoScoreColumn,
+    TickColumn,
     WordColumn,
 )
 
@@ -37,6 +38,8 @@ RANK_DIGITS = 5
 # However wide a book is, its ramps and its levels each make about so many features at most.
 MOST_RAMPS = 1024
 MOST_LEVELS = 600
+# Of all its multi-selects' levels, only so many have a feature: those that vary most.
+MOST_TICKS = 300
 FEWEST_BINS = 4
 LEVELS_A_COLUMN = (2, 64)
 # Where a column has too many levels, one with less than this share of its rows has no feature.
@@ -65,6 +68,7 @@ class Encoder(BaseModel):
         bins = min(bins, max(MOST_RAMPS // ordered_count, FEWEST_BINS))
         plain: list[AnyEncoderPart] = []
         ramps: list[AnyEncoderPart] = []
+        read_ticks = _most_varied_ticks(columns, x)
         for source, (column, codes) in enumerate(zip(columns, x.T, strict=True)):
             if isinstance(column, PhotoColumn) and column.place == 0:
                 plain += _parts_for_photos(source, codes)
@@ -73,6 +77,14 @@ class Encoder(BaseModel):
             present = codes[~np.isnan(codes)]
             different = len(np.unique(present))
             has_gaps = len(present) < len(codes)
+            if isinstance(column, TickColumn):
+                # A multi-select is a gap as a whole, so its first column speaks for the rest.
+                has_gaps |= gaps is not None and bool(gaps[source])
+                if column.place == 0 and has_gaps and len(present):
+                    plain.append(GapFlag(source=source))
+                if source in read_ticks:
+                    plain.append(OneHot(source=source, codes=[1]))
+                continue
             has_gaps |= gaps is not None and bool(gaps[source]) and different > 1
             if isinstance(column, DayColumn):
                 plain += _trend(source, present)
@@ -89,8 +101,13 @@ class Encoder(BaseModel):
         return cls(parts=plain + ramps)
 
     @classmethod
-    def declared(cls, columns: Sequence[ModelColumn]) -> Self:
-        """Return the classic networks' encoder. It needs no data, so every sample has the same."""
+    def declared(cls, columns: Sequence[ModelColumn], x: Floats | None = None) -> Self:
+        """Return the classic networks' encoder, which is the same for every sample.
+
+        Only a number with no declared range is scaled by the training rows `x`.
+        """
+        if x is not None:
+            columns = [column.bounded_by(codes) for column, codes in zip(columns, x.T, strict=True)]
         return cls(
             parts=[
                 _declared_part(source, column)
@@ -163,13 +180,26 @@ def levels_allowed(columns: Sequence[ModelColumn], x: Floats) -> int:
     """Return how many levels of one column may each have a feature."""
     pairs = zip(columns, x.T, strict=True)
     counts = [
-        len(np.unique(codes)) for column, codes in pairs if isinstance(column, CategoricalColumn)
+        len(np.unique(codes))
+        for column, codes in pairs
+        if isinstance(column, CategoricalColumn) and not isinstance(column, TickColumn)
     ]
     fewest, most = LEVELS_A_COLUMN
     fitting = (
         cap for cap in range(most, fewest, -1) if np.minimum(counts, cap).sum() <= MOST_LEVELS
     )
     return next(fitting, fewest)
+
+
+def _most_varied_ticks(columns: Sequence[ModelColumn], x: Floats) -> set[int]:
+    """Return the positions of the multi-selects' columns that get a feature."""
+    rarer_side = {
+        source: min(np.count_nonzero(x[:, source] == code) for code in (0, 1))
+        for source, column in enumerate(columns)
+        if isinstance(column, TickColumn)
+    }
+    most_varied = sorted(rarer_side, key=lambda source: -rarer_side[source])[:MOST_TICKS]
+    return {source for source in most_varied if rarer_side[source]}
 
 
 def _parts_for_levels(

@@ -20,7 +20,14 @@ from taskbook.model import coding
 from taskbook.model.scores import common_codes
 from taskbook.model.seen_photos import SeenPhotos
 from taskbook.spec import EncodableField, Spec, days
-from taskbook.spec.columns import DayColumn, ModelColumn, NumericColumn, PhotoColumn, WordColumn
+from taskbook.spec.columns import (
+    DayColumn,
+    ModelColumn,
+    NumericColumn,
+    PhotoColumn,
+    TickColumn,
+    WordColumn,
+)
 from taskbook.spec.numbers import plain
 
 # A number this share of the seen range beyond it gets a warning.
@@ -78,7 +85,8 @@ class SeenLevels(BaseModel):
     def warning(
         self, parameter: EncodableField, value: object, column: ModelColumn, code: float
     ) -> Message:
-        return LevelNeverSeen(key=parameter.key, name=parameter.name, level=parameter.show(value))
+        level = column.level if isinstance(column, TickColumn) and code else parameter.show(value)
+        return LevelNeverSeen(key=parameter.key, name=parameter.name, level=level)
 
 
 class SeenDays(BaseModel):
@@ -176,3 +184,14 @@ def _seen_in(column: ModelColumn, codes: Floats) -> Seen:
     slack = FAR_OUTSIDE * (high - low)
     trusted = (max(low - slack, column.low), min(high + slack, column.high))
     return SeenNumbers(typical=typical, span=(low, high), trusted=trusted)
+
+
+def describe_ticks(columns: Sequence[ModelColumn], seen: Sequence[Seen]) -> str:
+    """Return the levels of a multi-select that were ever ticked, in words."""
+    ticked = [
+        column.level
+        for column, in_column in zip(columns, seen, strict=True)
+        if isinstance(column, TickColumn) and isinstance(in_column, SeenLevels)
+        if 1 in in_column.codes
+    ]
+    return ", ".join(ticked[:DESCRIBED_LEVELS]) or NOTHING

@@ -43,6 +43,10 @@ def _on_numbers(function: Any) -> Any:
     return call
 
 
+def _is_ticked(level: str, ticks: list[str]) -> bool:
+    return level in ticks
+
+
 _NUMERIC_OPERATORS = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -57,6 +61,7 @@ _NUMERIC_OPERATORS = {
 }
 OPERATORS = {node: _on_numbers(function) for node, function in _NUMERIC_OPERATORS.items()}
 OPERATORS |= {ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Not: operator.not_}
+OPERATORS |= {ast.In: _is_ticked, ast.NotIn: lambda level, ticks: not _is_ticked(level, ticks)}
 FUNCTIONS = {
     function.__name__: _on_numbers(function)
     for function in (abs, min, max, round, math.sqrt, math.log, math.exp)
@@ -173,10 +178,15 @@ class Procedure:
         for position, (condition, outcome) in enumerate(self._parsed_rules):
             try:
                 if self._evaluate(condition):
-                    return position, self._target.check(self._evaluate(outcome))
+                    return position, self._target.check(self._outcome(outcome))
             except (InvalidExpression, ArithmeticError, TypeError, ValueError):
                 continue
         return None
+
+    def _outcome(self, tree: ast.expr) -> Any:
+        """Return what follows "then", rounded if the target takes only whole numbers."""
+        value = self._evaluate(tree)
+        return round(value) if isinstance(self._target, Number) and self._target.whole else value
 
     def _evaluate(self, tree: ast.expr) -> Any:
         return self._evaluator.eval("", previously_parsed=tree)
@@ -220,11 +230,23 @@ class Procedure:
 
     def _check_comparison(self, comparison: ast.Compare) -> None:
         """Refuse a comparison that could never hold, such as one with a misspelt level."""
+        match comparison:
+            case ast.Compare(ast.Constant(level), [ast.In() | ast.NotIn()], [ast.Name(name)]) if (
+                name in self._parameters and self._parameters[name].holds_several
+            ):
+                self._parameters[name].check([level])
+                return
+        if any(isinstance(sign, ast.In | ast.NotIn) for sign in comparison.ops):
+            raise ValueError('Use "in" only with a multi-select, as in: "aphid" in pests.')
         sides = [comparison.left, *comparison.comparators]
         names = [side.id for side in sides if isinstance(side, ast.Name)]
         constants = [side.value for side in sides if isinstance(side, ast.Constant)]
         is_equality = all(isinstance(sign, ast.Eq | ast.NotEq) for sign in comparison.ops)
         for parameter in filter(None, map(self._parameters.get, names)):
+            if parameter.holds_several:
+                raise ValueError(
+                    f'Ask whether a level is ticked: "level" in {name_of(parameter.key)}.'
+                )
             if isinstance(parameter, Choice) and not is_equality:
                 raise ValueError(f'Compare "{parameter.key}" with == or !=.')
             # A threshold may lie beyond a number's limits.

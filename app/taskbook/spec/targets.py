@@ -1,6 +1,8 @@
 """Targets: what a book wants to know of each case. A target is a number, or one of some levels."""
 
+import statistics
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from taskbook.spec.columns import ModelColumn
@@ -12,6 +14,8 @@ from taskbook.spec.fields.number import Number
 
 # By default, two numbers agree if they differ by at most one of this many parts of the range.
 PARTS_OF_THE_RANGE = 20
+# With no range, the parts are those of the numbers themselves.
+PARTS_OF_A_VALUE = 10
 
 
 class Target(EncodableField):
@@ -32,10 +36,9 @@ class Target(EncodableField):
     def output_width(self) -> int:
         """How many columns of a prediction are its own."""
 
-    @property
     @abstractmethod
-    def default_tolerance(self) -> float:
-        """How far two labels may differ and still agree, unless the book's policy says."""
+    def default_tolerance(self, labels: Sequence[Any] = ()) -> float:
+        """Return how far labels like these may differ and still agree, unless the policy says."""
 
     @abstractmethod
     def agree(self, first: Any, second: Any, tolerance: float) -> bool:
@@ -56,9 +59,10 @@ class NumberTarget(Number, Target):
     def output_width(self) -> int:
         return 1
 
-    @property
-    def default_tolerance(self) -> float:
-        return (self.max - self.min) / PARTS_OF_THE_RANGE
+    def default_tolerance(self, labels: Sequence[float] = ()) -> float:
+        if self.has_min and self.has_max:
+            return (self.max - self.min) / PARTS_OF_THE_RANGE
+        return statistics.median(map(abs, labels)) / PARTS_OF_A_VALUE if labels else 0
 
     def agree(self, first: float, second: float, tolerance: float) -> bool:
         return abs(first - second) <= tolerance
@@ -78,8 +82,7 @@ class LevelsTarget(LevelsField, Target):
     def output_width(self) -> int:
         return len(self.options)
 
-    @property
-    def default_tolerance(self) -> float:
+    def default_tolerance(self, labels: Sequence[Any] = ()) -> float:
         return 0
 
     def agree(self, first: Any, second: Any, tolerance: float) -> bool:

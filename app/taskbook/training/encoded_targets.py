@@ -38,9 +38,13 @@ class EncodedTargets:
     def declared(cls, data: Dataset) -> Self:
         """Encode as the classic networks do: a number by its declared range, and a level as ±1."""
         objectives = objectives_of(data)
-        scales = [objective.declared_scale() for objective in objectives]
-        encoder = Encoder.declared([target.column for target in data.spec.targets])
-        return cls(objectives, scales, encoder.apply(data.y), _output_weights(data))
+        pairs = zip(data.spec.targets, data.y.T, strict=True)
+        columns = [target.column.bounded_by(codes) for target, codes in pairs]
+        scales = [
+            each.declared_scale(column) for each, column in zip(objectives, columns, strict=True)
+        ]
+        wanted = Encoder.declared(columns).apply(data.y)
+        return cls(objectives, scales, wanted, _output_weights(data))
 
     def __getitem__(self, rows: Ints) -> Self:
         return replace(self, wanted=self.wanted[rows], weight=self.weight[rows])

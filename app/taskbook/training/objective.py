@@ -19,6 +19,7 @@ from taskbook.methods.warping import Warp
 from taskbook.model.dataset import Dataset
 from taskbook.model.heads import OutputScale
 from taskbook.model.heads.number import NumberHead
+from taskbook.spec.columns import ModelColumn, NumericColumn
 
 SHARPNESSES = np.geomspace(0.5, 6, 25)
 
@@ -34,7 +35,7 @@ class Objective(ABC):
         """Return the scale under which the verdicts' codes `y` are standardised."""
 
     @abstractmethod
-    def declared_scale(self) -> OutputScale:
+    def declared_scale(self, column: ModelColumn) -> OutputScale:
         """Return the scale under which the declared range is −1 to 1."""
 
     @abstractmethod
@@ -79,8 +80,9 @@ class SquaredError(Objective):
         warped = self.warp.forward(y)
         return OutputScale(float(warped.mean()), float(warped.std()), self.warp)
 
-    def declared_scale(self) -> OutputScale:
-        return OutputScale((self.high + self.low) / 2, (self.high - self.low) / 2)
+    def declared_scale(self, column: ModelColumn) -> OutputScale:
+        assert isinstance(column, NumericColumn)
+        return OutputScale((column.high + column.low) / 2, (column.high - column.low) / 2)
 
     def encode(self, y: Floats, scale: OutputScale) -> Floats:
         return (scale.warp.forward(y[:, None]) - scale.centre) / (scale.spread or 1)
@@ -125,7 +127,7 @@ class CrossEntropy(Objective):
     def standard_scale(self, y: Floats) -> OutputScale:
         return OutputScale()
 
-    def declared_scale(self) -> OutputScale:
+    def declared_scale(self, column: ModelColumn) -> OutputScale:
         return OutputScale()
 
     def encode(self, y: Floats, scale: OutputScale) -> Floats:

@@ -14,6 +14,8 @@ from taskbook.tables import Book, Record, Revision, Terminal, Verdict
 
 # PostgreSQL silently cuts a longer name.
 NAME_BYTES = 63
+# It also allows a view only 1,600 columns in all.
+MOST_CONTEXT_COLUMNS = 1200
 # These follow the columns of the book's own fields.
 RECORD_COLUMNS: dict[str, SQLColumnExpression[Any]] = {
     "record_id": Record.uuid,
@@ -40,8 +42,11 @@ def column(tx: Session, spec: Spec, field: Field) -> ColumnElement[Any]:
 
 def rebuild(tx: Session, book: Book, spec: Spec) -> None:
     """Make the view show every field of `spec`, which should include the retired ones."""
-    names = _sql_names([*(field.key for field in spec.fields), *RECORD_COLUMNS])
-    of_fields: list[SQLColumnExpression[Any]] = [column(tx, spec, field) for field in spec.fields]
+    context = [field.key for field in spec.context if field.holds_a_value]
+    left_out = set(context[MOST_CONTEXT_COLUMNS:])
+    fields = [field for field in spec.fields if field.holds_a_value and field.key not in left_out]
+    names = _sql_names([*(field.key for field in fields), *RECORD_COLUMNS])
+    of_fields: list[SQLColumnExpression[Any]] = [column(tx, spec, field) for field in fields]
     columns = of_fields + list(RECORD_COLUMNS.values())
     query: Select[*tuple[Any, ...]] = (
         select(*(selected.label(name) for selected, name in zip(columns, names, strict=True)))

@@ -117,6 +117,7 @@ class TargetFit(BaseModel):
         x = term_matrix(self.terms, self.spec.columns, codes).clip(-LARGEST_INPUT, LARGEST_INPUT)
         model = fuzzy.Fit(np.array(self.ends), standard_errors=np.empty(0), residuals=np.empty(0))
         limits = (self.target.min, self.target.max)
+        width = np.ptp(limits) if self.target.has_min and self.target.has_max else 1
         triangles = model.triangles(x)
         half_cuts = np.column_stack(model.predict(x, level=0.5)).clip(*limits)
         estimates = []
@@ -128,7 +129,7 @@ class TargetFit(BaseModel):
             strict=True,
         ):
             triangle = Triangle(*ends)
-            if abs(Triangle(*unlimited).likely - triangle.likely) > NEGLIGIBLE * np.ptp(limits):
+            if abs(Triangle(*unlimited).likely - triangle.likely) > NEGLIGIBLE * width:
                 limit = self.target.show(triangle.likely)
                 warnings.append(HeldAtLimit(target=self.target.name, limit=limit))
             estimates.append(Estimate(triangle, (low, high), warnings))

@@ -59,9 +59,9 @@ def weight_of(source: Source) -> float:
     return RULE_WEIGHT if source is Source.RULE else FACT_WEIGHT
 
 
-def tolerance_of(target: Target, policy: Policy) -> float:
-    """Return how far two values of the target may differ and still agree."""
-    return policy.agree_within.get(target.key) or target.default_tolerance
+def tolerance_of(target: Target, policy: Policy, values: Sequence[Any]) -> float:
+    """Return how far these values of the target may differ and still agree."""
+    return policy.agree_within.get(target.key) or target.default_tolerance(values)
 
 
 def fewest_votes(policy: Policy) -> int:
@@ -105,7 +105,8 @@ def _by_votes(
         return None
     # A lone expert's value stands as given, whatever their bias.
     weighting = reliability if is_panel else None
-    consensus = voting_on(target).combine(votes, tolerance_of(target, policy), weighting)
+    tolerance = tolerance_of(target, policy, [vote.value for vote in votes])
+    consensus = voting_on(target).combine(votes, tolerance, weighting)
     if consensus is None:
         return DISPUTED
     source = Source.PANEL if is_panel else Source.EXPERT
@@ -115,7 +116,8 @@ def _by_votes(
 
 def _agree(target: Target, policy: Policy, first: StandingLabel, second: StandingLabel) -> bool:
     """Return True if two labels' values agree, or if each lies in the other's range."""
-    if target.agree(first.value, second.value, tolerance_of(target, policy)):
+    tolerance = tolerance_of(target, policy, [first.value, second.value])
+    if target.agree(first.value, second.value, tolerance):
         return True
     return _range_holds(first, second.value) and _range_holds(second, first.value)
 

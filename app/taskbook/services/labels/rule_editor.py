@@ -130,14 +130,13 @@ def try_out(tx: Session, book: Book, target: Target, typed: Sequence[TypedRule])
     settled = tx.execute(newest_settled).all()
     if not settled:
         return []
-    tolerance = deciding.tolerance_of(target, book.policy)
     trials = [RuleTrial(tried=len(settled)) for _ in typed]
     for record, values, verdict in settled:
         if outcome := procedure.apply(values):
             position, value = outcome
             trial = trials[position]
             trial.decided += 1
-            if target.agree(value, verdict, tolerance):
+            if target.agree(value, verdict, deciding.tolerance_of(target, book.policy, [verdict])):
                 trial.agreed += 1
             elif len(trial.misses) < MISSES_LISTED:
                 trial.misses.append(RuleMiss(record, value, verdict))
@@ -157,7 +156,7 @@ def view(
     reaches = preview.reaches if preview else []
     lines = list(map(EditorLine._make, zip_longest([*typed, *blanks], trials, reaches)))
     named = [
-        RuleVariable(name, parameter.name, list(parameter.options)[:LEVELS_LISTED])
+        RuleVariable(name, parameter.name, list(parameter.level_titles)[:LEVELS_LISTED])
         for name, parameter in variables(book.spec).items()
     ]
     reliance = rules.share_of_verdicts(tx, book)

@@ -125,7 +125,7 @@ class NumberVoting(Voting):
             value = float(errors.consensus(plausible[np.newaxis])[0])
         # "Between 1 and 9" says less than "between 5 and 6".
         mean_width = statistics.fmean(map(_width_of_range, votes))
-        weight = close_share * reach / max(mean_width, reach)
+        weight = close_share * (reach / mean_width if mean_width > reach else 1)
         within_limits = min(max(value, self.target.min), self.target.max)
         return Consensus(within_limits, max(weight, LEAST_WEIGHT))
 

@@ -1,5 +1,6 @@
 """A book's records, a page at a time: sorted, filtered and searched."""
 
+import json
 import operator
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Select, and_, asc, case, desc, literal, or_, select
+from sqlalchemy import ColumnElement, Select, and_, asc, case, desc, func, literal, or_, select
 from sqlalchemy.orm import Session
 
 from taskbook import db, spec
@@ -146,6 +147,11 @@ def _column_filter(
         value = filtered.parse_filter(query.value)
     except BadValue as error:
         raise Invalid(f"{filtered.name}: {error}") from None
+    if filtered.holds_several:
+        if query.test != "is":
+            raise Invalid(f'{filtered.name}: choose "is", to find the records that have a level.')
+        # Unlike LIKE, this tells capitals apart on both databases.
+        return func.replace(column, json.dumps(value, ensure_ascii=False), "") != column
     matches: ColumnElement[bool] = COMPARISONS[query.test](column, literal(value))
     return matches
 
@@ -170,6 +176,6 @@ def _sorted(
 
 
 def _field(book: Book, key: str) -> spec.Field:
-    if declared := book.spec.entered.get(key) or book.spec.target(key):
+    if declared := book.spec.valued.get(key) or book.spec.target(key):
         return declared
     raise Invalid("The book has no such column.")

@@ -21,7 +21,7 @@ def describe(spec: Spec, record: Record, values: Values) -> str:
     first_values = (
         f"{field.name} {field.show_in_table(values[field.key])}"
         for field in spec.entered.values()
-        if field.key in values and field.fits_the_table and field not in names
+        if field.key in values and field.fits_the_table and field.is_answered and field not in names
     )
     parts = filter(None, [record.subject, *islice(first_values, VALUES_NAMED)])
     return ", ".join(parts) or f"entered {record.entered_at:%d %b %Y, %H:%M} UTC"

@@ -18,6 +18,7 @@ from taskbook.spec import Field, FieldRole, Spec, Target, Values
 from taskbook.tables import Book, Prediction, Record, Terminal, Verdict
 
 CONFLICTS_LINKED = 20
+MOST_CONTEXT_SHOWN = 30
 # Bounds on `Prediction.miss`.
 LARGE_MISS = 1
 VERY_LARGE_MISS = 1.6
@@ -66,13 +67,27 @@ class TablePage:
     def has_predictions(self) -> bool:
         return any(cell.miss for row in self.rows for cell in row.targets)
 
+    def columns_among(
+        self, spec: Spec, fields: list[Field], query: listing.TableQuery
+    ) -> list[Field]:
+        """Return the fields to show. Of a long form's context, only some that these rows have."""
+        context = [field for field in fields if spec.roles[field.key] is FieldRole.CONTEXT]
+        if len(context) <= MOST_CONTEXT_SHOWN:
+            return fields
+        filled = {key for row in self.rows for key in row.values}
+        answered = [field.key for field in context if field.key in filled and field.is_answered]
+        names = [field.key for field in (spec.subject_field, spec.reference_field) if field]
+        asked_for = [query.column, query.sort.removeprefix(listing.SORT_BY_VALUE)]
+        shown = {*answered[:MOST_CONTEXT_SHOWN], *names, *asked_for, *spec.distinct_names}
+        return [field for field in fields if field.key in shown]
+
 
 @dataclass(frozen=True)
 class TableOutline:
     """What the table has whatever the query, so that it can be shown with a refused one."""
 
     photos: list[Field]  # Shown as thumbnails, before all else.
-    fields: list[Field]  # The columns that follow the targets'.
+    fields: list[Field]  # Those that it can filter by, and may show after the targets.
     terminals: Sequence[Terminal]
     conflicts: Sequence[UUID]  # Records with a conflict to review, for someone who may.
     file_conflicts: Sequence[FileConflicts]

@@ -138,6 +138,11 @@ class Field(FormItem, ABC):
         """Each possible value with its title. Empty unless the values can be listed."""
         return {}
 
+    @property
+    def level_titles(self) -> dict[Any, str]:
+        """Like `options`, but also for a kind whose value is a list of levels."""
+        return self.options
+
     @cached_property
     def distinct_titles(self) -> dict[Any, str]:
         """Like `options`, but a title that several levels share is followed by the level's key."""

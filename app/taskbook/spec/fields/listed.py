@@ -1,7 +1,7 @@
 """What a choice and a multi-select have in common."""
 
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import pydantic
 from pydantic import model_validator
@@ -21,6 +21,10 @@ class Listed(EncodableField):
     @cached_property
     def titles_by_key(self) -> dict[str, str]:
         return {level.key: level.name for level in self.levels}
+
+    @property
+    def level_titles(self) -> dict[Any, str]:
+        return self.titles_by_key
 
     def spelt_for_odk(self, key: str) -> str:
         return as_pyxform_spells(key)

@@ -11,6 +11,8 @@ from functools import cached_property
 from itertools import compress
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
 from taskbook.model import coding, notes
 from taskbook.model.answer import Answer
 from taskbook.model.bundle import Bundle
@@ -141,6 +143,8 @@ class IntervalCard(AnswerCard[NumberAnswer]):
         whole, answer = self.target.column, self.answer
         assert isinstance(whole, NumericColumn)
         width = answer.high - answer.low
+        if whole.is_open and not 0 < width < NARROWEST_INTERVAL * (whole.high - whole.low):
+            return whole.bounded_by(np.array([answer.low, answer.high]))
         if not 0 < width < NARROWEST_INTERVAL * (whole.high - whole.low):
             return whole
         power = math.ceil(math.log10(WIDTHS_IN_A_STEP * width))
@@ -253,4 +257,6 @@ def sliders(bundle: Bundle, typed: Mapping[str, str]) -> dict[str, Slider]:
         key: Slider(low, high, (high - low) / SLIDER_STEPS, numbers.get(key, ""))
         for key, (low, high) in bundle.seen_spans().items()
         if low < high
+        and key in bundle.spec.entered
+        and bundle.spec.entered[key].control.takes_a_number
     }

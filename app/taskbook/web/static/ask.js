@@ -22,7 +22,7 @@ function followConditions() {
 
 /** Keep a number's box and its slider equal, whichever was changed. */
 function mirror(changed) {
-  const [box, slider] = changed.closest(".adjustable")?.querySelectorAll("input") ?? [];
+  const [box, slider] = changed.closest(".adjustable")?.querySelectorAll("[data-number], [type=range]") ?? [];
   if (changed === slider) box.value = Number(Number(slider.value).toPrecision(SLIDER_DIGITS));
   else if (slider && readings(box.value).length === 1) [slider.value] = readings(box.value);
 }

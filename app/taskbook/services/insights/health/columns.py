@@ -27,6 +27,7 @@ from taskbook.spec.columns import (
     ModelColumn,
     NumericColumn,
     PhotoColumn,
+    TickColumn,
     WordColumn,
 )
 
@@ -90,7 +91,8 @@ class ColumnOfNumbers(FrameColumn):
         if len(numbers) and np.ptp(numbers) > NEGLIGIBLE_SPREAD * np.abs(numbers).max():
             low, high = numbers.min(), numbers.max()
         else:
-            low, high = self.column.low, self.column.high
+            bounded = self.column.bounded_by(numbers)
+            low, high = bounded.low, bounded.high
         counts, _ = np.histogram(numbers, BINS, (low, high))
         distribution = self._plain_distribution()
         distribution.histogram = Histogram(low=low, high=high, counts=counts.tolist())
@@ -159,10 +161,12 @@ def of_parameters(frame: Frame) -> list[FrameColumn]:
 def distributions(frame: Frame) -> list[Distribution]:
     """Return what each field holds. Of a date, note or photo, that is its gaps and its reach."""
     spec = frame.spec
-    listed = [column.distribution() for column in of_every_field(frame)]
+    listed = [each.distribution() for each in of_every_field(frame) if not each.field.holds_several]
     for parameter, own in zip(spec.parameters, coding.parameter_columns(spec), strict=True):
         column, codes = spec.columns[own.start], frame.x[:, own]
-        if not column.is_plain:
+        if parameter.holds_several:
+            listed.append(_of_ticks(parameter, codes))
+        elif not column.is_plain:
             is_gap = np.isnan(codes[:, 0])
             remark = None if is_gap.all() else _reach(column, codes[~is_gap])
             listed.append(
@@ -174,6 +178,21 @@ def distributions(frame: Frame) -> list[Distribution]:
                 )
             )
     return listed
+
+
+def _of_ticks(parameter: EncodableField, codes: Floats) -> Distribution:
+    """Return how often a multi-select's commonest levels are ticked."""
+    titles = [column.level for column in parameter.columns if isinstance(column, TickColumn)]
+    counts = np.count_nonzero(codes == 1, axis=0)
+    commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
+    is_cut = len(titles) > MOST_LEVELS
+    return Distribution(
+        field_key=parameter.key,
+        name=parameter.name,
+        gap_share=np.isnan(codes[:, 0]).mean(),
+        levels=LevelCounts(by_title=[(titles[place], counts[place]) for place in commonest]),
+        remark=CommonestLevelsShown(shown=MOST_LEVELS, levels=len(titles)) if is_cut else None,
+    )
 
 
 def _reach(first: ModelColumn, codes: Floats) -> Message:

@@ -37,7 +37,10 @@ def suggest(frame: Frame, findings: Findings) -> Filling | None:
         )
 
     # A parameter that does not apply to a case has no value to be guessed.
-    always_applies = [column.field.shown_if is None for column in numbers]
+    always_applies = [
+        not (column.field.shown_if or column.field.calculation or frame.spec.may_skip(column.field))
+        for column in numbers
+    ]
     gap_cells = np.argwhere(np.isnan(x) & always_applies)
     newest_rows, positions = gap_cells[::-1][:MOST_LISTED].T
     guesses = model.fill(x[newest_rows])[np.arange(len(newest_rows)), positions]

@@ -40,7 +40,8 @@ def measure(
         if isinstance(target, ColumnOfNumbers):
             noise = tolerance or _estimate_noise(frame.x[rows], verdicts)
             # The declared range is scaled to −1..1, which is 2 wide.
-            scaled_noise = 2 * noise / (target.column.high - target.column.low)
+            bounded = target.column.bounded_by(verdicts)
+            scaled_noise = 2 * noise / (bounded.high - bounded.low)
         constant = lipschitz.constant(
             frame.scaled[rows],
             frame.nominal,

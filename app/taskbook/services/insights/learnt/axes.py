@@ -9,7 +9,7 @@ from taskbook.methods.arrays import Floats, Ints
 from taskbook.methods.round_numbers import roundest
 from taskbook.model import coding
 from taskbook.spec import Spec
-from taskbook.spec.columns import ModelColumn
+from taskbook.spec.columns import ModelColumn, TickColumn
 
 MOST_POINTS = 21
 ROWS_A_STEP = 8
@@ -77,9 +77,10 @@ class Axis:
 def of_parameters(spec: Spec, x: Floats) -> Iterator[Axis]:
     """Yield an axis for each number and choice that varies in these cases."""
     profiles = _profiles(x)
+    rare_ticks = _rare_ticks(spec, x)
     for place, (column, owner) in enumerate(zip(spec.columns, spec.column_owners, strict=True)):
         codes = x[:, place]
-        if np.isnan(codes).all() or not column.is_plain:
+        if np.isnan(codes).all() or not column.is_plain or place in rare_ticks:
             continue
         if column.is_categorical:
             points = _levels(column, codes, np.delete(profiles, place, axis=1))
@@ -90,9 +91,21 @@ def of_parameters(spec: Spec, x: Floats) -> Iterator[Axis]:
         if len(points) > 1:
             parameter = spec.parameters[owner]
             title = spec.distinct_names[parameter.key]
-            if len(parameter.columns) > 1:
+            if isinstance(column, TickColumn):
+                title = f"{title}: {column.level}"
+            elif len(parameter.columns) > 1:
                 title = f"{title}: {column.name}"
             yield Axis(owner, title, column, place, points, positions)
+
+
+def _rare_ticks(spec: Spec, x: Floats) -> set[int]:
+    """Return the model columns of each multi-select's levels, but for its commonest few."""
+    rare: set[int] = set()
+    for parameter, own in zip(spec.parameters, coding.parameter_columns(spec), strict=True):
+        if parameter.holds_several:
+            counts = np.count_nonzero(x[:, own] == 1, axis=0)
+            rare.update((own.start + np.argsort(-counts, kind="stable")[MOST_BARS:]).tolist())
+    return rare
 
 
 def among_levels(codes: Floats, levels: Floats) -> Floats:

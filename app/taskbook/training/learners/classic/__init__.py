@@ -63,7 +63,7 @@ class Classic(NetworkLearner):
 
     def encode(self, data: Dataset) -> EncodedDataset:
         spec = data.spec
-        encoder = Encoder.declared(spec.columns)
+        encoder = Encoder.declared(spec.columns, data.x)
         targets = EncodedTargets.declared(data)
         wiring = Wiring(encoder.owners(spec), spec.n, targets.output_count, self.sparse)
         return EncodedDataset(encoder, wiring, encoder.apply(data.x), targets)
