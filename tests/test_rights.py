@@ -80,6 +80,7 @@ ALLOWED = [
         GET {BOOK}/label/{{uuid}}, POST {BOOK}/label/{{uuid}}, POST {BOOK}/label/{{uuid}}/undo,
         GET {BOOK}/records, GET {BOOK}/records/{{uuid}}, POST {BOOK}/records/{{uuid}}/send-back,
         GET {BOOK}/records/{{uuid}}/photos/{{digest}}, GET {BOOK}/records/health,
+        GET {BOOK}/records/{{uuid}}/file,
         POST {BOOK}/label/filter, GET {BOOK}/label/questions, POST {BOOK}/label/{{uuid}}/remarks,
         GET {API}/disputes, POST {API}/rulings, DELETE {API}/records/{{uuid}}/labels/{{label_id}},
         GET {BOOK}/label/gallery, POST {BOOK}/label/gallery, POST {BOOK}/label/gallery/undo,

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -11,7 +12,8 @@ import pydantic
 from pydantic import field_validator, model_validator
 
 from taskbook.errors import PROBLEMS_IN_A_MESSAGE, Invalid, InvalidValues, Problem, printable
-from taskbook.spec import fact_fields, logic_check, rows
+from taskbook.spec import calculating, checking, fact_fields, logic_check, rows
+from taskbook.spec.checking import Lists, Reading
 from taskbook.spec.columns import ModelColumn, is_filler
 from taskbook.spec.declaration import OPTIONAL, Declaration
 from taskbook.spec.fields import AnyEncodableField, AnyField
@@ -328,12 +330,47 @@ class Spec(Declaration):
             above[field.key] = field
         return self
 
-    def check(self, values: Mapping[str, Any], stored: Values | None = None) -> Values:
+    @cached_property
+    def needs_filling(self) -> bool:
+        """False if each value can be checked alone, which is much faster."""
+        return self.has_logic or any(field.inner_fields for field in self.context)
+
+    def check(
+        self,
+        values: Mapping[str, Any],
+        stored: Values | None = None,
+        lists: Lists | None = None,
+        made_at: datetime | None = None,
+    ) -> Values:
         """Return a record's values as they are stored, or raise with every problem in them.
 
         A correction is checked only where it differs from the `stored` values, which may be from
         another version. It keeps those for which this version has no field.
+
+        `lists` are the rows of the attached lists. A correction's calculations that read the clock
+        are worked out for `made_at`.
         """
+        if not self.needs_filling:
+            checked, problems = self._read_plainly(values, stored)
+        elif stored is None:
+            checked, problems = checking.read_new(self, values, lists or {})
+        else:
+            checked, problems = checking.read_correction(self, values, stored, lists or {}, made_at)
+        if problems:
+            raise InvalidValues(problems)
+        return checked
+
+    def read_leniently(self, values: Mapping[str, Any], lists: Lists | None = None) -> Reading:
+        """Return all that can be stored of values that nobody can mend, with their problems."""
+        return checking.read_leniently(self, values, lists or {})
+
+    def with_calculated(self, values: Values, lists: Lists | None = None) -> Values:
+        """Return the values with each gap filled that a calculation can fill without a clock."""
+        return calculating.with_calculated(self, values, lists or {}) if self.calculates else values
+
+    def _read_plainly(
+        self, values: Mapping[str, Any], stored: Values | None
+    ) -> tuple[Values, list[Problem]]:
         checked: Values = {}
         if stored is not None:
             checked = {key: value for key, value in stored.items() if key not in self.entered}
@@ -358,9 +395,7 @@ class Spec(Declaration):
                     checked[key] = field.check(value)
                 except BadValue as error:
                     problems.append(Problem(key, error.code, str(error)))
-        if problems:
-            raise InvalidValues(problems)
-        return checked
+        return checked, problems
 
 
 def _is_untouched(field: Field, value: Any, stored: Values, checked: Values) -> bool:

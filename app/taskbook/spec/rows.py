@@ -49,6 +49,15 @@ def put(values: dict[str, Any], place: Place, value: Any) -> None:
         holder[place[-1]] = value
 
 
+def texts_in(document: object) -> Iterator[str]:
+    """Yield every text among a JSON document's values."""
+    if isinstance(document, str):
+        yield document
+    elif isinstance(document, dict | list | tuple):
+        for part in document.values() if isinstance(document, dict) else document:
+            yield from texts_in(part)
+
+
 def rows_in_words(place: Place, fields: Mapping[str, Field]) -> str:
     """Name the rows around a place, as "Plants, row 2", or return "" if it is in none."""
     pairs = zip(place[:-1:2], place[1::2], strict=True)

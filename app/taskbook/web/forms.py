@@ -160,9 +160,18 @@ class Form:
         return [value for value in self._data.getlist(name) if isinstance(value, str)]
 
     def boxes(self, prefix: str = VALUE_PREFIX) -> dict[str, str]:
-        """Return the text of each box whose name has this prefix, by the rest of its name."""
-        names = (name for name in self._data if name.startswith(prefix))
-        return {name.removeprefix(prefix): self.text(name) for name in names}
+        """Return the text of each box whose name has this prefix, by the rest of its name.
+
+        A multi-select's ticks share a name, after an empty box. Each gives a line.
+        """
+        sent: dict[str, list[str]] = {}
+        for name, value in self._data.multi_items():
+            if name.startswith(prefix):
+                texts = sent.setdefault(name.removeprefix(prefix), [])
+                texts.append(value if isinstance(value, str) else "")
+        return {
+            name: texts[-1] if texts[0] else "\n".join(texts[1:]) for name, texts in sent.items()
+        }
 
     def has_file(self, name: str) -> bool:
         """Return True if a file was chosen. A browser sends a nameless one when none was."""

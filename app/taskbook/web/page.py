@@ -24,8 +24,8 @@ from taskbook.web.forms import Form
 from taskbook.web.links import Links
 from taskbook.web.session import BrowserSession
 
-MAX_FORM_FILES = 100
-MAX_FORM_BOXES = 2000
+MAX_FORM_FILES = 1000
+MAX_FORM_BOXES = 5000
 
 Arguments = ParamSpec("Arguments")
 

@@ -6,11 +6,13 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from taskbook import clock
 from taskbook.db import Database
 from taskbook.errors import printable
 from taskbook.model.answer import Answer
 from taskbook.services.answers import held_photos, log, media, photo_cases, similar
 from taskbook.services.answers.log import AnsweredCase
+from taskbook.services.books import form_files
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.labels import queue
 from taskbook.services.records.listing import ListedRecord
@@ -18,6 +20,7 @@ from taskbook.services.runs import serving
 from taskbook.services.runs.serving import Served
 from taskbook.spec import Spec
 from taskbook.spec.book import parse_typed, value_of
+from taskbook.spec.calculating import missing_inputs
 from taskbook.spec.fields.base import TextField
 from taskbook.spec.text import single_spaced
 from taskbook.tables import Book
@@ -51,6 +54,8 @@ def ask(db: Database, visit: Visit, values: Mapping[str, Any], reference: str | 
     book = visit.book
     with db.read() as tx:
         served = serving.for_cases(tx, book)
+        lists = form_files.lists_of(tx, book, book.spec)
+    values = {**values, **missing_inputs(book.spec, values, lists, clock.now())}
     photos = photo_cases.encoded(db, visit, served.bundle.spec, served.checked(values))
     case, answer = served.ask({**values, **photos})
     with db.write() as tx:

@@ -12,11 +12,13 @@ from sqlalchemy.orm import Session
 from taskbook.errors import NotFound
 from taskbook.model import coding
 from taskbook.model.dataset import EXAMPLES_AT_ONCE, Dataset, Example
-from taskbook.services.books import usable
+from taskbook.services.books import form_files, usable
 from taskbook.services.datasets import readings, series_windows
 from taskbook.services.records import photo_features, same_pictures, subjects
 from taskbook.sheets.writing import OutputRow
 from taskbook.spec import Spec
+from taskbook.spec.calculating import missing_inputs
+from taskbook.spec.for_models import for_models
 from taskbook.tables import (
     Book,
     DatasetSample,
@@ -41,7 +43,7 @@ def freeze(tx: Session, book: Book, tolerant: bool = True) -> Dataset:
     if series := book.series:
         return series_windows.dataset(readings.load(tx, book, series), series, book.trained_spec)
     return Dataset.of(
-        book.spec,
+        for_models(book.spec),
         _with_features(tx, book, _examples(tx, book)),
         tolerances=book.policy.tolerances if tolerant else {},
         forward=book.policy.forward_split,
@@ -64,12 +66,14 @@ def _examples(tx: Session, book: Book) -> Iterator[Example]:
     keys = [target.key for target in book.spec.targets]
     is_dated = book.policy.forward_split or not book.policy.ignore_dates
     first_spellings = subjects.first_spellings(tx, book)
+    lists = form_files.lists_of(tx, book, book.spec)
     row_for_each_verdict = (
         select(
             Record.id,
             Record.subject,
             Record.observed_at,
             Revision.values.label("values"),
+            Revision.version,
             Verdict.target,
             Verdict.value,
             Verdict.weight,
@@ -83,8 +87,11 @@ def _examples(tx: Session, book: Book) -> Iterator[Example]:
     )
     for record_id, group in groupby(tx.execute(row_for_each_verdict), key=lambda row: row.id):
         verdicts = list(group)
+        values = verdicts[0].values
+        if book.spec.calculates and verdicts[0].version < book.version:
+            values = values | missing_inputs(book.spec, values, lists)
         yield Example(
-            values=verdicts[0].values,
+            values=values,
             verdicts={verdict.target: verdict.value for verdict in verdicts},
             record_id=record_id,
             subject=first_spellings.get(verdicts[0].subject),

@@ -6,16 +6,18 @@ from uuid import UUID, uuid4
 from sqlalchemy.orm import Session
 
 from taskbook import clock
-from taskbook.errors import NotFound, WrongState
+from taskbook.errors import InvalidValues, NotFound, WrongState
 from taskbook.messages.audit import Action
+from taskbook.services.books import books, form_files
 from taskbook.services.editing import corrections, merging, revising
 from taskbook.services.editing.revising import Update
 from taskbook.services.events import audit
 from taskbook.services.labels import entered_facts
-from taskbook.services.records import photos, writer
+from taskbook.services.records import files, photos, writer
 from taskbook.services.records.receipts import Checker, Entry
 from taskbook.services.records.writer import RecordRow
 from taskbook.spec import Values
+from taskbook.spec.calculating import recalculated
 from taskbook.tables import Book, Conflict, Record, Revision, User
 
 Resolution = Literal["keep", "replace", "both"]
@@ -35,6 +37,7 @@ def resolve(
         values = offered(conflict, current.values)
         if conflict.contested is not None:
             _refuse_if_inapplicable(book, values, current.values)
+            values = _by_the_logic(tx, book, record, conflict, values, current.values)
         update = Update(
             record.id,
             values,
@@ -66,6 +69,25 @@ def _refuse_if_inapplicable(book: Book, values: Values, current: Values) -> None
             )
 
 
+def _by_the_logic(
+    tx: Session, book: Book, record: Record, conflict: Conflict, values: Values, current: Values
+) -> Values:
+    """Return the values with what follows from them worked out again, or refuse them."""
+    spec = books.spec_at(tx, book, conflict.version) or book.spec
+    if not spec.has_logic:
+        return values
+    try:
+        return spec.check(values, current, form_files.lists_of(tx, book, spec), record.entered_at)
+    except InvalidValues as error:
+        problem = error.problems[0]
+        field = spec.all_fields.get(problem.key)
+        raise WrongState(
+            f'The record has changed since, so "{field.name if field else problem.key}" would not '
+            f"fit it: {problem.message} Nothing was changed. Correct the record by hand, then "
+            "keep the stored values."
+        ) from None
+
+
 def _create_twin(tx: Session, book: Book, record: Record, conflict: Conflict) -> None:
     """Make a new record of a conflict's values, as if it had been entered when they arrived."""
     entry = Entry.model_construct(
@@ -75,12 +97,14 @@ def _create_twin(tx: Session, book: Book, record: Record, conflict: Conflict) ->
         reference=conflict.reference,
     )
     checked = Checker(tx, book).check(entry, record, stored=conflict.values)
+    spec = books.spec_at(tx, book, conflict.version) or book.spec
+    values = recalculated(spec, checked.values, form_files.lists_of(tx, book, spec))
     keeps_subject = conflict.contested is not None and conflict.subject is None
     twin = RecordRow(
         book_id=record.book_id,
         uuid=uuid4(),
         version=checked.version,
-        values=checked.values,
+        values=values,
         user_id=conflict.user_id,
         received_at=conflict.created_at,
         entered_at=conflict.created_at,
@@ -90,5 +114,7 @@ def _create_twin(tx: Session, book: Book, record: Record, conflict: Conflict) ->
         terminal_id=record.terminal_id,
         photos=photos.named_in(tx, record, checked.values),
     )
-    writer.create(tx, [twin])
+    [twin_id] = writer.create(tx, [twin])
+    assert twin_id is not None
+    files.store(tx, twin_id, files.named_in(tx, record, values))
     entered_facts.catch_up(tx, book, Record.uuid == twin.uuid)

@@ -3,22 +3,24 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
 
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from taskbook.errors import NotFound
+from taskbook.services.books import books, form_files
 from taskbook.services.books.access import Visit
-from taskbook.services.editing import bases, corrections, merging
+from taskbook.services.editing import bases, corrections, merging, value_boxes
 from taskbook.services.editing.corrections import Change
 from taskbook.services.editing.history import History
 from taskbook.services.editing.merging import Names
 from taskbook.services.records import lookup, photos, references, send_backs
 from taskbook.services.records.receipts import Checker, Entry, Status
-from taskbook.spec import Field, Spec
-from taskbook.spec.book import parse_typed, value_of
+from taskbook.spec import Spec
+from taskbook.spec.book import value_of
+from taskbook.spec.calculating import without_skipped
 from taskbook.spec.numbers import Ordinal
 from taskbook.spec.text import Line
 from taskbook.tables import Book, Record, Revision
@@ -29,7 +31,9 @@ class TypedCorrection(BaseModel):
 
     replaces: Ordinal
     values: dict[str, str]
-    remove_photos: list[str] = []  # Their fields' keys.
+    remove_photos: list[str] = []  # The names of their boxes.
+    remove_rows: list[str] = []
+    clear_skipped: bool = False  # Also drop the answers that the form would no longer ask for.
     subject: Line | None = None
     reference: Line | None = None
     answers: Line | None = None  # As in `Correction`.
@@ -39,18 +43,15 @@ class TypedCorrection(BaseModel):
 class CorrectionBoxes:
     """What the form asks for."""
 
-    fields: list[Field]
+    values: list[value_boxes.Box]
     names: list[Literal["reference", "subject"]]  # Those that no field gives.
     request: str = ""  # The name of the send-back that saving it answers, if any.
 
 
 def boxes(spec: Spec, past: History) -> CorrectionBoxes:
-    """Return the boxes for a record. A choice whose stored level is retired still offers it."""
+    """Return the boxes for a record."""
     values = past.current.values
-    form = CorrectionBoxes(fields=[], names=[])
-    for key, field in spec.entered.items():
-        is_retired = field.options and key in values and values[key] not in field.options
-        form.fields.append(past.spec.entered[key] if is_retired else field)
+    form = CorrectionBoxes(value_boxes.of_record(spec, past.spec, values), names=[])
     if not spec.reference_field or value_of(spec.reference_field, values) != past.record.reference:
         form.names.append("reference")
     if not spec.subject_field or value_of(spec.subject_field, values) != past.record.subject:
@@ -66,7 +67,7 @@ def save(
 ) -> Status:
     """Store what was changed in the form. It is "repeated" if nothing was, or if it is a retry.
 
-    `jpegs` are new photos by their fields' keys, as a book keeps them.
+    `jpegs` are new photos by the names of their boxes, as a book keeps them.
     """
     book = visit.book
     record = corrections.lock(tx, book, uuid)
@@ -78,16 +79,14 @@ def save(
     digests = {key: hashlib.sha256(jpeg).hexdigest() for key, jpeg in jpegs.items()}
     photos.store(tx, record.id, {digests[key]: jpeg for key, jpeg in jpegs.items()})
     texts |= dict.fromkeys(typed.remove_photos, "") | digests
-    edited = [
-        field
-        for key, field in book.spec.entered.items()
-        if key in texts and _was_edited(field, texts[key], replaced.values.get(key))
-    ]
     names = Names(
         subject=_new_name(tx, record, replaced, "subject", typed.subject),
         reference=_new_name(tx, record, replaced, "reference", typed.reference),
     )
-    values = replaced.values | parse_typed(edited, texts)
+    shown = value_boxes.of_record(book.spec, books.whole_spec(tx, book), replaced.values)
+    values = value_boxes.edited(shown, replaced.values, texts, typed.remove_rows)
+    if typed.clear_skipped:
+        values = without_skipped(book.spec, values, form_files.lists_of(tx, book, book.spec))
     entry = Entry(version=book.version, values=values, **names._asdict())
     checked = Checker(tx, book).check(entry, record, replaced.values)
     missed = send_backs.is_unseen(tx, record, typed.answers, saved_at=None)
@@ -99,16 +98,6 @@ def shares_its_reference(tx: Session, book: Book, uuid: UUID) -> bool:
     """Return True if another record has just this record's reference."""
     text = lookup.get(tx, book, uuid).reference
     return text is not None and len(references.find(tx, book, [text]).get(text, ())) > 1
-
-
-def _was_edited(field: Field, text: str, stored: Any) -> bool:
-    """Return True unless the box holds what a browser sends back for the stored value."""
-    shown = "" if stored is None else field.as_typed(stored)
-    shown = shown.replace("\r\n", "\n").replace("\r", "\n")
-    # A box of one line drops every line break, and a larger one drops its first.
-    is_paragraph = field.control.widget == "paragraph"
-    sent_back = shown.removeprefix("\n") if is_paragraph else shown.replace("\n", "")
-    return text not in (shown, sent_back)
 
 
 def _new_name(

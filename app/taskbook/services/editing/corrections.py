@@ -22,6 +22,7 @@ from taskbook.services.labels import waiting
 from taskbook.services.records import (
     conflicts,
     device_time,
+    files,
     intake,
     lookup,
     send_backs,
@@ -121,7 +122,7 @@ def _take(tx: Session, visit: Visit, record: Record, change: Change, digest: str
     checked = change.checked
     spec = books.spec_at(tx, book, checked.version) or book.spec
     current = tx.get_one(Revision, (record.id, record.revision))
-    merged = merging.merge(tx, spec, record, change.base, checked.values, change.names)
+    merged = merging.merge(tx, book, spec, record, change.base, checked.values, change.names)
     if change.needs_review:
         merged = _only_proposed(spec, merged, current, change.names)
     version = max(checked.version, current.version)
@@ -131,6 +132,7 @@ def _take(tx: Session, visit: Visit, record: Record, change: Change, digest: str
     answers = not change.missed_request
     is_revised = bool(revising.revise(tx, book, [update], change.user_id, answers_requests=answers))
     if is_revised:
+        files.store(tx, record.id, checked.files)
         audit.log(tx, visit.actor, Action.RECORD_CORRECTED, record.book_id, record)
     if change.shown and not change.needs_review:
         shown_answers.keep(tx, {record.id: change.shown})

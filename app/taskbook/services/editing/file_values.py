@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.errors import InvalidValues
+from taskbook.services.books import form_files
 from taskbook.services.books.access import Visit
 from taskbook.services.editing import revising
 from taskbook.services.editing.revising import Update
@@ -69,14 +70,18 @@ def take(tx: Session, visit: Visit, cells: Sequence[OpenCell]) -> dict[tuple[int
     facts.add(tx, book, new_facts)
 
     updates = []
+    lists = form_files.lists_of(tx, book, book.spec)
     for record_id, its_cells in entered.items():
         stored = its_cells[0].values
         taken = {cell.field.key: cell.in_file for cell in its_cells}
         try:
-            updates.append(Update(record_id, book.spec.check(stored | taken, stored), book.version))
+            updates.append(
+                Update(record_id, book.spec.check(stored | taken, stored, lists), book.version)
+            )
         except InvalidValues as error:
             problem = error.problems[0]
-            name = book.spec.entered[problem.key].name
+            field = book.spec.all_fields.get(problem.key)
+            name = field.name if field else problem.key
             reason = f"Row {its_cells[0].row}, {name}: {problem.message}"
             refusals |= {(record_id, key): reason for key in taken}
     revising.revise(tx, book, updates, visit.user.id)

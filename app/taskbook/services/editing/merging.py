@@ -1,15 +1,17 @@
 """Merging a correction, field by field, with what others have changed since its base."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
 from taskbook.errors import InvalidValues
+from taskbook.services.books import form_files
 from taskbook.services.editing.bases import Base
 from taskbook.spec import Spec, Values
-from taskbook.tables import Record, Revision
+from taskbook.tables import Book, Record, Revision
 
 
 class Names(NamedTuple):
@@ -34,20 +36,32 @@ class Merged:
 
 
 def merge(
-    tx: Session, spec: Spec, record: Record, base: Base, sent: Values, names: Names
+    tx: Session, book: Book, spec: Spec, record: Record, base: Base, sent: Values, names: Names
 ) -> Merged:
     """Apply the changes that only the sender made. `spec` is the version that it filled in."""
     current = tx.get_one(Revision, (record.id, record.revision)).values
     differing = [key for key in spec.entered if sent.get(key) != current.get(key)]
     changed = [key for key in differing if not base.had(key, sent.get(key))]
     contested = [key for key in changed if not base.had(key, current.get(key))]
-    for group in _linked(spec, differing):
+    # What the form fills in by itself is nobody's change: it follows the answers that stand.
+    derived = {key for key in differing if not spec.entered[key].is_answered}
+    lists = form_files.lists_of(tx, book, spec)
+    check = partial(spec.check, stored=current, lists=lists, made_at=record.entered_at)
+    for group in _linked(spec, [key for key in differing if key not in derived]):
         if_offer_used = [key for key in group if key in changed]
         if_offer_refused = [key for key in if_offer_used if key not in contested]
         outcomes = (overlay(current, sent, keys) for keys in (if_offer_used, if_offer_refused))
-        if not all(_fits_together(spec, outcome, current, sent) for outcome in outcomes):
+        if not all(_fits_together(check, outcome, current, sent) for outcome in outcomes):
             contested = [key for key in differing if key in contested or key in group]
-    values = overlay(current, sent, [key for key in changed if key not in contested])
+    is_whole = set(contested) <= derived
+    taken = [key for key in changed if key not in contested and (is_whole or key not in derived)]
+    contested = [key for key in contested if key not in derived]
+    values = overlay(current, sent, taken)
+    if spec.calculates and values not in (current, sent):
+        try:
+            values = check(values)
+        except InvalidValues:
+            values, contested = current, [key for key in differing if key not in derived]
 
     new_names: dict[str, str] = {}
     contested_names: dict[str, str] = {}
@@ -75,7 +89,12 @@ def name_at(tx: Session, record: Record, revision: Revision, kind: str) -> str |
 
 
 def _linked(spec: Spec, keys: list[str]) -> list[list[str]]:
-    """Group the fields that conditions tie together, directly or through others."""
+    """Group the fields that conditions tie together, directly or through others.
+
+    Expressions may tie any fields together.
+    """
+    if spec.has_logic:
+        return [keys]
     groups: dict[str, list[str]] = {}
     for key in keys:
         top = key
@@ -85,12 +104,14 @@ def _linked(spec: Spec, keys: list[str]) -> list[list[str]]:
     return list(groups.values())
 
 
-def _fits_together(spec: Spec, values: Values, current: Values, sent: Values) -> bool:
+def _fits_together(
+    check: Callable[[Values], Values], values: Values, current: Values, sent: Values
+) -> bool:
     """Return False if one side's change makes a field of the other's needed, or not apply."""
     if values in (current, sent):
         return True
     try:
-        spec.check(values, current)
+        check(values)
     except InvalidValues:
         return False
     return True

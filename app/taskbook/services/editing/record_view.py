@@ -1,9 +1,12 @@
 """A record's history, arranged as its page tells it: revision by revision, with what changed."""
 
+import json
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import zip_longest
 from typing import Any
 from uuid import UUID
 
@@ -43,6 +46,7 @@ class ValueChange:
     field: Field
     old: Any
     new: Any
+    where: str = ""  # The rows around it, in words, if it lies in a repeat.
 
 
 @dataclass(frozen=True)
@@ -175,8 +179,31 @@ def _without_repeats(labels: Sequence[Label]) -> Iterable[Label]:
 
 
 def _changes(spec: Spec, old: Values, new: Values) -> list[ValueChange]:
-    return [
-        ValueChange(field, old.get(key), new.get(key))
-        for key, field in spec.entered.items()
-        if old.get(key) != new.get(key)
-    ]
+    return list(_changes_among(spec.entered.values(), old, new, ""))
+
+
+def _changes_among(
+    fields: Iterable[Field], old: Values, new: Values, where: str
+) -> Iterator[ValueChange]:
+    for field in fields:
+        before, after = old.get(field.key), new.get(field.key)
+        if before == after:
+            continue
+        if not field.inner_fields or len(before or ()) != len(after or ()):
+            yield ValueChange(field, before, after, where)
+        if field.inner_fields:
+            for position, old_row, new_row in _differing_rows(before or [], after or []):
+                row = f"{where}{field.name}, row {position + 1}: "
+                yield from _changes_among(field.inner_fields, old_row, new_row, row)
+
+
+def _differing_rows(old: list[Values], new: list[Values]) -> Iterator[tuple[int, Values, Values]]:
+    """Pair each changed row with its earlier self. One that only moved up or down is no change."""
+    texts = ([json.dumps(row, sort_keys=True) for row in rows] for rows in (old, new))
+    matcher = SequenceMatcher(None, next(texts), next(texts))
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if kind != "equal":
+            pairs = zip_longest(old[old_start:old_end], new[new_start:new_end])
+            for offset, (before, after) in enumerate(pairs):
+                position = (old_start if after is None else new_start) + offset
+                yield position, before or {}, after or {}

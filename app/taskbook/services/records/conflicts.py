@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from taskbook import db
 from taskbook.services.accounts import tokens
 from taskbook.services.books import usable
-from taskbook.services.records import photos
+from taskbook.services.records import files, photos
 from taskbook.services.records.receipts import Checked
 from taskbook.spec import Values
 from taskbook.tables import Book, CellConflict, Conflict, Import, Record
@@ -76,6 +76,7 @@ def _keep(
     )
     tx.execute(new.on_conflict_do_nothing())
     photos.store(tx, record_id, sent.photos)
+    files.store(tx, record_id, sent.files)
 
 
 def unreviewed(tx: Session, book: Book) -> Sequence[UUID]:

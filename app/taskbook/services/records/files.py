@@ -1,17 +1,44 @@
 """The recordings and documents that come with a record. Its values give their names."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.errors import NotFound
+from taskbook.spec import Field, Values, rows
 from taskbook.spec.text import UNSTORABLE
 from taskbook.tables import Record, RecordFile
 
 # Their bytes, by name.
 Files = dict[str, bytes]
+
+
+def lift_out(tx: Session, fields: Iterable[Field], values: Values, record: Record | None) -> Files:
+    """Return the files that came inside checked `values`, and leave their names in their place.
+
+    One whose name is taken by another file of the record gets some of its digest before that.
+    """
+    lifted: Files = {}
+    for _, field, holder in rows.holders(fields, values):
+        if not field.is_a_download:
+            continue
+        name, data = field.split_file(holder[field.key])
+        if data is not None:
+            stored = tx.get(RecordFile, (record.id, name)) if record else None
+            if (stored.data if stored else lifted.get(name, data)) != data:
+                name = f"{hashlib.sha256(data).hexdigest()[:8]}-{name[-190:]}"
+            lifted[name] = data
+        holder[field.key] = name
+    return lifted
+
+
+def named_in(tx: Session, record: Record, values: Values) -> Files:
+    """Return those of the record's files that these values name."""
+    named = set(rows.texts_in(values)).intersection(names(tx, record))
+    return {name: read(tx, record, name) for name in named}
 
 
 def store(tx: Session, record_id: int, files: Mapping[str, bytes]) -> None:

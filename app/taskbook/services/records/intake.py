@@ -13,7 +13,7 @@ from taskbook.messages.audit import Action
 from taskbook.services.accounts import sign_ins
 from taskbook.services.events import audit, changes
 from taskbook.services.events.audit import Actor
-from taskbook.services.records import conflicts, device_time, shown_answers, writer
+from taskbook.services.records import conflicts, device_time, files, shown_answers, writer
 from taskbook.services.records.receipts import Batch, Checked, Checker, NewRecord, Receipt
 from taskbook.services.records.shown_answers import ShownByTarget
 from taskbook.services.records.writer import RecordRow
@@ -142,11 +142,13 @@ def _start_histories(
     records: Sequence[_Accepted],
     ids: Sequence[int | None],
 ) -> None:
-    """Keep the answers shown for the records just created, and list those for their terminals."""
+    """Keep the new records' files and shown answers, and list the records for their terminals."""
     created = {id_: record for id_, record in zip(ids, records, strict=True) if id_}
     shown_answers.keep(tx, {id_: record.shown for id_, record in created.items() if record.shown})
     replying = {delivery.book.id for delivery in deliveries if delivery.book.policy.replies}
     for record_id, record in created.items():
+        if record.checked.files:
+            files.store(tx, record_id, record.checked.files)
         if record.row.book_id in replying:
             changes.note_records(tx, record.row.book_id, [record_id])
 

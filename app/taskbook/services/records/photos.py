@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from sqlalchemy import select
@@ -14,7 +15,7 @@ from sqlalchemy.orm import Session
 from taskbook import db
 from taskbook.errors import InvalidValues, NotFound, Problem, printable
 from taskbook.services.records import unread_photos
-from taskbook.spec import BadValue, Field, Values, jpegs
+from taskbook.spec import BadValue, Field, Values, jpegs, rows
 from taskbook.tables import Record, StoredPhoto
 
 NO_SUCH_PHOTO = "The record has no such photo."
@@ -40,13 +41,17 @@ class Uploads:
 
 
 def sent_in(documents: Iterable[dict[str, Any]]) -> list[tuple[dict[str, Any], str]]:
-    """Return each document and key, among unchecked values, that holds a picture's data URL."""
-    return [
-        (values, key)
-        for values in documents
-        for key, value in values.items()
-        if isinstance(value, str) and value.startswith("data:image/")
-    ]
+    """Return each document or row, and key, whose unchecked value is a picture's data URL."""
+    found = []
+    waiting = list(documents)
+    for values in waiting:
+        for key, value in values.items():
+            if isinstance(value, str):
+                if value.startswith("data:image/"):
+                    found.append((values, key))
+            elif isinstance(value, list):
+                waiting += [row for row in value if isinstance(row, dict)]
+    return found
 
 
 def decode_ahead(places: Iterable[tuple[dict[str, Any], str]]) -> None:
@@ -68,15 +73,18 @@ def _outcome(file: bytes) -> bytes | BadValue:
 
 
 def from_files(fields: Iterable[Field], files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Return these fields' files, by key, as a book keeps them. Refuse one that is no picture."""
-    by_key = {}
-    for field in fields:
-        if field.key in files:
-            outcome = _outcome(files[field.key])
+    """Return these fields' files as a book keeps them. Refuse one that is no picture.
+
+    Each goes by its field's key, which in a repeat is followed by its row, as in "leaf[2]".
+    """
+    by_name = {}
+    for field, name in product(fields, files):
+        if name == field.key or name.startswith(f"{field.key}["):
+            outcome = _outcome(files[name])
             if isinstance(outcome, BadValue):
                 raise InvalidValues([Problem(field.key, outcome.code, str(outcome))])
-            by_key[field.key] = outcome
-    return by_key
+            by_name[name] = outcome
+    return by_name
 
 
 def lift_out(
@@ -92,27 +100,26 @@ def lift_out(
     A picture that cannot be decoded costs only itself: its field keeps what it has in `stored`.
     """
     uploads = Uploads()
-    for field in file_fields:
-        if field.key not in values:
+    for place, field, holder in rows.holders(file_fields, values):
+        if not field.names_a_file:
             continue
-        sent = values[field.key]
+        sent = holder[field.key]
         digest, file = field.split_file(sent)
-        values[field.key] = digest
+        holder[field.key] = digest
         if record and _is_stored(tx, record, digest):
             continue
         if file is None:
             raise InvalidValues([Problem(field.key, "not_photo", NO_SUCH_PHOTO)])
         outcome = sent.outcome if isinstance(sent, Decoded) else _outcome(file)
-        if outcome != file:
+        if outcome != file and holder is values:
             uploads.digests_as_sent[field.key] = digest
         if isinstance(outcome, bytes):
-            values[field.key] = hashlib.sha256(outcome).hexdigest()
-            uploads.photos[values[field.key]] = outcome
+            holder[field.key] = hashlib.sha256(outcome).hexdigest()
+            uploads.photos[holder[field.key]] = outcome
             continue
         uploads.unreadable.append(Problem(field.key, outcome.code, f"{outcome} It is not stored."))
-        del values[field.key]
-        if stored and field.key in stored:
-            values[field.key] = stored[field.key]
+        # A row may have moved, so only outside a repeat does a place tell the earlier photo.
+        rows.put(values, place, stored.get(field.key) if stored and holder is values else None)
     return uploads
 
 
@@ -135,7 +142,8 @@ def jpeg(tx: Session, record: Record, digest: str) -> bytes:
 def named_in(tx: Session, record: Record, values: Values) -> Photos:
     """Return those of the record's photos that these values name."""
     stored = tx.scalars(select(StoredPhoto).filter_by(record_id=record.id))
-    return {photo.digest: photo.jpeg for photo in stored if photo.digest in values.values()}
+    named = set(rows.texts_in(values))
+    return {photo.digest: photo.jpeg for photo in stored if photo.digest in named}
 
 
 def _is_stored(tx: Session, record: Record, digest: str) -> bool:

@@ -1,7 +1,7 @@
 """What terminals send, and the receipts that let them forget it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -10,15 +10,17 @@ from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHan
 from sqlalchemy.orm import Session
 
 from taskbook.errors import InvalidValues, Problem, printable, problems_in
-from taskbook.services.books import books
-from taskbook.services.records import photos
+from taskbook.services.books import books, form_files
+from taskbook.services.records import files, photos
 from taskbook.services.records.device_time import DeviceTime
 from taskbook.services.records.photos import Photos
 from taskbook.services.records.shown_answers import ShownByTarget
 from taskbook.spec import Field as BookField
 from taskbook.spec import Spec, Values
 from taskbook.spec.book import value_of
+from taskbook.spec.checking import Lists
 from taskbook.spec.numbers import Ordinal
+from taskbook.spec.rows import with_inner
 from taskbook.spec.text import Line
 from taskbook.tables import Book, Record
 
@@ -51,6 +53,7 @@ class Checked:
     observed_at: datetime | None
     digests_as_sent: Mapping[str, str]  # `photos.Uploads` explains these two.
     unreadable: list[Problem]
+    files: Mapping[str, bytes] = field(default_factory=dict)  # Recordings and documents, by name.
 
 
 class Entry(BaseModel):
@@ -106,6 +109,7 @@ class Checker:
         self._book = book
         self._specs: dict[int, Spec | None] = {}
         self._file_fields: dict[int, list[BookField]] = {}
+        self._lists: dict[int, Lists] = {}
 
     def check(
         self, entry: Entry, record: Record | None = None, stored: Values | None = None
@@ -120,16 +124,17 @@ class Checker:
         if spec is None:
             message = f"The book has no version {entry.version}."
             raise InvalidValues([Problem("version", "no_version", message)])
-        values = spec.check(entry.values, stored)
-        uploads = photos.lift_out(
-            self._tx, self._file_fields[entry.version], values, record, stored
-        )
+        made_at = record.entered_at if record else None
+        values = spec.check(entry.values, stored, self._lists[entry.version], made_at)
+        file_fields = self._file_fields[entry.version]
+        uploads = photos.lift_out(self._tx, file_fields, values, record, stored)
         return Checked(
             version=entry.version,
             values=values,
             photos=uploads.photos,
             digests_as_sent=uploads.digests_as_sent,
             unreadable=uploads.unreadable,
+            files=files.lift_out(self._tx, file_fields, values, record) if file_fields else {},
             subject=entry.subject or value_of(spec.subject_field, values),
             reference=entry.reference or value_of(spec.reference_field, values),
             observed_at=self._book.calendar.instant_of(value_of(spec.date_field, values)),
@@ -138,4 +143,9 @@ class Checker:
     def _load(self, version: int) -> None:
         spec = self._specs[version] = books.spec_at(self._tx, self._book, version)
         entered = spec.entered.values() if spec else []
-        self._file_fields[version] = [field for field in entered if field.names_a_file]
+        self._file_fields[version] = [
+            top
+            for top in entered
+            if any(inner.names_a_file or inner.is_a_download for inner in with_inner([top]))
+        ]
+        self._lists[version] = form_files.lists_of(self._tx, self._book, spec) if spec else {}

@@ -40,7 +40,7 @@ class MultiChoice(Listed):
         chosen = self.check_asked(value)
         if self.levels and (undeclared := self.unread(chosen)):
             raise BadValue("not_level", f'"{printable(undeclared[0])}" is not one of the levels.')
-        if self.required and not chosen:
+        if self.required and not (chosen or self.required_if):
             raise BadValue("required", "Choose at least one.")
         return chosen
 
@@ -90,7 +90,9 @@ class MultiChoice(Listed):
 
     def is_same(self, first: Any, second: Any) -> bool:
         """Take no notice of the order of the ticks."""
-        return first == second or (None not in (first, second) and set(first) == set(second))
+        if isinstance(first, list) and isinstance(second, list):
+            return sorted(map(str, first)) == sorted(map(str, second))
+        return bool(first == second)
 
     def parse_filter(self, text: str) -> str:
         by_title = {title.casefold(): key for key, title in self.titles_by_key.items()}

@@ -1,6 +1,7 @@
 """A subject's name in what people wrote about other records, and in the book's own texts."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -11,9 +12,10 @@ from taskbook.messages import Verbatim
 from taskbook.messages.alerts import RunFailed
 from taskbook.services.admin.erasure.names import Names
 from taskbook.services.admin.erasure.traces import Traces, revisions_of, versions
-from taskbook.services.books import languages
+from taskbook.services.books import books, languages
 from taskbook.services.subjects import register
 from taskbook.spec.fields.base import TextField
+from taskbook.spec.rows import Place, holders, put, value_at
 from taskbook.tables import (
     Alert,
     AuditEvent,
@@ -38,17 +40,24 @@ class Mention(NamedTuple):
 
     row: Any  # A revision, conflict or registered subject, or else a row with a `comment`.
     key: str | None  # The note's key among the row's values. None for a comment.
+    within: Place = ()  # If `key` is a repeat's, where the note lies among its rows.
 
     @property
     def text(self) -> str:
-        return str(self.row.comment if self.key is None else self.row.values[self.key])
+        if self.key is None:
+            return str(self.row.comment)
+        return str(value_at(self.row.values, (self.key, *self.within)))
 
 
 def find(tx: Session, book: Book, traces: Traces) -> list[Mention]:
     """Return the notes and comments that name the subject, beside those of its own records."""
     names = traces.names
     erased_ids = set(traces.erased_ids)
-    found = [*_notes(tx, book, names), *_comments(tx, book, names)]
+    found = [
+        *_notes(tx, book, names),
+        *_notes_in_rows(tx, book, names),
+        *_comments(tx, book, names),
+    ]
     of_others = [mention for mention in found if mention.row.record_id not in erased_ids]
     of_others += _fixed_notes(tx, book, traces)
     waiting = select(WaitingFact).where(
@@ -93,6 +102,21 @@ def _notes(tx: Session, book: Book, names: Names) -> Iterator[Mention]:
         yield from (Mention(row, key) for row in conflicts if names.are_in(row.values.get(key)))
 
 
+def _notes_in_rows(tx: Session, book: Book, names: Names) -> Iterator[Mention]:
+    repeats = [field for field in books.whole_spec(tx, book).context if field.inner_fields]
+    if not repeats:
+        return
+    conflicts = tx.scalars(select(Conflict).join(Record).where(Record.book_id == book.id)).all()
+    written = revisions_of(book, Revision.record_id, Revision.number, Revision.values)
+    stored = tx.execute(written.execution_options(yield_per=READ_AT_ONCE))
+    naming = [(record_id, number) for record_id, number, values in stored if names.are_in(values)]
+    rows: list[Any] = [*conflicts, *(tx.get_one(Revision, identity) for identity in naming)]
+    for row in rows:
+        for (key, *within), field, holder in holders(repeats, row.values):
+            if isinstance(field, TextField) and names.are_in(holder[field.key]):
+                yield Mention(row, str(key), tuple(within))
+
+
 def _comments(tx: Session, book: Book, names: Names) -> Iterator[Mention]:
     for model in (Label, Remark, SendBack):
         commented = select(model).join(Record).where(Record.book_id == book.id, model.comment != "")
@@ -107,7 +131,9 @@ def blank(mentions: list[Mention], names: Names) -> None:
         if mention.key is None:
             mention.row.comment = text
         else:
-            mention.row.values = mention.row.values | {mention.key: text}
+            values = deepcopy(mention.row.values)
+            put(values, (mention.key, *mention.within), text)
+            mention.row.values = values
 
 
 def blank_events(tx: Session, book: Book, names: Names) -> None:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from taskbook.spec.rows import texts_in
+
 BLANK = "[erased]"
 SHORTEST_DISTINCTIVE = 3
 EXCERPT_MARGIN = 30
@@ -37,15 +39,6 @@ class Names:
         found = self._pattern.search(text)
         start, end = found.span() if found else (0, 0)
         return text[max(start - EXCERPT_MARGIN, 0) : end + EXCERPT_MARGIN]
-
-
-def texts_in(document: object) -> Iterable[str]:
-    """Yield every text among a JSON document's values."""
-    if isinstance(document, str):
-        yield document
-    elif isinstance(document, dict | list | tuple):
-        for part in document.values() if isinstance(document, dict) else document:
-            yield from texts_in(part)
 
 
 def _as_pattern(name: str) -> str:

@@ -8,10 +8,10 @@ from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.services.admin.erasure.cases import CaseMatcher
-from taskbook.services.admin.erasure.names import texts_in
 from taskbook.services.admin.erasure.traces import Traces, renamings
 from taskbook.services.answers import held_photos
 from taskbook.services.records import unread_photos
+from taskbook.spec.rows import texts_in
 from taskbook.spec.text import folded
 from taskbook.tables import (
     Base,
@@ -21,6 +21,7 @@ from taskbook.tables import (
     Label,
     LoggedAnswer,
     Record,
+    RecordFile,
     RecordStatus,
     Revision,
     StoredPhoto,
@@ -86,7 +87,7 @@ def erase(
     for conflict in traces.conflicts:
         tx.delete(conflict)
     for record_id in {*traces.corrected, *(conflict.record_id for conflict in traces.conflicts)}:
-        _delete_unused_photos(tx, record_id)
+        _delete_unused_files(tx, record_id)
     # Also those of every photo that was only asked about, as any of them may be the subject's.
     unread_photos.forget_unused(tx, book)
     held_photos.forget(tx, book)
@@ -130,14 +131,15 @@ def _strip_revisions(tx: Session, record: Record, numbers: Collection[int]) -> N
     tx.execute(delete(LoggedAnswer).filter_by(record_id=record.id))
 
 
-def _delete_unused_photos(tx: Session, record_id: int) -> None:
+def _delete_unused_files(tx: Session, record_id: int) -> None:
     documents = [
         *tx.scalars(select(Revision.values).filter_by(record_id=record_id)),
         *tx.scalars(select(Conflict.values).filter_by(record_id=record_id)),
         *tx.scalars(select(CellConflict.value).filter_by(record_id=record_id)),
     ]
-    is_unused = StoredPhoto.digest.not_in(set(texts_in(documents)))
-    tx.execute(delete(StoredPhoto).where(StoredPhoto.record_id == record_id, is_unused))
+    named = set(texts_in(documents))
+    for model, name in ((StoredPhoto, StoredPhoto.digest), (RecordFile, RecordFile.name)):
+        tx.execute(delete(model).where(model.record_id == record_id, name.not_in(named)))
 
 
 def _erase_former_names(tx: Session, book: Book, traces: Traces) -> None:

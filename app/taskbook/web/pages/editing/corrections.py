@@ -38,7 +38,8 @@ class ResolutionForm(BaseModel):
 def save_correction(uuid: UUID, page: Managing, db: Db) -> Response:
     form = page.form.read(CorrectionForm)
     files = {key: upload.data for key, upload in form.photos.items()}
-    jpegs = photos.from_files(page.book.spec.photo_fields, files)
+    fields = page.book.spec.all_fields.values()
+    jpegs = photos.from_files([field for field in fields if field.names_a_file], files)
     with db.write() as tx:
         status = correction_form.save(tx, page.visit, uuid, form, jpegs)
         is_shared = correction_form.shares_its_reference(tx, page.book, uuid)
