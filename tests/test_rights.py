@@ -31,6 +31,13 @@ ALLOWED = [
         """GET /setup/{secret}, POST /setup/{secret}, GET /password/{secret},
         POST /password/{secret}, GET /e/{code}, GET /trust/taskbook.crt, GET /metrics""",
     ),
+    # The token is in the path. Each caller puts their own there.
+    (
+        {"terminal", "other terminal"},
+        """GET /odk/{token}/formList, GET /odk/{token}/forms/{version}/form.xml,
+        GET /odk/{token}/forms/{version}/manifest, GET /odk/{token}/files/{digest},
+        HEAD /odk/{token}/submission, POST /odk/{token}/submission""",
+    ),
     (
         USERS,
         """GET /, GET /planner, GET /account, POST /account, POST /account/tokens,
@@ -106,6 +113,9 @@ ALLOWED = [
         GET {BOOK}/terminals/sheets, POST {BOOK}/terminals/sheets,
         POST {BOOK}/terminals/sheets/unenrolled,
         POST {BOOK}/terminals/{{terminal_id}}/invite, POST {BOOK}/terminals/{{terminal_id}}/revoke,
+        GET {BOOK}/terminals/collect, POST {BOOK}/terminals/collect,
+        POST {BOOK}/terminals/{{terminal_id}}/collect, GET {BOOK}/records/flagged,
+        POST {BOOK}/records/{{uuid}}/accept, GET {BOOK}/records/{{uuid}}/sent.xml,
         GET {BOOK}/label/parts, POST {BOOK}/label/parts,
         POST {BOOK}/label/parts/{{part_id}}/take-back,
         GET {BOOK}/settings, POST {BOOK}/settings, POST {BOOK}/settings/members,
@@ -144,7 +154,8 @@ def test_every_route_is_listed(site):
     served = {
         f"{method} {re.sub(r'plotly-.*', 'plotly.js', route.path)}"
         for route in iter_route_contexts(site.app.routes)
-        for method in (route.methods or set()) - {"HEAD"}
+        for method in route.methods or ()
+        if method != "HEAD" or "GET" not in route.methods
     }
 
     assert served == set(ROUTES)
@@ -183,7 +194,8 @@ def test_each_route_admits_exactly_those_with_the_right(site, book):
 
     def send(caller, route):
         method, pattern = route.split()
-        path = re.sub(r"{(\w+)}", lambda name: real_names.get(name[1], "999"), pattern)
+        names = real_names | {"token": apis[caller].token or "none"}
+        path = re.sub(r"{(\w+)}", lambda name: names.get(name[1], "999"), pattern)
         if path.startswith("/api/"):
             response = apis[caller].request(method, site.url + path, json={})
         else:

@@ -14,14 +14,13 @@ from defusedxml import DefusedXmlException, ElementTree
 from taskbook.errors import Invalid, Problem, TooLarge, printable
 from taskbook.spec import Field, Spec, Values
 from taskbook.spec.fields.file import File
+from taskbook.spec.fields.multi import MultiChoice
 from taskbook.spec.outline import Branch
 
 MAX_BYTES = 4_000_000
-# The nodes that Taskbook adds to a form of its own, by the moment that each holds.
-TIME_NODES = {"start": "taskbook_start", "end": "taskbook_end"}
 # Below the root, these hold what ODK and Kobo note about a form, and no answers.
 NOTES = ("meta", "formhub", "__version__")
-TEMPLATE = "{http://openrosa.org/javarosa}template"
+JAVAROSA = "{http://openrosa.org/javarosa}"
 NOT_NUMBERS = ("Infinity", "-Infinity", "NaN")
 MOST_STRAYS = 20
 
@@ -45,10 +44,19 @@ class Answers:
     """What a submission holds. The value of a photo or a recording is its file's name."""
 
     values: Values = field(default_factory=dict)
-    photo_names: set[str] = field(default_factory=set)
+    photo_keys: dict[str, str] = field(default_factory=dict)  # The question of each, by name.
     file_names: set[str] = field(default_factory=set)
     times: dict[str, datetime] = field(default_factory=dict)  # Its "start" and "end", if given.
+    unasked: set[str] = field(default_factory=set)  # The book's fields that its form lacks.
     strays: list[Problem] = field(default_factory=list)  # Texts that are no question's answer.
+
+
+@dataclass(frozen=True)
+class _BlankForm:
+    """What an XForm has beside its questions."""
+
+    paths: frozenset[Path]  # Of all its nodes, some of which only serve its logic.
+    times: dict[str, Path]  # Where the phone notes the "start" and the "end".
 
 
 def uuid_of(instance_id: str) -> UUID:
@@ -87,13 +95,19 @@ def read(submission: Submission, spec: Spec, xform: bytes) -> Answers:
     """Return the answers in a submission. `xform` is the form that it was filled in from."""
     root = submission.root
     answers = Answers()
+    blank = _blank_form(xform)
     _read_into(answers.values, root, spec.outline, answers)
-    for moment, name in TIME_NODES.items():
-        _note_time(answers, moment, _text_at(root, name))
-        _note_time(answers, moment, _text_at(root, "meta", f"time{moment.title()}"))
+    _note_unticked(answers.values, root, spec)
+    for moment, path in blank.times.items():
+        _note_time(answers, moment, _text_at(root, *path))
     if log_name := _text_at(root, "meta", "audit"):
         answers.file_names.add(log_name)
-    known = _paths_in(xform) | {branch.path for branch in spec.branches.values()}
+    answers.unasked = {
+        key
+        for key, branch in spec.branches.items()
+        if _without_prefixes(branch.path) not in blank.paths
+    }
+    known = blank.paths | {branch.path for branch in spec.branches.values()}
     answers.strays += _strays(root, (), known)
     del answers.strays[MOST_STRAYS:]
     return answers
@@ -114,7 +128,16 @@ def _name_of(element: Element) -> str:
 
 
 def _text_at(root: Element, *names: str) -> str:
-    return root.findtext("/".join(f"{{*}}{name}" for name in names), "").strip()
+    return root.findtext(_query(names), "").strip()
+
+
+def _query(path: Path) -> str:
+    """Return what finds a path's element in any namespace."""
+    return "/".join(f"{{*}}{name}" for name in _without_prefixes(path))
+
+
+def _without_prefixes(path: Sequence[str]) -> Path:
+    return tuple(name.rpartition(":")[2] for name in path)
 
 
 def _read_into(
@@ -123,11 +146,11 @@ def _read_into(
     """Add the answers below an element to the values of a record, or of a repeat's row."""
     by_name = defaultdict(list)
     for child in parent:
-        if TEMPLATE not in child.attrib:
+        if f"{JAVAROSA}template" not in child.attrib:
             by_name[_name_of(child)].append(child)
     for branch in branches:
         item = branch.item
-        for element in by_name[branch.path[-1].rpartition(":")[2]]:
+        for element in by_name[_without_prefixes(branch.path)[-1]]:
             if not isinstance(item, Field):
                 _read_into(values, element, branch.children, answers)
             elif item.inner_fields:
@@ -146,12 +169,18 @@ def _read_answer(values: Values, question: Field, text: str, answers: Answers) -
     if question.calculation and text in NOT_NUMBERS:
         return  # It divided by zero, which is nobody's mistake.
     if question.names_a_file:
-        answers.photo_names.add(text)
+        answers.photo_keys[text] = question.key
     elif isinstance(question, File):
         answers.file_names.add(text)
-    elif question.automatic in TIME_NODES:
-        _note_time(answers, question.automatic, text)
     values[question.key] = question.from_xml(text)
+
+
+def _note_unticked(values: Values, root: Element, spec: Spec) -> None:
+    """Tell a model that none was ticked in a multi-select that was asked, which is no gap."""
+    for parameter in spec.parameters:
+        path = spec.branches[parameter.key].path
+        if isinstance(parameter, MultiChoice) and root.find(_query(path)) is not None:
+            values.setdefault(parameter.key, [])
 
 
 def _note_time(answers: Answers, moment: str, text: str) -> None:
@@ -162,10 +191,18 @@ def _note_time(answers: Answers, moment: str, text: str) -> None:
 
 
 @lru_cache(maxsize=16)
-def _paths_in(xform: bytes) -> frozenset[Path]:
-    """Return the paths of all a form's nodes, some of which only serve its logic."""
-    roots = _root_of(xform).findall("{*}head/{*}model/{*}instance/*")[:1]
-    return frozenset(path for root in roots for path in _paths_below(root, ()))
+def _blank_form(xform: bytes) -> _BlankForm:
+    document = _root_of(xform)
+    roots = document.findall("{*}head/{*}model/{*}instance/*")[:1]
+    times = {
+        bind.get(f"{JAVAROSA}preloadParams", ""): tuple(bind.get("nodeset", "").split("/")[2:])
+        for bind in document.iterfind("{*}head/{*}model/{*}bind")
+        if bind.get(f"{JAVAROSA}preload") == "timestamp"
+    }
+    paths = frozenset(path for root in roots for path in _paths_below(root, ()))
+    return _BlankForm(
+        paths, {moment: path for moment, path in times.items() if _without_prefixes(path) in paths}
+    )
 
 
 def _paths_below(parent: Element, above: Path) -> Iterator[Path]:

@@ -44,12 +44,13 @@ RECORD_COLUMNS = (
     "record_version",
     "record_stamp",
 )
+FLAGS_COLUMN = "record_flags"  # Follows them, if any record is flagged.
 ABOUT_TARGET = re.compile(r".* \((source|labels|weight)\)")
 
 
 def describes_record(name: str) -> bool:
     """Return True if an export adds a column of this name, so that it is no field's."""
-    if name in (*RECORD_COLUMNS, "record_in_scoring_fifth"):
+    if name in (*RECORD_COLUMNS, FLAGS_COLUMN, "record_in_scoring_fifth"):
         return True
     return ABOUT_TARGET.fullmatch(name) is not None
 

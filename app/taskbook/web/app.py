@@ -9,6 +9,7 @@ from taskbook.db import Database
 from taskbook.settings import Settings
 from taskbook.web import api, assets, guards, monitoring, observing, pages, refusals, throttle
 from taskbook.web.links import Links
+from taskbook.web.openrosa import routes as openrosa
 
 
 def create_app(db: Database, authority: bytes | None = None) -> FastAPI:
@@ -31,6 +32,7 @@ def create_app(db: Database, authority: bytes | None = None) -> FastAPI:
     app.state.metrics = monitoring.registry(db)
     api.mount(app, db)
     app.include_router(monitoring.router)
+    app.include_router(openrosa.router, include_in_schema=False)
     page_router = pages.build_router()
     app.include_router(page_router, include_in_schema=False)
     assets.mount(app)

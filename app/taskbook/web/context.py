@@ -26,6 +26,11 @@ def address_of(scope: Scope) -> str:
     return str(scope["client"][0]) if scope.get("client") else ""
 
 
+def public_address(request: Request) -> str:
+    """Return the server's address as it works from another device, with no slash at its end."""
+    return str(request.app.state.db.settings.public_url or request.base_url).rstrip("/")
+
+
 def note_caller(request: Request, caller: User | Terminal) -> None:
     """Record who sent the request, for the log and the rate limit to read afterwards."""
     request.state.caller = caller.name if isinstance(caller, User) else f"terminal {caller.id}"

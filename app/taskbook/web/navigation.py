@@ -55,6 +55,7 @@ RECORDS_SECTIONS = (
     MenuItem("Table", "list_records", Right.READ),
     MenuItem("Subjects", "list_subjects", Right.READ),
     MenuItem("Data health", "data_health", Right.READ),
+    MenuItem("Flagged", "list_flagged", Right.MANAGE),
     MenuItem("Import and export", "list_imports", Right.MANAGE),
     MenuItem("Late results", "late_results", Right.MANAGE),
     MenuItem("Erasure", "show_erasure", Right.MANAGE),

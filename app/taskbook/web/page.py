@@ -19,7 +19,7 @@ from taskbook.services.runs import photo_progress
 from taskbook.spec import Target
 from taskbook.tables import Book, Role, User
 from taskbook.web import navigation, rendering
-from taskbook.web.context import Db, note_caller
+from taskbook.web.context import Db, note_caller, public_address
 from taskbook.web.forms import Form
 from taskbook.web.links import Links
 from taskbook.web.session import BrowserSession
@@ -78,8 +78,7 @@ class Page:
 
     def public_url_for(self, route: str, /, **arguments: Any) -> str:
         """Return a route's whole address, which works from another device."""
-        base = self.request.app.state.db.settings.public_url or str(self.request.base_url)
-        return base.rstrip("/") + self.url_for(route, **arguments)
+        return public_address(self.request) + self.url_for(route, **arguments)
 
     @contextmanager
     def showing_refusal(self) -> Iterator[None]:

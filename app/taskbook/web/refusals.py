@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 
 from taskbook import errors, logs
 from taskbook.errors import InvalidValues, NotSignedIn, Refusal, Unavailable
+from taskbook.web.openrosa import replies
 from taskbook.web.page import Page
 from taskbook.web.rendering import problems_of, status_of
 
@@ -60,7 +61,9 @@ def _page_of(request: Request) -> Page:
 
 
 def respond(request: Request, status: int, error: Exception) -> Response:
-    """Return the error's message as JSON or as a page, whichever the caller reads."""
+    """Return the error's message as JSON, XML or a page, whichever the caller reads."""
+    if request.url.path.startswith(replies.PREFIX):
+        return replies.message(str(error), status)
     if not _wants_json(request):
         page = _page_of(request)
         page.refusal = None  # Showing a refused form again may itself be what failed.

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from taskbook.errors import TooFast
 from taskbook.web import refusals
 from taskbook.web.context import address_of
+from taskbook.web.openrosa import replies
 from taskbook.web.session import SECRET_COOKIE
 
 USUAL_COST = 10
@@ -75,6 +76,8 @@ def _credential_of(request: Request) -> int:
     """Return a hash of the token or cookie, so that no secret is kept in memory."""
     if request.scope["path"].startswith("/api/"):
         return hash(request.headers.get("authorization"))
+    if request.scope["path"].startswith(replies.PREFIX):
+        return hash(request.scope["path"].removeprefix(replies.PREFIX).partition("/")[0])
     return hash(request.cookies.get(SECRET_COOKIE))
 
 

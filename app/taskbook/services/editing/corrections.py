@@ -59,7 +59,7 @@ def correct(
     """
     record = lock(tx, visit.book, uuid)
     sender = visit.actor
-    needs_review = not is_vouched_for and not _may_correct(tx, visit, record)
+    needs_review = not is_vouched_for and not may_correct(tx, visit, record)
     if needs_review and not _may_propose(tx, visit, record):
         raise Forbidden("Only an admin may correct a record that someone else entered.")
     try:
@@ -196,7 +196,8 @@ def _author(tx: Session, visit: Visit, proof: str | None, saved_at: datetime | N
     return intake.author(visit.actor, proof, proven, saved_at or clock.now())
 
 
-def _may_correct(tx: Session, visit: Visit, record: Record) -> bool:
+def may_correct(tx: Session, visit: Visit, record: Record) -> bool:
+    """Return True if the record is the sender's own, or the sender is an admin."""
     if isinstance(visit.actor, Terminal):
         origin = tx.get(Terminal, record.terminal_id) if record.terminal_id else None
         if origin is None:

@@ -26,11 +26,12 @@ from taskbook.services.editing.file_values import OpenCell
 from taskbook.services.editing.history import History
 from taskbook.services.labels import fact_changes, standing
 from taskbook.services.labels.standing import StandingLabel
-from taskbook.services.records import naming, send_backs
+from taskbook.services.records import flags, naming, send_backs
 from taskbook.spec import Field, Spec, Target, Values
 from taskbook.tables import AuditEvent, Conflict, Label, Revision, SendBack, Source
 
 DECISIONS = {
+    Action.RECORD_ACCEPTED,
     Action.FACT_MOVED_OUT,
     Action.FACT_MOVED_IN,
     Action.FACT_CHANGE_UNDONE,
@@ -94,6 +95,7 @@ class RecordView:
     facts: list[FactView]
     form: CorrectionBoxes
     can_send_back: bool
+    flagged: flags.Flagged | None
 
 
 def of_record(tx: Session, visit: Visit, uuid: UUID, judging: bool = False) -> RecordView:
@@ -119,6 +121,7 @@ def of_record(tx: Session, visit: Visit, uuid: UUID, judging: bool = False) -> R
         ],
         form=correction_form.boxes(book.spec, past),
         can_send_back=send_backs.is_possible(tx, past.record),
+        flagged=flags.described(tx, book, [past.record.id]).get(past.record.id),
     )
 
 

@@ -13,7 +13,7 @@ from taskbook import db
 from taskbook.services.books import books
 from taskbook.services.labels import entered_facts, verdicts, waiting
 from taskbook.services.labels.entered_facts import Corrected
-from taskbook.services.records import send_backs, writer
+from taskbook.services.records import flags, send_backs, writer
 from taskbook.services.records.writer import NextRevision
 from taskbook.spec import Field, Values
 from taskbook.spec.book import value_of
@@ -79,6 +79,7 @@ def revise(
             and (row := reviser.next_revision(record, past[record.id], by_record[record.id]))
         ]
         writer.revise(tx, book, rows, user_id, import_id, is_undo)
+        flags.review(tx, book, [row.record_id for row in rows])
         if not answers_requests:
             send_backs.keep_open(tx, [row.record_id for row in rows])
         to_judge = [

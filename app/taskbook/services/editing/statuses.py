@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from taskbook.messages.audit import Action
 from taskbook.services.events import audit, changes
 from taskbook.services.labels import waiting
+from taskbook.services.records import flags
 from taskbook.tables import Book, Record, RecordStatus, Revision, User
 
 # What the audit trail calls a change to each status.
@@ -22,7 +23,10 @@ ACTIONS = {
 def set_status(
     tx: Session, user: User, book: Book, uuids: Collection[UUID], status: RecordStatus
 ) -> int:
-    """Give records a status, and return how many changed. An erased record stays withdrawn."""
+    """Give records a status, and return how many changed. An erased record stays withdrawn.
+
+    Restoring accepts no flag: a record that has one is flagged again.
+    """
     waiting.lock(tx, book)
     chosen = select(Record).where(
         Record.book_id == book.id,
@@ -33,8 +37,11 @@ def set_status(
         exists().where(Revision.record_id == Record.id),
     )
     changed = tx.scalars(chosen.order_by(Record.id).with_for_update()).all()
+    if status is RecordStatus.ACTIVE:
+        changed = [record for record in changed if record.status is not RecordStatus.FLAGGED]
     for record in changed:
-        record.status = status
+        is_restored = status is RecordStatus.ACTIVE
+        record.status = flags.status_when_restored(tx, record) if is_restored else status
         record.status_before_undo = None
         audit.log(tx, user, ACTIONS[status], book.id, record, status=status)
     changes.note_records(tx, book.id, (record.id for record in changed))

@@ -14,7 +14,7 @@ from taskbook.services.events import alerts
 from taskbook.services.insights import tallies
 from taskbook.services.insights.tallies import Tally
 from taskbook.services.labels import disputes, panel, queue
-from taskbook.services.records import conflicts, send_backs
+from taskbook.services.records import conflicts, flags, send_backs
 from taskbook.services.runs import runs, serving
 from taskbook.tables import User
 
@@ -31,6 +31,7 @@ class TaskKind(StrEnum):
     ENLARGE_PANEL = auto()  # Its count is of the experts that the quorum lacks.
     READ_ALERTS = auto()
     REVIEW_CONFLICTS = auto()
+    MEND_FLAGGED = auto()
     CHASE_RESULTS = auto()
 
 
@@ -86,6 +87,7 @@ def _possible_tasks(tx: Session, visit: Visit, tally: Tally) -> Iterator[Task]:
         yield Task(TaskKind.READ_ALERTS, alerts.count_unread(tx, book))
         cells = sum(file.cells for file in conflicts.with_files(tx, book))
         yield Task(TaskKind.REVIEW_CONFLICTS, len(conflicts.unreviewed(tx, book)) + cells)
+        yield Task(TaskKind.MEND_FLAGGED, flags.count(tx, book))
         yield Task(TaskKind.CHASE_RESULTS, tally.overdue_results)
 
 

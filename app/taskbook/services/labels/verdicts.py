@@ -119,7 +119,7 @@ def settle(
         if rows:
             db.insert_many(tx, table, db.columns_of(rows))
     if not keep_settled:
-        _forget_predictions(tx, record_ids)
+        forget_predictions(tx, record_ids)
     mark_settled(tx, book, db.one_of(tx, Record.id, record_ids))
     changes.note_records(tx, book.id, record_ids)
 
@@ -139,7 +139,7 @@ def adopt_facts(tx: Session, book: Book, facts: Sequence[Any]) -> None:
     record_ids = {fact.record_id for fact in facts}
     _clear(tx, newest)
     adopt_first(tx, db.columns_of(list(newest.values())))
-    _forget_predictions(tx, record_ids)
+    forget_predictions(tx, record_ids)
     mark_settled(tx, book, db.one_of(tx, Record.id, record_ids))
     changes.note_records(tx, book.id, record_ids)
 
@@ -150,7 +150,7 @@ def settle_corrected(tx: Session, book: Book, record_ids: Collection[int]) -> No
         db.one_of(tx, Label.record_id, record_ids), Label.source != Source.FACT
     )
     settle(tx, book, {(record_id, key) for record_id, key in tx.execute(judged)})
-    _forget_predictions(tx, record_ids)
+    forget_predictions(tx, record_ids)
 
 
 def every_target(book: Book, record_ids: Iterable[int]) -> set[RecordTarget]:
@@ -221,6 +221,7 @@ def _clear(tx: Session, which: Iterable[RecordTarget]) -> None:
             tx.execute(rows.where(table.target == key), execution_options=db.UNSYNCHRONISED)
 
 
-def _forget_predictions(tx: Session, record_ids: Collection[int]) -> None:
+def forget_predictions(tx: Session, record_ids: Collection[int]) -> None:
+    """Delete what runs have predicted for records whose values or verdicts have changed."""
     outdated = delete(Prediction).where(db.one_of(tx, Prediction.record_id, record_ids))
     tx.execute(outdated, execution_options=db.UNSYNCHRONISED)

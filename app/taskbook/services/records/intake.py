@@ -67,6 +67,17 @@ def submit(tx: Session, deliveries: Sequence[Delivery]) -> list[list[Receipt]]:
     return receipts
 
 
+def submit_checked(
+    tx: Session, sender: Actor, book: Book, new: NewRecord, checked: Checked
+) -> int | None:
+    """Store one record that the caller has checked. Return its id, or None if it is not new."""
+    delivery = Delivery(sender, book, Batch(records=[new]))
+    [record_id] = writer.create(tx, [_row(delivery, new, checked, {}, clock.now(), skew=0)])
+    if record_id:
+        audit.log(tx, sender, Action.RECORDS_STORED, book.id, count=1)
+    return record_id
+
+
 def author(
     sender: Actor, proof: str | None, proven: SignInsByProof, saved_at: datetime
 ) -> int | None:

@@ -36,7 +36,7 @@ class TableQuery(BaseModel):
     sort: Annotated[str, Field(max_length=300)] = "entered"
     ascending: bool = False
     search: Line = ""
-    show: Literal["all", "unsettled", "conflicts", "excluded", "withdrawn"] = "all"
+    show: Literal["all", "unsettled", "conflicts", "flagged", "excluded", "withdrawn"] = "all"
     terminal: Annotated[int, Field(ge=0, lt=2**63)] = 0  # Its id, or 0 for any source.
     # The key of a field, which `test` compares with the typed `value`.
     column: Line = ""

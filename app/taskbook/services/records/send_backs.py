@@ -14,7 +14,7 @@ from taskbook.services.accounts import tokens
 from taskbook.services.books import usable
 from taskbook.services.events import audit, changes
 from taskbook.services.records import lookup
-from taskbook.tables import Book, Record, Revision, SendBack, Terminal, User
+from taskbook.tables import Book, Record, Revision, SendBack, SentForm, Terminal, User
 
 # Joins a record to the request that it has not answered yet.
 UNANSWERED = and_(
@@ -105,6 +105,8 @@ def is_possible(tx: Session, record: Record) -> bool:
     """Return True if the record is in the book, and its terminal can still correct it."""
     if record.status not in usable.SHOWN:
         return False
+    if tx.scalar(select(exists().where(SentForm.record_id == record.id))):
+        return False  # Collect would never hear of it.
     return tx.scalar(select(Record.id).where(Record.id == record.id, _HAS_DEVICE)) is not None
 
 

@@ -15,8 +15,9 @@ from taskbook.services.books import books, usable
 from taskbook.services.books.access import Visit
 from taskbook.services.events import audit
 from taskbook.services.labels.verdicts import REPLACED, STANDING
+from taskbook.services.records import flags
 from taskbook.services.transfer import stamps
-from taskbook.sheets.writing import RECORD_COLUMNS, OutputRow
+from taskbook.sheets.writing import FLAGS_COLUMN, RECORD_COLUMNS, OutputRow
 from taskbook.spec import Field, Spec, Values
 from taskbook.tables import Book, Label, Record, Revision, Source, Terminal, User, Verdict
 
@@ -74,12 +75,14 @@ def _plain_rows(tx: Session, book: Book, spec: Spec, name_photo: NamePhoto) -> I
 def _full_rows(tx: Session, book: Book, spec: Spec, name_photo: NamePhoto) -> Iterator[OutputRow]:
     endings = ("", " (source)", " (labels)")
     target_columns = [target.key + ending for target in spec.targets for ending in endings]
-    yield [*spec.entered, *target_columns, *RECORD_COLUMNS]
+    flag_columns = [FLAGS_COLUMN] if flags.any_in(tx, book) else []
+    yield [*spec.entered, *target_columns, *RECORD_COLUMNS, *flag_columns]
     book_mark = stamps.mark_of_book(book)
     for part in tx.execute(_listing(book)).partitions():
         record_ids = [record.id for record, *_ in part]
         verdicts = _verdicts(tx, record_ids)
         labels = _labels_as_text(tx, record_ids)
+        flagged = flags.described(tx, book, record_ids) if flag_columns else {}
         for record, values, version, author, terminal in part:
             row = _entered_cells(spec.entered.values(), record, values, name_photo)
             stamped = []
@@ -88,7 +91,10 @@ def _full_rows(tx: Session, book: Book, spec: Spec, name_photo: NamePhoto) -> It
                 stamped.append((target.key, value, source))
                 row += [_cell(target, value), source, labels.get((record.id, target.key))]
             stamp = stamps.write(book_mark, record.revision, stamped)
-            yield [*row, *_record_cells(record, version, author, terminal), stamp]
+            row += [*_record_cells(record, version, author, terminal), stamp]
+            if flag_columns:
+                row.append(" ".join(flagged[record.id].causes) if record.id in flagged else None)
+            yield row
 
 
 def _listing(book: Book) -> Select[Record, Values, int, str, str]:

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from taskbook.services.accounts import users
@@ -17,6 +17,7 @@ from taskbook.tables import Book, Role
 from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.callers import Asking, Managing, ServerAdmin
 from taskbook.web.context import Db, RowId
+from taskbook.web.openrosa.routes import address_for
 
 router = APIRouter(prefix="/api/v1/books", tags=["Books"], route_class=JsonRoute)
 
@@ -61,6 +62,10 @@ class NewTerminal(BaseModel):
 class TerminalToken(BaseModel):
     id: int
     token: str
+
+
+class AddedTerminal(TerminalToken):
+    odk_url: str  # The server's address for ODK Collect. It holds the token.
 
 
 @router.post("", status_code=201)
@@ -118,13 +123,13 @@ def remove_member(name: str, visit: Managing, db: Db) -> None:
 
 
 @router.post("/{slug}/terminals", status_code=201)
-def add_terminal(new: NewTerminal, visit: Managing, db: Db) -> TerminalToken:
+def add_terminal(new: NewTerminal, visit: Managing, db: Db, request: Request) -> AddedTerminal:
     """Enrol a terminal. Its token is shown only now."""
     with db.write() as tx:
         terminal, token = terminals.add_with_token(
             tx, visit.actor, visit.book, new.name, new.simulated
         )
-    return TerminalToken(id=terminal.id, token=token)
+    return AddedTerminal(id=terminal.id, token=token, odk_url=address_for(request, token))
 
 
 @router.delete("/{slug}/terminals/{terminal_id}", status_code=204)

@@ -21,6 +21,7 @@ from taskbook.services.admin.erasure import (
     registered,
     rows,
     scrubbing,
+    sent_forms,
     traces,
 )
 from taskbook.services.admin.erasure.files import SearchedUploads
@@ -33,7 +34,7 @@ from taskbook.services.labels import waiting
 from taskbook.services.runs import retiring, serving
 from taskbook.services.transfer.imports import erasing as imports_erasing
 from taskbook.services.transfer.imports import turns
-from taskbook.tables import Analysis, Book, Erasure, Record, Run, User
+from taskbook.tables import Analysis, Book, Conflict, Erasure, Record, Revision, Run, User
 
 LISTED_MENTIONS = 20
 
@@ -144,6 +145,7 @@ def erase(
         blanked = findings.mentions if with_mentions else []
         run_ids = learning.clean_datasets(tx, book, findings.traces, renamed, blanked)
         mentions.blank(blanked, findings.traces.names)
+        sent_forms.erase(tx, book, findings.traces, _record_ids(blanked))
         _delete(tx, book, findings, clean_upload_ids)
         if renamed:
             levels.rename(tx, book, renamed)
@@ -152,6 +154,12 @@ def erase(
     with suppress(Unavailable):  # It is erased, and the worker tries this again.
         scrubbing.scrub(db)
     return erasure
+
+
+def _record_ids(blanked: list[Mention]) -> list[int]:
+    """Return the records whose own values held these mentions."""
+    holders = (mention.row for mention in blanked)
+    return [row.record_id for row in holders if isinstance(row, Revision | Conflict)]
 
 
 def _lock_records(tx: Session, book: Book, found: Traces) -> None:

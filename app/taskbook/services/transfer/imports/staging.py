@@ -23,6 +23,13 @@ from taskbook.services.transfer.imports.plans import Plan
 from taskbook.spec.book import value_of
 from taskbook.tables import Book, Import, ImportStatus, Record, RecordStatus, Source
 
+# What an export's status becomes. A file brings no flags, but their records must not train.
+KEPT_OUT = {
+    RecordStatus.FLAGGED: RecordStatus.EXCLUDED,
+    RecordStatus.EXCLUDED: RecordStatus.EXCLUDED,
+    RecordStatus.WITHDRAWN: RecordStatus.WITHDRAWN,
+}
+
 
 @dataclass(frozen=True)
 class Part:
@@ -166,9 +173,9 @@ def reveal(tx: Session, book: Book, import_id: int, plan: Plan, ids: dict[int, i
         book_id=book.id, import_id=import_id, status=RecordStatus.STAGED
     )
     if exported := plan.rows.exported:
-        for status in (RecordStatus.EXCLUDED, RecordStatus.WITHDRAWN):
+        for written, status in KEPT_OUT.items():
             with_it = [
-                id_ for at, id_ in ids.items() if (exported.statuses[at] or "").lower() == status
+                id_ for at, id_ in ids.items() if (exported.statuses[at] or "").lower() == written
             ]
             for part in slices(with_it):
                 chosen = staged.where(Record.id.in_(part))

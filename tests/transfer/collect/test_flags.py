@@ -1,0 +1,94 @@
+import csv
+import io
+import re
+
+import pytest
+
+from taskbook.tables import Flag
+from tests.transfer.collect.support import FLAGGED, RUST
+
+sqlite_only = pytest.mark.sqlite_only
+FAULTY = "<ph>99</ph><pests>aphid slug</pests><plants><height>tall</height></plants><odd>kept</odd>"
+
+
+def status_of(book, form):
+    return book.admin.record(form)["status"]
+
+
+def accept(admin, form):
+    last_flag = re.search(r'name="last_flag" value="(\d+)"', admin.get(form.page).text)[1]
+    return admin.submit(f"{form.page}/accept", last_flag=last_flag)
+
+
+def test_a_faulty_form_is_kept_shown_and_exported_but_is_not_usable(site, book, phone, admin):
+    form = phone.enter(FAULTY, status=202)
+    book.admin.label(form, 40)
+
+    assert phone.send(form) == 202
+    assert book.counts() == (1, 0)
+    assert sorted(site.rows(Flag.key)) == ["height", "odd", "pests", "ph"]
+    assert FLAGGED in admin.get("/").text
+    [row] = csv.DictReader(io.StringIO(book.admin.get("/export").content.decode("utf-8-sig")))
+    assert (row["record_status"], float(row["ph"])) == ("flagged", 99)
+    for sent in ("99", "slug", "tall", "kept"):
+        assert sent in row["record_flags"]
+        assert sent in admin.read(FLAGGED)
+    assert admin.get(f"{form.page}/sent.xml").content == form.xml
+    for path in (
+        "",
+        "/records",
+        "/records?show=flagged",
+        f"/label/{form['id']}",
+        "/export?format=xlsx",
+    ):
+        admin.get(book.path + path).raise_for_status()
+
+    accept(admin, form)
+
+    assert phone.send(form) == 201
+    assert book.counts() == (1, 1)
+
+
+@sqlite_only
+def test_a_record_counts_once_its_last_fault_is_corrected(book, phone, admin):
+    form = phone.enter("<ph>sour</ph><pests>slug</pests>", status=202)
+
+    book.admin.correct(form, {"pests": ["mite"]})
+    assert status_of(book, form) == "flagged"
+
+    admin.submit(form.page, {"replaces": "2", "value:ph": "6.5"}).raise_for_status()
+    assert status_of(book, form) == "active"
+
+
+@sqlite_only
+def test_restoring_a_record_accepts_no_flag(book, phone, admin):
+    form = phone.enter("<ph/>", status=202)
+
+    for status in ("active", "withdrawn", "active"):
+        admin.submit("/books/soil/records", status=status, record=form["id"])
+
+    assert status_of(book, form) == "flagged"
+
+
+@sqlite_only
+def test_an_edit_mends_a_flag_or_brings_one_but_not_one_that_was_accepted(book, phone, admin):
+    form = phone.enter("<ph>sour</ph>", status=202)
+    mended = phone.enter("<ph>6</ph>", edits=form)
+    spoilt = phone.enter("<ph>99</ph>", edits=mended, status=202)
+    assert admin.submit(f"{form.page}/accept", last_flag="0").is_error
+    accept(admin, form)
+
+    phone.enter("<ph>99</ph><remark>truly</remark>", edits=spoilt)
+
+    assert book.admin.record(form)["values"] == {"ph": 99, "remark": "truly"}
+
+
+@sqlite_only
+def test_a_damaged_photo_flags_its_record_until_it_comes_whole(site, phone):
+    form = phone.enter("<ph>6</ph><leaf>a.jpg</leaf>")
+
+    damaged = [phone.send(form, {"a.jpg": RUST[:200]}) for _ in range(2)]
+
+    assert damaged == [202, 202]
+    assert site.rows(Flag.code) == ["damaged_photo"]
+    assert phone.send(form, {"a.jpg": RUST}) == 201
