@@ -15,14 +15,17 @@ export let filling;
 
 /** Return true if a spec needs no logic, no rare kind of field and no list to search. */
 export function isPlain({ parameters, context, groups, attachments }) {
+  const hasPlainLevels = ({ levels = [] }) => levels.length <= MOST_LEVELS_IN_A_MENU && !levels.some(({ picture }) => picture);
   const isPlainField = (declared) =>
-    COMMON_TYPES.has(declared.type) && !LOGIC.some((name) => declared[name]) && !(declared.levels?.length > MOST_LEVELS_IN_A_MENU);
+    COMMON_TYPES.has(declared.type) && !LOGIC.some((name) => declared[name]) && hasPlainLevels(declared);
   return !groups && !attachments && [...parameters, ...context].every(isPlainField);
 }
 
 /** Load what a spec needs beyond a plain form. Nothing else here may be given that spec until it has. */
 export async function prepare(spec) {
-  if (!isPlain(spec)) filling ??= await import("./filling/main.js");
+  if (isPlain(spec)) return;
+  filling ??= await import("./filling/main.js");
+  await filling.styled;
 }
 
 /** Return the field that a declaration in a spec stands for. */
@@ -38,8 +41,14 @@ export function enteredFields(spec) {
   return spec.order.map((key) => byKey.get(key));
 }
 
+/** Return those fields, each followed by any that are inside it. */
+export function allFields(spec) {
+  const withInner = (field) => [field, ...field.innerFields.flatMap(withInner)];
+  return enteredFields(spec).flatMap(withInner);
+}
+
 /**
- * Read a form's text, a Map by key. An empty box is a gap, and a hidden one is passed over.
+ * Read a plain form's text, a Map by key. An empty box is a gap, and a hidden one is passed over.
  * Returns Maps of the `values` and of the `problems`' codes, and the Set of keys that are `shown`.
  * A correction passes the record's `stored` values, which are kept as they are where untouched.
  */

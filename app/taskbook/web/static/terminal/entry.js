@@ -1,7 +1,7 @@
 // The record in hand: its draft, how long it has taken, and saving it to the outbox.
 
 import { button, fill, h, notice } from "../dom.js";
-import { asTyped, enteredFields } from "../spec.js";
+import { asTyped, enteredFields, filling } from "../spec.js";
 import { entryForm } from "./form.js";
 import { lateAnswers, onSaving } from "./late-answers.js";
 import { operator } from "./operator.js";
@@ -20,7 +20,7 @@ const MOST_REMS = 24;
  * What is in the form. Devices store it, so its names are part of the store's format.
  * @typedef {object} Draft
  * @property {number} version The version of the spec.
- * @property {Map<string, string>} typed The text of each field, by key.
+ * @property {Map<string, string>} typed The text of each field, by key. `filling/answers.js` adds to it.
  * @property {number} seconds The time spent on it.
  * @property {boolean} started False until the operator types.
  * @property {string} [id] Names a started draft, so that two tabs which hold it save it once.
@@ -57,6 +57,9 @@ export class Entry {
   #book;
   #draft;
   #onsaved;
+  #form;
+  // The values of the last new record, which a form's defaults may read.
+  #lastSaved;
   #status = h("div", { role: "status" });
   #lastKeystroke;
   // While the status waits for the server's answer to the record just saved: { save, element }.
@@ -65,7 +68,8 @@ export class Entry {
   #editedHere = new Set();
 
   /** `draft` is the one that the device kept, if any. `onsaved` is called once a record is in the outbox. */
-  constructor(element, book, draft, onsaved) {
+  constructor(element, book, draft, onsaved, lastSaved) {
+    this.#lastSaved = lastSaved;
     this.#element = element;
     this.#book = book;
     this.#onsaved = onsaved;
@@ -81,7 +85,7 @@ export class Entry {
   /** Take the book's latest news, and show its new version unless the form has been started. */
   setBook(book) {
     this.#book = book;
-    steadily(() => this.#upgradeDraft() && this.show());
+    steadily(() => (this.#upgradeDraft() ? this.show() : filling && this.#form.refresh()));
     // If this fails, saving checks again.
     this.#heedOtherTabs().catch(() => {});
   }
@@ -127,7 +131,10 @@ export class Entry {
       onsave: (values) => this.#save(values),
       saveText: of ? _("Save the correction") : _("Save"),
       stored,
+      isNew: !of,
+      surroundings: this.#surroundingsOf(this.#book.specs[version]),
     });
+    this.#form = form;
     const heading = h(
       "div",
       { className: "heading" },
@@ -140,6 +147,28 @@ export class Entry {
     ];
     fill(this.#element, h("section", { className: "card" }, heading, this.#status, warning, form));
     return form;
+  }
+
+  /** The versions that the form may have to show. */
+  get versions() {
+    return [...new Set([this.#book.version, ...stackOf(this.#draft).map(({ version }) => version)])];
+  }
+
+  /** Return what a form's logic may read. Its attachments can arrive while it is open. */
+  #surroundingsOf(spec) {
+    return {
+      device: this.#book.terminal,
+      lastSaved: this.#lastSaved,
+      get user() {
+        return operator()?.name;
+      },
+      get lists() {
+        return filling.attachmentsOf(spec).lists;
+      },
+      get files() {
+        return filling.attachmentsOf(spec).files;
+      },
+    };
   }
 
   /** Move a draft that has not been started to the book's version. Return true if that changed it. */
@@ -234,6 +263,7 @@ export class Entry {
       return this.#showNotSaved();
     }
     this.#draft = nextDraft;
+    if (!draft.of) this.#lastSaved = values;
     this.#lastKeystroke = undefined;
     this.#upgradeDraft();
     // The count of waiting records must be right by the time that this says "Saved".

@@ -1,12 +1,13 @@
 // Puts the terminal together, and keeps it in step with its storage and the server.
 
 import { button, fill, h } from "../dom.js";
-import { languagesOf } from "../spec.js";
+import { filling, isPlain, languagesOf, prepare } from "../spec.js";
 import { deviceCard, enrol, enrolmentCard } from "./device.js";
 import { Entry } from "./entry.js";
+import { keepExtras } from "./extras.js";
 import { isUnread, markRead, pastRecords } from "./history.js";
 import { forgetLateAnswers, lateAnswers } from "./late-answers.js";
-import { conflictNotice, evictionNotice, noStorageNotice, offlineNotice, pointToNotices, repliesNotice, revokedNotice } from "./notices.js";
+import { conflictNotice, evictionNotice, noStorageNotice, offlineNotice, partMissingNotice, pointToNotices, repliesNotice, revokedNotice } from "./notices.js";
 import { checkSignIn, operator, signOut } from "./operator.js";
 import { keepModel } from "./opinion.js";
 import { linesOf, recentCard, returnedCard } from "./recent.js";
@@ -30,6 +31,8 @@ const state = {
   isCached: true,
   // False if the browser would not promise to keep the outbox.
   isPersistent: true,
+  // True if the book needs scripts that could not be loaded.
+  lacksScripts: false,
   showsOlder: false,
   // How many syncs, since a record was last sent, have ended with an answer still to come.
   unanswered: 0,
@@ -46,6 +49,27 @@ function linkParameter(name) {
   return new URLSearchParams(location.hash.slice(1)).get(name) ?? "";
 }
 
+/** Return the book once all that its forms need has been loaded, or nothing if that fails. */
+async function readyBook() {
+  const book = await store.get("book");
+  const specs = Object.values(book?.specs ?? {});
+  if (specs.every(isPlain)) return book;
+  try {
+    await Promise.all(specs.map(prepare));
+  } catch {
+    state.lacksScripts = true;
+    return undefined;
+  }
+  keepExtras();
+  await filling.openAttachments(book);
+  return book;
+}
+
+/** Fetch the form's lists and pictures, apart from the outbox. With no `book`, forget them. */
+function keepAttachments(book) {
+  if (entry) filling?.keepAttachments(book, book ? entry.versions : [], render).catch(() => {});
+}
+
 // Drawing
 
 /** Fill a part of the page by `draw`, but only if its inputs have changed, so that focus is not lost. */
@@ -57,9 +81,11 @@ function paint(id, inputs, draw) {
 
 /** Bring the whole page up to date with the device's storage. */
 async function render() {
+  // Loading can be slow, and what is read with the book must not be stale by the end of it.
+  if (!filling) await readyBook();
   const [device, book, draft, outbox, past, late] = await Promise.all([
     store.get("device"),
-    store.get("book"),
+    readyBook(),
     store.get("draft"),
     store.outbox(),
     pastRecords(),
@@ -68,7 +94,7 @@ async function render() {
   // The book may offer a language that suits the browser better.
   if (book && !entry) setLanguage(await startingLanguage());
   if (book) {
-    entry ??= new Entry(part("work"), book, draft, onsaved);
+    entry ??= new Entry(part("work"), book, draft, onsaved, linesOf(book, outbox, [], [])[0]?.values);
     entry.setBook(book);
     entry.setLateAnswers(late);
   }
@@ -115,7 +141,8 @@ function paintAlerts(device) {
     state.hasConflict = false;
     render();
   };
-  paint("alerts", [isRevoked, state.hasConflict, mustEnrol, code], () => [
+  paint("alerts", [isRevoked, state.hasConflict, state.lacksScripts, mustEnrol, code], () => [
+    state.lacksScripts && partMissingNotice(),
     isRevoked && revokedNotice(),
     state.hasConflict && conflictNotice(dismissConflict),
     mustEnrol && enrolmentCard(code, onenrolled),
@@ -189,6 +216,8 @@ async function send() {
   timer = setTimeout(send, sendAgain ? 0 : nextPause());
   otherTabs.postMessage("changed");
   await render();
+  if (state.connection === "online") keepAttachments(await store.get("book"));
+  if (state.connection === "revoked") keepAttachments(undefined);
 }
 
 async function syncAndNoteOutcome() {
@@ -223,7 +252,7 @@ function nextPause() {
 
 /** Return the language that the operator chose, or else the browser's first that the terminal offers. */
 async function startingLanguage() {
-  const offered = languagesFor(await store.get("book"));
+  const offered = languagesFor(await readyBook());
   const preferred = navigator.languages.map((tag) => closest(offered, tag));
   return (await store.get("language")) ?? preferred.find(Boolean) ?? "en";
 }

@@ -11,6 +11,12 @@ export function revokedNotice() {
   return notice("error", message);
 }
 
+/** Say that scripts which the form needs did not load. A browser tries them again only after a reload. */
+export function partMissingNotice() {
+  const message = _("Part of this form has not arrived. Reload when you have a network.");
+  return notice("error", message, " ", button(_("Reload"), () => location.reload(), "small"));
+}
+
 /** Say that a record came to the server twice, with different values. */
 export function conflictNotice(ondismiss) {
   const message = _("The server already had other values for a record. Both are kept for an admin to review.");

@@ -1,7 +1,7 @@
 // The list of this terminal's records: refused, sent back, waiting and sent.
 
 import { button, card, h } from "../dom.js";
-import { enteredFields, filledFields } from "../spec.js";
+import { allFields, filledFields } from "../spec.js";
 import { isUnread } from "./history.js";
 import { lateOpinion } from "./opinion.js";
 import { reopened, replyLines } from "./replies.js";
@@ -97,8 +97,10 @@ function outboxLine(book, { key, body, errors }, earlier) {
 
 /** Word one of a receipt's errors: by its code if it is about a field, or else as the server did. */
 function explainRefusal(spec, { key, code, message }) {
-  const field = enteredFields(spec).find((candidate) => candidate.key === key);
-  return field ? `${titleOf(field)}: ${field.explain(code)}` : `${key} ${message}`.trim();
+  const field = allFields(spec).find((candidate) => candidate.key === key);
+  if (!field) return `${key} ${message}`.trim();
+  // Of a constraint, the server has the form's own message.
+  return `${titleOf(field)}: ${code === "constraint" ? message : field.explain(code)}`;
 }
 
 function listItem(book, line, { edit, discard }) {
@@ -125,7 +127,7 @@ function listItem(book, line, { edit, discard }) {
 /** Return a record's first few values as one line of text, or the titles of its photos if it has only those. */
 function summarise(spec, values) {
   const filled = filledFields(spec, values);
-  const legible = filled.filter((field) => !field.namesAFile);
+  const legible = filled.filter((field) => !field.namesAFile && !field.hidden && !field.automatic);
   if (!legible.length) return filled.map(titleOf).join(" · ");
   return legible
     .slice(0, VALUES_SHOWN)

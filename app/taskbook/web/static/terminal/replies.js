@@ -42,10 +42,18 @@ export function replyLines(book, past, isBeingCorrected) {
   return lines.length > 0 && h("div", { className: "notice opinion reply" }, lines);
 }
 
+/** Return a line for each value that can be read, followed by those of any rows, which are numbered. */
+function valueLines(fields, values, number = "") {
+  const legible = fields.filter((field) => Object.hasOwn(values, field.key) && !field.namesAFile && !field.hidden);
+  return legible.map((field) => [
+    h("div", {}, h("dt", {}, number && `${number} `, titleOf(field)), h("dd", {}, field.show(values[field.key]))),
+    field.fields && values[field.key].map((row, place) => valueLines(field.innerFields, row, `${number}${place + 1}.`)),
+  ]);
+}
+
 /** Return what opens a listed record: all its values, and the answer that the model gave then. */
 export function reopened(book, { version, values, shown, past, late }) {
-  const fields = filledFields(book.specs[version], values).filter((field) => !field.namesAFile);
-  const rows = fields.map((field) => h("div", {}, h("dt", {}, titleOf(field)), h("dd", {}, field.show(values[field.key]))));
+  const rows = valueLines(filledFields(book.specs[version], values), values);
   // A late answer is shown above, and while one is awaited, the last was for other values.
   const given = late ? {} : (shown ?? past?.shown ?? {});
   const answers = byTarget(book, given).map(({ target, bands, said }) => {

@@ -15,7 +15,12 @@ export class FieldRow {
   #endPending;
   #typed;
   #onchange;
+  #face;
+  #id;
   #input;
+  #controls = [];
+  // The text that the control shows.
+  #controlText;
   #message;
   // What the message was last drawn from.
   #drawnFrom;
@@ -27,29 +32,53 @@ export class FieldRow {
   /**
    * The row writes its text to `typed`, the form's Map by key, and then calls `onchange`.
    * That is told whether the operator made the change, or the control did by finding a value.
+   * `face` stands in for the field's label, help, control and messages, where a form's logic changes them.
    */
-  constructor(field, id, typed, onchange) {
+  constructor(field, id, typed, onchange, face = field) {
     this.field = field;
+    this.section = field.section;
+    this.#face = face;
+    this.#id = id;
     this.#typed = typed;
     this.#onchange = onchange;
     this.touched = Boolean(this.text);
     this.#confirmation = h("label", { className: "check problem" }, this.#confirmBox, field.confirmationText);
     this.#message = h("div", { id: `${id}-message`, className: "message", "aria-live": "polite" });
-    const control = field.control({
+    const { helpText, hint, label } = face;
+    const guide = (helpText || hint) && h("small", { id: `${id}-hint`, className: "guide" }, helpText, helpText && hint && "\n", hint);
+    this.element = face.isGroup
+      ? h("fieldset", { className: "field" }, h("legend", {}, label), guide, this.#message)
+      : h("div", { className: "field" }, h("label", { htmlFor: id }, label), guide, this.#message);
+    this.element.addEventListener("focusout", () => this.#leave());
+    this.element.addEventListener("input", (event) => this.#closeGap(event));
+    this.redrawControl();
+  }
+
+  redrawControl() {
+    const id = this.#id;
+    const control = this.#face.control({
       id,
       text: this.text,
       change: (text) => this.#setText(text, { byOperator: true }),
       attempt: (work, show) => this.#attempt(work, show),
     });
-    const hint = [field.helpText, field.hint].filter(Boolean).join("\n");
-    const parts = [control, hint && h("small", { id: `${id}-hint`, className: "guide" }, hint), this.#message];
-    this.element = field.isGroup
-      ? h("fieldset", { className: "field" }, h("legend", {}, field.label), parts)
-      : h("div", { className: "field" }, h("label", { htmlFor: id }, field.label), parts);
-    this.element.addEventListener("focusout", () => this.#leave());
-    this.element.addEventListener("input", (event) => this.#closeGap(event));
-    this.#input = this.element.querySelector("input, select, textarea");
-    this.#input.setAttribute("aria-describedby", `${id}-hint ${id}-message`);
+    for (const old of this.#controls) old.remove();
+    this.#controls = [control].flat(Infinity).filter(Boolean);
+    this.#controlText = this.text;
+    this.element.firstChild.after(...this.#controls);
+    this.#input = this.element.querySelector(":is(input, select, textarea):not(.message *)");
+    this.#input?.setAttribute("aria-describedby", `${id}-hint ${id}-message`);
+  }
+
+  /** Replace the field's text, as if the operator had typed it. */
+  enter(text) {
+    this.#setText(text, { byOperator: true });
+    this.redrawControl();
+  }
+
+  /** False if it only shows something. */
+  get takesInput() {
+    return Boolean(this.#input);
   }
 
   get text() {
@@ -77,18 +106,18 @@ export class FieldRow {
 
   /** Focus on what the message asks for, if anything, or else on the control. */
   focus() {
-    if (this.#isUnfinished) return this.#message.scrollIntoView({ block: "center" });
+    if (this.#isUnfinished || !this.#input) return this.#message.scrollIntoView({ block: "center" });
     if (this.touched && this.#confirmation.isConnected) return this.#confirmBox.focus();
     const chosenButton = this.element.querySelector(".options :checked");
     (chosenButton ?? this.#input).focus();
   }
 
-  /** Show this field's part of what `check` returned for the whole form. */
-  update({ values, problems, shown }) {
-    const { key } = this.field;
-    this.#problemCode = problems.get(key);
-    this.#isUnusual = values.has(key) && this.field.isUnusual(values.get(key));
-    this.element.hidden = !shown.has(key);
+  /** Show what the form has made of the field's text: its value, or the code of its problem. */
+  update({ value, problem, isShown }) {
+    this.#problemCode = problem;
+    this.#isUnusual = value !== undefined && this.field.isUnusual(value);
+    if (isShown !== this.isShown) this.element.hidden = !isShown;
+    if (this.text !== this.#controlText) this.redrawControl();
     this.#showMessage();
   }
 
@@ -96,6 +125,7 @@ export class FieldRow {
     this.#stopWaiting();
     this.#typed.delete(this.#unfinishedKey);
     this.#typed.set(this.field.key, text);
+    this.#controlText = text;
     this.#confirmBox.checked = false;
     this.#onchange(cause);
   }
@@ -139,7 +169,7 @@ export class FieldRow {
   #showMessage() {
     // An empty field is not yet missed, and needs no room.
     const code = this.touched || this.text ? this.#problemCode : undefined;
-    const inputs = JSON.stringify([this.#isUnfinished, Boolean(this.pending), code, code && this.text, this.#isUnusual]);
+    const inputs = JSON.stringify([this.#isUnfinished, Boolean(this.pending), code && [this.text, this.#face.explain(code, this.text)], this.#isUnusual]);
     // Drawing it again would take the focus, or a press, from what is in it.
     if (inputs !== this.#drawnFrom) {
       this.#message.style.minHeight = `${this.#message.getBoundingClientRect().height}px`;
@@ -147,7 +177,7 @@ export class FieldRow {
     }
     this.#drawnFrom = inputs;
     this.#message.classList.toggle("unsaid", !this.touched && !this.#isUnfinished);
-    this.#input.setAttribute("aria-invalid", this.touched && Boolean(code));
+    this.#input?.setAttribute("aria-invalid", this.touched && Boolean(code));
   }
 
   #messageContent(code) {
@@ -159,7 +189,7 @@ export class FieldRow {
       const giveUp = button(_("Go on without it"), () => this.#setText(this.text, { byOperator: true }), "small");
       return [h("div", { className: "stacked" }, working, failure), giveUp];
     }
-    if (code) return [h("span", { className: "problem" }, field.explain(code, this.text)), field.remedies(code, this.#input)];
+    if (code) return [h("span", { className: "problem" }, this.#face.explain(code, this.text)), this.#input && field.remedies(code, this.#input)];
     return this.#isUnusual && this.#confirmation;
   }
 }

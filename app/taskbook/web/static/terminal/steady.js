@@ -1,6 +1,6 @@
 // Keeps the page still, so that a tap lands on what it was aimed at.
 
-const CONTROLS = "input, select, textarea, button, a";
+const CONTROLS = ":is(input, select, textarea, button, a):not([hidden] *)";
 const FORM_PARTS = ".entry .field, .entry .save";
 // A tap's click can come this long after the finger has lifted.
 const CLICK_DELAY_MS = 400;
@@ -56,7 +56,7 @@ function anchorsInView() {
   const form = main.querySelector("form.entry");
   if (!form) return [];
   const inUse = [press?.target, document.activeElement].filter((element) => element && form.contains(element));
-  const candidates = [...inUse, ...form.querySelectorAll(CONTROLS), ...main.querySelectorAll(CONTROLS)];
+  const candidates = [...new Set([...inUse, ...form.querySelectorAll(CONTROLS), ...main.querySelectorAll(CONTROLS)])];
   // Until the page has been used, what arrives at its top should be seen.
   if (!press && !inUse.length) return [];
   return candidates.filter((element) => {

@@ -1,0 +1,35 @@
+// A form's own words, with the answers that they quote.
+
+import { fill, h } from "../dom.js";
+import { titleOf, translated } from "../terminal/text.js";
+import { marked } from "./markdown.js";
+
+const QUOTATION = /(\$\{[^}]*\})/;
+
+/** Return what the form says for a field or a group, in the chosen language. */
+export function promptOf(item) {
+  // A translated title is better than a prompt in another language.
+  return translated("", item.prompts) || translated("", item.titles) || item.prompt || titleOf(item);
+}
+
+/** An element that shows a text. */
+export class Wording {
+  element = h("span", { className: "guide" });
+  #text;
+  #drawnFrom;
+
+  constructor(text) {
+    this.#text = text;
+  }
+
+  /** Show the text as it reads at a node, and return the element. */
+  update(node) {
+    const parts = this.#text.includes("instance(")
+      ? [node.fill(this.#text)]
+      : this.#text.split(QUOTATION).map((part, position) => (position % 2 ? node.fill(part) : part));
+    const joined = parts.join("");
+    if (joined !== this.#drawnFrom) fill(this.element, marked(parts));
+    this.#drawnFrom = joined;
+    return this.element;
+  }
+}
