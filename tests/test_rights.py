@@ -65,7 +65,7 @@ ALLOWED = [
     (
         OPERATORS | {"terminal"},
         f"""POST {API}/records, POST {API}/records/{{uuid}}/revisions, POST {API}/contact,
-        POST {API}/contact/answers""",
+        POST {API}/contact/answers, GET {API}/attachment""",
     ),
     ({"terminal"}, f"POST {API}/contact/subjects"),
     (

@@ -8,8 +8,9 @@ from functools import lru_cache
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.errors import Refusal
+from taskbook.errors import NotFound, Refusal, printable
 from taskbook.forms import lists
+from taskbook.services.books import books
 from taskbook.spec import Spec
 from taskbook.tables import Book, FormFile
 
@@ -50,6 +51,20 @@ def lists_of(tx: Session, book: Book, spec: Spec) -> dict[str, list[lists.Row]]:
         if remembered.rows is not None:
             attached[lists.stem(name)] = remembered.rows
     return attached | spec.lists
+
+
+def for_terminal(
+    tx: Session, book: Book, version: int, name: str
+) -> tuple[str, bytes | list[lists.Row]]:
+    """Return the digest of a version's attachment, with a list's rows or another file's bytes."""
+    spec = books.spec_at(tx, book, version)
+    if spec and (digest := spec.attachments.get(name)):
+        if lists.is_list(name):
+            if (rows := lists_of(tx, book, spec).get(lists.stem(name))) is not None:
+                return digest, rows
+        elif (data := read(tx, book, digest)) is not None:
+            return digest, data
+    raise NotFound(f'Version {version} of the form has no file "{printable(name)}".')
 
 
 @lru_cache(LISTS_IN_MEMORY)

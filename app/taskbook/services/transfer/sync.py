@@ -1,10 +1,10 @@
 """A terminal's regular contact: it reports its state, and gets what is new for it."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_serializer
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
@@ -83,6 +83,18 @@ class News(BaseModel):
     answers_follow: bool  # There is none to keep, as the server answers each record once it has it.
     decayed: bool  # Whether that run does worse than it promised.
     costs: dict[str, dict[str, float]]
+
+    @field_serializer("specs")
+    def _with_logic(self, specs: dict[int, Spec]) -> dict[int, dict[str, Any]]:
+        return {version: for_browser(spec) for version, spec in specs.items()}
+
+
+def for_browser(spec: Spec) -> dict[str, Any]:
+    """Return a spec's JSON with its expressions as trees, since browsers do not parse them."""
+    declared = spec.model_dump(mode="json")
+    if not spec.has_logic:
+        return declared
+    return declared | {"trees": spec.trees, "unknown_functions": spec.unknown_functions}
 
 
 def note_contact(tx: Session, terminal: Terminal, call: Call, device: str) -> bool:

@@ -4,10 +4,11 @@ from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from taskbook.errors import Forbidden
-from taskbook.services.books import terminals
+from taskbook.services.books import form_files, terminals
 from taskbook.services.editing import corrections
 from taskbook.services.records import photos
 from taskbook.services.records.intake import Delivery
@@ -15,6 +16,7 @@ from taskbook.services.records.receipts import Batch, Correction, NewRecord, Rec
 from taskbook.services.transfer import photo_answers, sync
 from taskbook.services.transfer.photo_answers import Awaited, RecordAnswers
 from taskbook.services.transfer.sync import Call, News
+from taskbook.spec.numbers import Ordinal
 from taskbook.spec.text import Line, Name
 from taskbook.tables import Terminal
 from taskbook.web.api.bodies import JsonRoute
@@ -91,6 +93,17 @@ def make_contact(call: Call, visit: Entering, db: Db, request: Request, response
     # Apart from the write, so that gathering the news holds up no other terminal.
     with db.read() as tx:
         return sync.news_for(tx, terminal, visit.book, call)
+
+
+@router.get("/attachment", response_class=Response)
+def read_attachment(version: Ordinal, name: Name, visit: Entering, db: Db) -> Response:
+    """Get a file that a version of the form names: a list as its rows in JSON, else as it is."""
+    with db.read() as tx:
+        digest, content = form_files.for_terminal(tx, visit.book, version, name)
+    headers = {"Taskbook-Digest": digest}
+    if isinstance(content, bytes):
+        return Response(content, headers=headers, media_type="application/octet-stream")
+    return JSONResponse(content, headers=headers)
 
 
 @router.post("/contact/answers")
