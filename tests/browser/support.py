@@ -108,6 +108,11 @@ def await_service_worker(page):
     page.evaluate("navigator.serviceWorker.ready")
 
 
+def await_extras(page):
+    """Wait until a form with logic would open with no network too."""
+    eventually(lambda: page.evaluate("caches.match('/terminal/extras').then(Boolean)"))
+
+
 def sign_in(page, name):
     page.get_by_label("Name").fill(name)
     page.get_by_label("Password").fill(PASSWORD)

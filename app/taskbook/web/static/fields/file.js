@@ -2,24 +2,27 @@
 
 import { button, fill, h } from "../dom.js";
 import { _ } from "../terminal/text.js";
-import { TextField, readJson } from "./base.js";
+import { BadValue, TextField } from "./base.js";
 
 const MOST_MEGABYTES = 5;
 const MEGABYTE = 1_000_000;
 const LONGEST_NAME = 100;
 
-const nameOf = (value) => value.name ?? value;
+const UPLOAD = /^data:[^;,]*;name=([^;,]+);base64,/;
 
-/** A value is { name, data }, with the file in base64, or the name of a file that the server has already. */
+function nameOf(value) {
+  const upload = UPLOAD.exec(value);
+  return upload ? decodeURIComponent(upload[1]) : value;
+}
+
+/** A value is a data URL with the file's name, or the name of a file that the server has already. */
 export default class FileField extends TextField {
   static designer = { ...TextField.designer, name: "" };
 
   read(text) {
-    return text.startsWith('{"name":') ? readJson(text, "not_text") : super.read(text);
-  }
-
-  asTyped(value) {
-    return typeof value === "string" ? value : JSON.stringify(value);
+    if (!text.startsWith("data:")) return super.read(text);
+    if (!UPLOAD.test(text)) throw new BadValue("not_file");
+    return text;
   }
 
   toXml(value) {
@@ -46,9 +49,9 @@ export default class FileField extends TextField {
   control({ id, text, change, attempt }) {
     const chosen = h("p", { className: "chosen-file" });
 
-    const showFile = (file) => {
-      fill(chosen, file && [h("span", {}, this.show(this.read(file))), button(_("Remove"), removeFile, "link")]);
-    };
+    function showFile(file) {
+      fill(chosen, file && [h("span", {}, nameOf(file)), button(_("Remove"), removeFile, "link")]);
+    }
 
     function removeFile() {
       showFile("");
@@ -77,5 +80,5 @@ async function asText(file) {
     reader.readAsDataURL(file);
   });
   const name = `${Date.now()}-${[...file.name].slice(-LONGEST_NAME).join("")}`;
-  return JSON.stringify({ name, data: url.slice(url.lastIndexOf(",") + 1) });
+  return `data:;name=${encodeURIComponent(name)};base64${url.slice(url.lastIndexOf(","))}`;
 }

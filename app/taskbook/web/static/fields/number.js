@@ -65,8 +65,14 @@ export default class NumberField extends EncodableField {
     if (code === "ambiguous_number") return question(text);
     if (code === "not_number") return _("This is not a number. Write it like 4.75 or 4,75.");
     if (code === "not_whole") return _("This must be a whole number.");
-    if (code === "out_of_range") return _("This must be from {low} to {high}.", this.#limits());
+    if (code === "out_of_range") return this.#explainRange();
     return super.explain(code);
+  }
+
+  #explainRange() {
+    const [hasMin, hasMax] = [this.min > -LARGEST, this.max < LARGEST];
+    if (hasMin === hasMax) return _("This must be from {low} to {high}.", this.#limits());
+    return hasMin ? _("This must be at least {low}.", this.#limits()) : _("This must be at most {high}.", this.#limits());
   }
 
   remedies(code, input) {
