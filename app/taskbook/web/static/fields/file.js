@@ -2,27 +2,24 @@
 
 import { button, fill, h } from "../dom.js";
 import { _ } from "../terminal/text.js";
-import { BadValue, TextField } from "./base.js";
+import { TextField, readJson } from "./base.js";
 
 const MOST_MEGABYTES = 5;
 const MEGABYTE = 1_000_000;
 const LONGEST_NAME = 100;
 
-const UPLOAD = /^data:[^;,]*;name=([^;,]+);base64,/;
+const nameOf = (value) => value.name ?? value;
 
-function nameOf(value) {
-  const upload = UPLOAD.exec(value);
-  return upload ? decodeURIComponent(upload[1]) : value;
-}
-
-/** A value is a data URL with the file's name, or the name of a file that the server has already. */
+/** A value is { name, data }, with the file in base64, or the name of a file that the server has already. */
 export default class FileField extends TextField {
   static designer = { ...TextField.designer, name: "" };
 
   read(text) {
-    if (!text.startsWith("data:")) return super.read(text);
-    if (!UPLOAD.test(text)) throw new BadValue("not_file");
-    return text;
+    return text.startsWith('{"name":') ? readJson(text, "not_text") : super.read(text);
+  }
+
+  asTyped(value) {
+    return typeof value === "string" ? value : JSON.stringify(value);
   }
 
   toXml(value) {
@@ -49,9 +46,9 @@ export default class FileField extends TextField {
   control({ id, text, change, attempt }) {
     const chosen = h("p", { className: "chosen-file" });
 
-    function showFile(file) {
-      fill(chosen, file && [h("span", {}, nameOf(file)), button(_("Remove"), removeFile, "link")]);
-    }
+    const showFile = (file) => {
+      fill(chosen, file && [h("span", {}, this.show(this.read(file))), button(_("Remove"), removeFile, "link")]);
+    };
 
     function removeFile() {
       showFile("");
@@ -80,5 +77,5 @@ async function asText(file) {
     reader.readAsDataURL(file);
   });
   const name = `${Date.now()}-${[...file.name].slice(-LONGEST_NAME).join("")}`;
-  return `data:;name=${encodeURIComponent(name)};base64${url.slice(url.lastIndexOf(","))}`;
+  return JSON.stringify({ name, data: url.slice(url.lastIndexOf(",") + 1) });
 }

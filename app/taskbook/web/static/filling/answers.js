@@ -114,7 +114,8 @@ export class Answers {
       const node = this.filling.nodes.get(key);
       const { blankValue } = this.fieldOf(node);
       const isLeftEmpty = node.isRelevant && !node.item.calculation && own(values, key) === undefined;
-      if (blankValue && isLeftEmpty && !this.#untouched(node)?.isRelevant) values[key] = blankValue;
+      // A correction leaves a gap as it was.
+      if (blankValue && isLeftEmpty && (node.given || !this.#untouched(node)?.isRelevant)) values[key] = blankValue;
     }
     return values;
   }
@@ -234,6 +235,6 @@ function limitBrokenBy(value, field) {
 }
 
 function ruleBrokenBy(node) {
-  if (node.value === undefined || node.value.length === 0) return node.isRequired ? "required" : undefined;
+  if (node.value === undefined) return node.isRequired ? "required" : undefined;
   return node.meetsConstraint ? undefined : "constraint";
 }

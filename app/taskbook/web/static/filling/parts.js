@@ -142,11 +142,12 @@ class Repeat {
       this.#drawn.delete(typed);
     }
     [...inUse].forEach((typed, position) => {
-      const { members } = this.#node.rows[position];
+      const { members, isRelevant } = this.#node.rows[position];
       if (!this.#drawn.has(typed)) this.#drawn.set(typed, this.#newRow(typed, members));
       const row = this.#drawn.get(typed);
       const title = _("Row {number}", { number: position + 1 });
       if (row.title.textContent !== title) row.title.textContent = title;
+      row.element.hidden = !isRelevant;
       row.members.update(members);
     });
   }

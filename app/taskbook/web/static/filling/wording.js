@@ -1,10 +1,11 @@
 // A form's own words, with the answers that they quote.
 
 import { fill, h } from "../dom.js";
+import { PLACEHOLDER } from "../logic/nodes.js";
 import { titleOf, translated } from "../terminal/text.js";
 import { marked } from "./markdown.js";
 
-const QUOTATION = /(\$\{[^}]*\})/;
+const QUOTATION = new RegExp(`(${PLACEHOLDER.source})`);
 
 /** Return what the form says for a field or a group, in the chosen language. */
 export function promptOf(item) {
@@ -24,9 +25,7 @@ export class Wording {
 
   /** Show the text as it reads at a node, and return the element. */
   update(node) {
-    const parts = this.#text.includes("instance(")
-      ? [node.fill(this.#text)]
-      : this.#text.split(QUOTATION).map((part, position) => (position % 2 ? node.fill(part) : part));
+    const parts = this.#text.split(QUOTATION).map((part, position) => (position % 2 ? node.fill(part) : part));
     const joined = parts.join("");
     if (joined !== this.#drawnFrom) fill(this.element, marked(parts));
     this.#drawnFrom = joined;

@@ -8,7 +8,7 @@ import { settled, toScalar, toStored } from "./stored.js";
 import { own, toBoolean, toInteger, told, toText } from "./values.js";
 
 // What a prompt may hold in place of words: a field, or a cell of a list.
-const PLACEHOLDER = /\$\{[^}]+\}|instance\(['"][^'"]+['"]\)(?:\/[A-Za-z0-9_-]+|\[[^\]]*\])+/g;
+export const PLACEHOLDER = /\$\{[^}]+\}|instance\(['"][^'"]+['"]\)(?:\/[A-Za-z0-9_-]+|\[[^\]]*\])+/g;
 
 /** The top of a form, a group, a row or a question. */
 class Part {
