@@ -42,7 +42,7 @@ def stored(site, phone, count=1):
     """Save, and return the newest values that the server has."""
     phone.save()
     phone.shows_sent(count)
-    return max(site.rows(Revision.id, Revision.values))[1]
+    return max(site.rows(Revision.record_id, Revision.number, Revision.values))[-1]
 
 
 def test_a_plain_form_loads_no_logic_and_no_rare_kind(book, browsers):
