@@ -121,8 +121,8 @@ export class Answers {
   }
 
   #fillingOf(values) {
-    const { lists = {}, lastSaved } = this.#surroundings;
-    return new Filling(this.#spec, values, { lists, lastSaved, draws: this.typed.get(DRAWS) });
+    const { lists = {}, lastSaved, now } = this.#surroundings;
+    return new Filling(this.#spec, values, { lists, lastSaved, now, draws: this.typed.get(DRAWS) });
   }
 
   #valuesOf(fields, typed) {
@@ -211,7 +211,9 @@ export class Answers {
   #problemOf(node) {
     const field = this.fieldOf(node);
     if (field.fields) return node.count > MOST_ROWS ? "not_rows" : node.isRequired && !node.rows.length && "required";
-    const code = field.calculation ? limitBrokenBy(node.value, field) : this.#reading(field, this.typedAround(node.place)).code;
+    // Nobody is shown it, so nobody could mend it.
+    if (field.hidden || field.automatic) return undefined;
+    const code = !field.calculation && this.#reading(field, this.typedAround(node.place)).code;
     if (code) return code;
     const broken = ruleBrokenBy(node);
     // A correction need not mend what was so before, such as a gap in a field that is newer than the record.
@@ -230,11 +232,7 @@ function attempt(read) {
   }
 }
 
-function limitBrokenBy(value, field) {
-  return value === undefined ? undefined : attempt(() => field.read(field.asTyped(value))).code;
-}
-
 function ruleBrokenBy(node) {
-  if (node.value === undefined) return node.isRequired ? "required" : undefined;
+  if (node.value === undefined) return node.isRequired && !node.item.calculation ? "required" : undefined;
   return node.meetsConstraint ? undefined : "constraint";
 }

@@ -74,8 +74,7 @@ export class Question {
     this.#node = node;
     const { field, row } = this;
     const problem = this.#form.answers.problems.get(node);
-    // One that is hidden shows itself if it stops the record from being saved.
-    const isShown = node.isRelevant && (!(field.hidden || field.automatic) || Boolean(problem && row.touched));
+    const isShown = node.isRelevant && !field.hidden && !field.automatic;
     if (isShown) this.#showNode();
     row.update({ value: isShown && !this.#output ? node.value : undefined, problem, isShown });
   }

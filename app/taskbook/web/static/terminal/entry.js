@@ -28,6 +28,7 @@ const MOST_REMS = 24;
  * @property {object} [of] For a correction or repair: `body`, the attributes to send again, and `keys`,
  *   the outbox entries that it replaces.
  * @property {object} [stored] For a correction: the record's values before it.
+ * @property {string} [entered_at] For a correction or repair: when the record was entered.
  * @property {string} [remark] Why the record was refused or sent back.
  * @property {Draft} [paused] The draft to go back to after a correction or repair.
  */
@@ -117,7 +118,7 @@ export class Entry {
     const begun = worthKeeping.find((draft) => draft.of?.body.id === of.body.id);
     const others = worthKeeping.filter((draft) => draft !== begun);
     const paused = others.reduceRight((behind, draft) => ({ ...draft, paused: behind }), undefined);
-    const fresh = { ...newDraft(version, typed), id: newId(), started: true, of, stored, remark };
+    const fresh = { ...newDraft(version, typed), id: newId(), started: true, of, stored, remark, entered_at: line.entered_at };
     // A repair must replace the entries that are refused now.
     const resumed = begun && isRepair ? { ...begun, of, stored, remark } : begun;
     this.#switchTo({ ...(resumed ?? fresh), paused });
@@ -159,6 +160,8 @@ export class Entry {
     return {
       device: this.#book.terminal,
       lastSaved: this.#lastSaved,
+      // Days since sowing must not grow because a record is corrected a week later.
+      now: this.#draft.entered_at && new Date(this.#draft.entered_at),
       get user() {
         return operator()?.name;
       },

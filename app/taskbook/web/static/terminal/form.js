@@ -11,7 +11,7 @@ import { holdingStill } from "./steady.js";
  * `typed` is a Map of text by key, which the form keeps up to date. `onchange` hears of every
  * keystroke; `onsave` gets the checked values, and the form is locked until it has finished.
  * `stored` are the values of the record that it corrects, if it corrects one. `isNew` is false for that and for a repair.
- * `surroundings` are what logic may read: { lists, files, device, user, lastSaved }.
+ * `surroundings` are what logic may read: { lists, files, device, user, lastSaved, now }.
  * Saving waits for a control that is still at work, unless the operator changes something meanwhile.
  */
 export function entryForm(spec, typed, { onchange, onsave, saveText, ...circumstances }) {
