@@ -10,7 +10,8 @@ from taskbook.forms.reading import attachments, form, limits, workbooks
 from taskbook.forms.reading.document import XForm
 from tests.support.xlsforms import choices, row, xlsform
 
-HANDWRITTEN = """<h:html xmlns="http://www.w3.org/2002/xforms" xmlns:h="http://www.w3.org/1999/xhtml">
+HANDWRITTEN = """<h:html xmlns="http://www.w3.org/2002/xforms"
+  xmlns:h="http://www.w3.org/1999/xhtml">
 <h:head><h:title>Wells</h:title><model>
   <instance><wells id="wells"><depth/><site><kind/></site></wells></instance>
   <bind nodeset="depth" type="xsd:int" relevant="../site/kind = 'dug'"/>{model}

@@ -7,7 +7,9 @@ from zipfile import ZipFile
 import pytest
 
 from taskbook.errors import Invalid
+from taskbook.forms import writing
 from taskbook.services.books import books
+from taskbook.spec.filling import Circumstances, Filling
 from taskbook.tables import StoredXForm
 from tests.support.site import words
 from tests.support.xlsforms import choices, import_form, row, xlsform
@@ -21,6 +23,10 @@ PESTS = b"name,label\naphid,Aphid\nmite,Mite\n"
 def stored(db, version):
     with db.read() as tx:
         return tx.get_one(StoredXForm, (books.named(tx, "scouting").id, version))
+
+
+def inputs_of(spec):
+    return [(parameter.type, parameter.label) for parameter in spec.parameters]
 
 
 def inputs(outcome):
@@ -72,6 +78,33 @@ def test_a_question_that_changes_its_type_gets_a_new_key_and_then_its_old_one_ba
     assert inputs(changed) == ["height_2"]
     assert changed.spec.entered["why"].relevant == "${height_2} != ''"
     assert inputs(back) == ["height"]
+
+
+@pytest.mark.sqlite_only
+def test_a_designed_book_takes_its_own_xlsform_back_with_every_key_and_kind(site):
+    parameters = [
+        {"key": "Soil pH", "type": "number", "min": 0, "max": 14, "unit": "pH"},
+        {"key": "wet", "type": "boolean"},
+    ]
+    before = site.create_book(parameters=parameters, context=[{"key": "plot", "type": "subject"}])
+    spec = before.row().spec
+    form = writing.workbook(spec, writing.Heading("Soil", "soil", "1"))
+
+    after = import_form(site.db, "soil", form, targets={}).spec
+
+    assert inputs_of(after) == inputs_of(spec)
+    assert after.subject_field.key == "plot"
+
+
+@pytest.mark.sqlite_only
+def test_a_total_leaves_out_empty_answers(db):
+    spec = import_form(db, "scouting", xlsform(PLANTS), inputs=["count(plants)", "sum(spots)"]).spec
+
+    values = Filling(
+        spec, {"plants": [{"spots": 2.0}, {}, {"spots": 5.0}]}, Circumstances()
+    ).values()
+
+    assert (values["plants_count"], values["spots_sum"]) == (3, 7)
 
 
 @pytest.mark.sqlite_only

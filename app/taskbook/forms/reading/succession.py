@@ -1,9 +1,11 @@
 """Makes a form follow a book's earlier versions: their keys, inputs, targets and added fields."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from taskbook.forms import lists
 from taskbook.forms.reading import roles, totals
 from taskbook.forms.reading.choices import Declared
 from taskbook.forms.reading.design import Design
@@ -36,6 +38,7 @@ def follow(design: Design, newest_first: Sequence[Spec], asked: Collection[Path]
     `asked` has the paths of the form that the book last imported. Any other field was added here.
     """
     current = newest_first[0]
+    _keep_yes_no(design, current)
     _keep_keys(design, newest_first)
     design.earlier_keys = keys_in(newest_first)
     design.targets = [target.model_dump() for target in current.targets]
@@ -55,6 +58,18 @@ def follow(design: Design, newest_first: Sequence[Spec], asked: Collection[Path]
     design.inputs = [
         successors[old.key]["key"] for old in current.parameters if old.key in successors
     ]
+
+
+def _keep_yes_no(design: Design, current: Spec) -> None:
+    """Let the book's yes/no fields stay so, though a form can only write them as choices."""
+    paths = {branch.path for branch in current.branches.values() if _kind(branch) == "boolean"}
+    branches = design.branches()
+    for field in design.all_fields():
+        is_yes_no = {level["key"] for level in field.get("levels", [])} == {"yes", "no"}
+        is_plain_choice = field["type"] == "choice" and "source" not in field
+        if is_yes_no and is_plain_choice and branches[field["key"]].path in paths:
+            field["type"] = "boolean"
+            del field["levels"]
 
 
 def _keep_keys(design: Design, newest_first: Sequence[Spec]) -> None:
@@ -161,5 +176,16 @@ def _keep_added(design: Design, current: Spec, old: Field) -> dict[str, Declared
     design.fields.insert(
         neighbours[-1] + 1 if old.group and neighbours else len(design.fields), field
     )
-    design.lists = current.lists | design.lists if "instance(" in str(field) else design.lists
+    _keep_files(design, current, old)
     return {old.key: field}
+
+
+def _keep_files(design: Design, current: Spec, added: Field) -> None:
+    """Keep the lists and pictures that an added field has the name of anywhere."""
+    words = set(re.split(r"""['"]""", added.model_dump_json().replace("\\", "")))
+    design.lists = {
+        name: rows for name, rows in current.lists.items() if name in words
+    } | design.lists
+    for name, digest in current.attachments.items():
+        if words & {name, lists.stem(name)}:
+            design.attachments[name] = digest

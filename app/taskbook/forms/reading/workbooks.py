@@ -136,7 +136,7 @@ def _rows_naming(name: str, rows: Rows) -> list[int]:
 
 
 def _odd_columns(sheets: Mapping[str, Any], error: str) -> Iterator[str]:
-    """Describe each filled column that an error quotes a part of, or that XLSForm gives no parts."""
+    """Describe each filled column with a part that the error quotes, or that it may not have."""
     for sheet in ("survey", "choices", "settings"):
         rows: Rows = sheets[sheet] or ()
         for number, row in enumerate(rows, start=2):

@@ -18,8 +18,7 @@ from taskbook.messages import Message
 from taskbook.services.books import books, form_files
 from taskbook.services.transfer.form_imports import standing
 from taskbook.services.transfer.form_imports.packs import Pack
-from taskbook.spec import Spec
-from taskbook.tables import Book, SpecVersion, StoredXForm
+from taskbook.tables import Book, FormImport, SpecVersion, StoredXForm
 
 
 @dataclass(frozen=True)
@@ -57,37 +56,65 @@ def propose(db: Database, slug: str | None, pack: Pack) -> Proposal:
         book = books.find(tx, slug) if slug else None
         imported = standing.last_import(tx, book) if book else None
         last = standing.xform_of(tx, imported) if imported else None
-    if book and pack.form is None:
-        if not pack.files:
-            pack.required_form()
-        converted = xform = served = None
+    if book and pack.form is None and pack.files:
+        proposal, files = _as_it_is(book, imported, last), pack.files
     else:
         converted = _converted(pack, last)
+        files = converted.files | pack.files
         xform = XForm.parse(converted.xml)
         with db.read() as tx:
             served = _served(tx, book, xform)
-
-    if xform and served and converted and not (last and last.xml == served.xml):
-        design, limitations = form.read(xform)
-        title = xform.title or xform.id
-        proposal = Proposal(book.version if book else 0, design, title, served, True, limitations)
-        proposal.warnings = converted.warnings
-        if book:
-            _follow(db, book, proposal, last)
-    else:
-        assert book, "only a book has an earlier form"
-        proposal = Proposal(book.version, Design.of(book.spec))
-        if imported and last:
-            proposal.limitations = imported.limitations
-            if imported.version == book.version:
-                proposal.served = Served(last.form_id, last.form_version, last.xml)
+        if book and last and last.xml == served.xml:
+            proposal = _as_it_is(book, imported, last)
+        else:
+            proposal = _of_new_form(db, book, last, xform, served)
+            proposal.warnings = converted.warnings
 
     def read_stored(digest: str) -> bytes | None:
         with db.read() as tx:
             return form_files.read(tx, book, digest) if book else None
 
-    files = (converted.files if converted else {}) | pack.files
     proposal.files = attachments.attach(proposal.design, files, read_stored)
+    if book and book.draft:
+        proposal.design.notes.append("The designer's saved draft does not get these changes.")
+    return proposal
+
+
+def _as_it_is(book: Book, imported: FormImport | None, last: StoredXForm | None) -> Proposal:
+    """Return a proposal that keeps the book's form, with whatever the designer made of it."""
+    proposal = Proposal(book.version, Design.of(book.spec))
+    if imported and last:
+        proposal.limitations = imported.limitations
+        if imported.version == book.version:
+            proposal.served = Served(last.form_id, last.form_version, last.xml)
+    return proposal
+
+
+def _of_new_form(
+    db: Database, book: Book | None, last: StoredXForm | None, xform: XForm, served: Served
+) -> Proposal:
+    design, limitations = form.read(xform)
+    proposal = Proposal(
+        follows=book.version if book else 0,
+        design=design,
+        title=xform.title or xform.id,
+        served=served,
+        is_new_form=True,
+        limitations=limitations,
+    )
+    if book is None:
+        return proposal
+    versions = select(SpecVersion.spec).filter_by(book_id=book.id)
+    with db.read() as tx:
+        specs = tx.scalars(versions.order_by(SpecVersion.version.desc())).all()
+    succession.follow(design, specs, NodeTree(XForm.parse(last.xml)).by_path if last else None)
+    if last is None or last.form_id != xform.id:
+        proposal.doubt = _doubt(book, design, xform.id)
+    if last and last.form_id != xform.id:
+        design.notes.append(
+            f'This form has the id "{xform.id}", and the book\'s had "{last.form_id}". Collect '
+            "takes it for another form. What was filled in on the old one still arrives."
+        )
     return proposal
 
 
@@ -114,26 +141,12 @@ def _served(tx: Session, book: Book | None, xform: XForm) -> Served:
     return Served(xform.id, version, xform.served(version))
 
 
-def _follow(db: Database, book: Book, proposal: Proposal, last: StoredXForm | None) -> None:
-    """Make a new form follow the book's versions, and notice if it is another form altogether."""
-    versions = select(SpecVersion.spec).filter_by(book_id=book.id)
-    with db.read() as tx:
-        specs: Sequence[Spec] = tx.scalars(versions.order_by(SpecVersion.version.desc())).all()
-    design = proposal.design
-    asked = NodeTree(XForm.parse(last.xml)).by_path if last else None
-    succession.follow(design, specs, asked)
-    assert proposal.served
-    form_id = proposal.served.form_id
-    if last and last.form_id == form_id:
-        return
-    if last:
-        design.notes.append(
-            f'This form has the id "{form_id}", and the book\'s had "{last.form_id}". Collect '
-            "takes it for another form. What was filled in on the old one still arrives."
-        )
+def _doubt(book: Book, design: Design, form_id: str) -> str:
+    """Say that a form seems to be the wrong one, if it has under half of the book's fields."""
     kept = sum(field["key"] in book.spec.entered for field in design.fields)
-    if 2 * kept < len(book.spec.entered):
-        proposal.doubt = (
-            f'"{form_id}" seems to be another form than that of "{book.title}": it has only '
-            f"{kept} of its {len(book.spec.entered)} fields."
-        )
+    if 2 * kept >= len(book.spec.entered):
+        return ""
+    return (
+        f'"{form_id}" seems to be another form than that of "{book.title}": it has only '
+        f"{kept} of its {len(book.spec.entered)} fields."
+    )

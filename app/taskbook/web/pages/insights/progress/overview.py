@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 
 from taskbook.services.insights.progress import overview
+from taskbook.services.transfer.form_imports import standing
 from taskbook.web.charts import progress
 from taskbook.web.context import Db
 from taskbook.web.page import Watching
@@ -14,4 +15,6 @@ router = APIRouter()
 def show_progress(page: Watching, db: Db, terminal: int | None = None) -> Response:
     with db.read() as tx:
         view = overview.view(tx, page.book, terminal)
-    return page.render("insights/progress/overview.html", view=view, charts=progress.overview(view))
+        form = standing.of_book(tx, page.book)
+    charts = progress.overview(view)
+    return page.render("insights/progress/overview.html", view=view, form=form, charts=charts)
