@@ -21,7 +21,9 @@ HANDWRITTEN = """<h:html xmlns="http://www.w3.org/2002/xforms"
     <item><label>Dug</label><value>dug</value></item>
     <item><label>Bored</label><value>bored</value></item>
   </select1></group>
-  <input ref="/wells/depth"><label>Depth of the <output value="/wells/site/kind"/> well</label></input>
+  <input ref="/wells/depth">
+    <label>Depth of the <output value="/wells/site/kind"/> well</label>
+  </input>
 </h:body></h:html>"""
 
 
@@ -169,6 +171,19 @@ def test_what_the_terminal_cannot_run_is_named():
         "form_background_audio",
         "form_audit",
     ]
+
+
+def test_an_old_search_reads_its_file_which_collect_needs_even_if_we_cannot():
+    read = Read(
+        row("text", "farm"),
+        row("select_one plot", "plot", appearance="search('plots', 'matches', 'farm', ${farm})"),
+        row("select_one pest", "pest", appearance="search('pests')"),
+        choices=choices("plot", "code") + choices("pest", "code", "0"),
+    )
+
+    assert read["plot"].source.filter == "farm = ${farm}"
+    assert list(read.design.attachments) == ["pests.csv", "plots.csv"]
+    assert read.codes == ["form_unread_choices"]
 
 
 def test_a_word_that_lacks_its_quotes_is_empty_and_remarked_on():

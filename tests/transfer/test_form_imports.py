@@ -55,7 +55,7 @@ def test_a_later_form_keeps_inputs_targets_totals_and_the_subject(db):
     moved = [row("begin_group", "site"), row("text", "plot"), HEIGHT, crop, row("end_group")]
 
     later = xlsform([*moved, *PLANTS], choices("crop", "oat", "spelt"))
-    outcome = import_form(db, "scouting", later, targets={})
+    outcome = import_form(db, "scouting", later, targets={"crop": []})
 
     assert inputs(outcome) == ["height", "plants_count", "spots_sum"]
     assert outcome.spec.subject_field.key == "plot"

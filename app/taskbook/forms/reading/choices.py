@@ -134,9 +134,11 @@ class Choices:
     def _of_search(self, search: str, node: Node, control: Element) -> Declared:
         """Read the old appearance `search()`, whose one item names a file's columns."""
         items = control.findall("item")
-        _, _, name, *arguments = self._logic.keyed(parse(search), node)
+        name, *arguments = self._logic.keyed(parse(search), node)[2:] or [None]
+        if isinstance(name, str):
+            self._logic.lists_read.add(name.removesuffix(".csv"))  # Collect needs it in any case.
         if len(items) != 1 or not isinstance(name, str) or len(arguments) not in (0, 3, 5):
-            raise BadExpression("Its search() also has choices of its own.")
+            raise BadExpression("Its search() has choices of its own, or is not a plain one.")
         how, *pairs = arguments or ["matches"]
         tests = []
         for column, value in zip(pairs[::2], pairs[1::2], strict=True):

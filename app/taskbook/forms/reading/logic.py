@@ -32,12 +32,12 @@ class Logic:
     def written(self, tree: Any) -> str:
         """Return a keyed tree as text, or raise `BadExpression` if it cannot be run."""
         used = references(tree)
+        self.lists_read |= used.lists  # Collect needs them in any case.
         if used.unknown_functions:
             raise BadExpression(f"Taskbook has no {min(used.unknown_functions)}().")
         text = unparse(tree)
         if len(text) > LONGEST_EXPRESSION:
             raise BadExpression(f"It is longer than {LONGEST_EXPRESSION:,} characters.")
-        self.lists_read |= used.lists
         return text
 
     def keyed(self, tree: Any, node: Node, is_in_predicate: bool = False) -> Any:

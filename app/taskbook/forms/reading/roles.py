@@ -36,7 +36,7 @@ def apply(design: Design, picks: Picks) -> None:
     questions = [
         names.field(name)
         for name, levels in picks.targets.items()
-        if not levels and not _target(design, name)
+        if not levels and (names.has(name) or not _target(design, name))
     ]
     identifiers = {"subject": picks.subject, "reference": picks.reference}
     for kind, question in [(kind, names.field(name)) for kind, name in identifiers.items() if name]:
@@ -102,9 +102,15 @@ class _Names:
             raise Invalid(f'"{printable(name)}" is inside a repeat, so it cannot be picked.{offer}')
         return question
 
-    def _key_at(self, name: str) -> str:
+    def has(self, name: str) -> bool:
+        return bool(self._keys_at(name))
+
+    def _keys_at(self, name: str) -> list[str]:
         steps = tuple(name.strip("/").split("/"))
-        keys = [key for key, path in self._paths.items() if path[-len(steps) :] == steps]
+        return [key for key, path in self._paths.items() if path[-len(steps) :] == steps]
+
+    def _key_at(self, name: str) -> str:
+        keys = self._keys_at(name)
         if len(keys) > 1:
             raise Invalid(f'Several questions are named "{name}". Give one of: {", ".join(keys)}.')
         if not keys:

@@ -10,7 +10,7 @@ from taskbook.forms.reading import roles, totals
 from taskbook.forms.reading.choices import Declared
 from taskbook.forms.reading.design import Design
 from taskbook.forms.reading.nodes import Path, free_key
-from taskbook.forms.reading.texts import REFERENCE
+from taskbook.forms.reading.texts import REFERENCE, Wording
 from taskbook.spec import Spec
 from taskbook.spec.fields.base import Field
 from taskbook.spec.outline import Branch
@@ -148,6 +148,9 @@ def _keep_role(design: Design, old: Field, field: Declared) -> None:
         if "min" in field or "max" in field:
             kept -= {"usual_min", "usual_max"}
         field |= old.model_dump(include=kept, exclude_defaults=True)
+        if unit := field.get("unit"):  # The book's own XLSForm has it in the label.
+            titles = Wording(field["title"], field["titles"])
+            field |= titles.map(lambda title: title.removesuffix(f", {unit}")).declared("title")
     target = next((target for target in design.targets if target["key"] == old.fact_for), None)
     if target and target["type"] == field["type"]:
         field["fact_for"] = target["key"]
