@@ -140,7 +140,7 @@ class Choices:
         if len(items) != 1 or not isinstance(name, str) or len(arguments) not in (0, 3, 5):
             raise BadExpression("Its search() has choices of its own, or is not a plain one.")
         how, *pairs = arguments or ["matches"]
-        tests = []
+        tests: list[Any] = []
         for column, value in zip(pairs[::2], pairs[1::2], strict=True):
             cell = parse(str(column))
             function = None if tests else SEARCH_TESTS.get(str(how))

@@ -1,5 +1,6 @@
 """Parses an XForm, and makes the copy of it that Collect is served."""
 
+import io
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -65,7 +66,7 @@ class XForm:
         """Return the form with this version, and without an address of its own to send to."""
         if version == self.version and self.model.find("submission[@action]") is None:
             return self.xml
-        document = minidom.parseString(self.xml)
+        document = minidom.parse(io.BytesIO(self.xml))
         model = document.getElementsByTagNameNS("*", "model")[0]
         instance = model.getElementsByTagNameNS("*", "instance")[0]
         instance.getElementsByTagName("*")[0].setAttribute("version", version)

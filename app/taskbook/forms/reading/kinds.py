@@ -8,7 +8,7 @@ from typing import Any
 from taskbook.forms.reading.logic import Logic
 from taskbook.forms.reading.nodes import Node
 from taskbook.spec.expressions import BadExpression, parse
-from taskbook.spec.fields.number import LARGEST
+from taskbook.spec.numbers import LARGEST
 
 # A field's `type`, with the attributes that tell its variants apart.
 Kind = Mapping[str, Any]

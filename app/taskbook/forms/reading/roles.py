@@ -190,8 +190,9 @@ def _widen(target: Declared, question: Declared) -> None:
         number = checked(question).model_dump()
         said = kinds.range_in(question.get("constraint", ""), question.get("whole", False))
         for end, innermost, outermost in (("min", max, min), ("max", min, max)):
-            question[end] = innermost(said.get(end, number[end]), number[end])
-            target[end] = outermost(target.get(end, question[end]), question[end])
+            limit: float = number[end]
+            question[end] = limit = innermost(said.get(end, limit), limit)
+            target[end] = outermost(float(target.get(end, limit)), limit)
 
 
 def _identify_by(design: Design, question: Declared, kind: str) -> None:
