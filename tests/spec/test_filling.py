@@ -83,6 +83,19 @@ def test_what_cannot_be_told_is_asked_unconstrained_and_kept(untold):
     assert node.value == 5
 
 
+def test_a_level_with_a_space_is_one_choice():
+    spec = form(
+        {"key": "signs", "type": "multi", "levels": ["leaf", "leaf spot"]},
+        number("count", calculation="count-selected(${signs})"),
+        number("spots", relevant="selected(${signs}, 'leaf spot')"),
+        number("leaves", relevant="selected(${signs}, 'leaf')"),
+    )
+
+    values = Filling(spec, {"signs": ["leaf spot"], "spots": 2, "leaves": 3}).values()
+
+    assert values == {"signs": ["leaf spot"], "count": 1, "spots": 2}
+
+
 def test_a_trusted_truth_is_not_mistaken_for_text():
     spec = form(note("late", calculation="today() > 5"), number("n", relevant="not(${late})"))
 

@@ -16,8 +16,8 @@ from taskbook.spec.expressions.dates import Clock
 from taskbook.spec.expressions.evaluator import Evaluator
 from taskbook.spec.expressions.lists import Rows, Table
 from taskbook.spec.expressions.syntax import DEEPEST, walk
-from taskbook.spec.expressions.values import CannotTell, Element, Scalar
-from taskbook.spec.nodes import Node, Part, Record, Saved
+from taskbook.spec.expressions.values import CannotTell, Element, Scalar, as_one_word
+from taskbook.spec.nodes import Holder, Node, Part, Saved
 
 if TYPE_CHECKING:
     from taskbook.spec.book import Spec
@@ -57,7 +57,7 @@ class Filling(Evaluator):
         self.is_later = self.circumstances.now is None
         self._results: dict[Callable[[], Any], Any] = {}
         self._under_way: dict[Callable[[], Any], None] = {}
-        self._top = Record(self, spec.outline, values)
+        self._top = Holder(self, spec.outline, values)
         self.nodes = self._top.nodes
 
     def walk(self) -> Iterator[Node]:
@@ -162,7 +162,7 @@ class Filling(Evaluator):
         if not isinstance(question, Node):
             raise CannotTell
         for level in getattr(question.item, "levels", ()):
-            if level.key == key:
+            if key in (level.key, as_one_word(level.key)):
                 if self.is_later and level.titles:  # The operator's language is not known.
                     raise CannotTell
                 return self.translated(level.name, level.titles)

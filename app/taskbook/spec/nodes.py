@@ -46,7 +46,7 @@ class Part(Element):
         self.members: list[Part] = []
         self._by_name: dict[str, Part] = {}
 
-    def add(self, branches: list[Branch], record: "Record") -> None:
+    def add(self, branches: list[Branch], record: "Holder") -> None:
         """Make the members of this part, whose values are in `record`."""
         for branch in branches:
             member: Part
@@ -137,7 +137,7 @@ class Part(Element):
         return self.fill(translated(item.prompt or title, item.prompts))
 
 
-class Record(Part):
+class Holder(Part):
     """The top of a form, or a row of a repeat. Its `nodes` are all that its values can be of."""
 
     def __init__(
@@ -152,6 +152,7 @@ class Record(Part):
         self.item = repeat.item if repeat else None
         self.place: Place = (*repeat.place, index) if repeat else ()
         self.position = index + 1
+        self.is_row = repeat is not None
         self.given = given
         self.nodes: dict[str, Any] = {}
         self.add(branches, self)
@@ -173,7 +174,7 @@ class Record(Part):
         return {key: value for key, value in pairs if value is not None}
 
 
-class Saved(Record):
+class Saved(Holder):
     """The record that was saved last. Its values stand as they are."""
 
 
@@ -182,7 +183,7 @@ class Node(Part):
 
     item: Field
 
-    def __init__(self, branch: Branch, parent: Part, record: Record) -> None:
+    def __init__(self, branch: Branch, parent: Part, record: Holder) -> None:
         super().__init__(parent.filling, parent, branch.path[-1])
         assert isinstance(branch.item, Field)
         self.item = branch.item
@@ -191,7 +192,7 @@ class Node(Part):
         self.is_repeat = bool(branch.children)
         rows = self.given if self.is_repeat and isinstance(self.given, list) else []
         self.rows = [
-            Record(self.filling, branch.children, row, self, index)
+            Holder(self.filling, branch.children, row, self, index)
             for index, row in enumerate(rows)
         ]
 

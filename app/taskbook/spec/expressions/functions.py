@@ -15,6 +15,7 @@ from taskbook.spec.expressions.values import (
     Element,
     Scalar,
     Value,
+    as_one_word,
     single,
     to_boolean,
     to_integer,
@@ -141,6 +142,10 @@ def _chosen(value: Value) -> list[str]:
     return [key for key in to_text(value).split(" ") if key]
 
 
+def _selected(keys: str, key: str) -> bool:
+    return any(f" {word} " in f" {keys} " for word in (key.strip(SPACES), as_one_word(key)))
+
+
 def _selected_at(keys: list[str], place: int) -> str:
     return keys[place] if 0 <= place < len(keys) else ""
 
@@ -209,7 +214,7 @@ define(
     "normalize-space", lambda text: re.sub("[ \t-\r]+", " ", text.strip(SPACES)), to_text, fewest=0
 )
 
-define("selected", lambda keys, key: f" {key.strip(SPACES)} " in f" {keys} ", to_text, to_text)
+define("selected", _selected, to_text, to_text)
 define("selected-at", _selected_at, _chosen, to_integer)
 define("count-selected", lambda keys: float(len(keys)), _chosen)
 

@@ -84,10 +84,7 @@ class Paths(ABC):
             steps = self._steps_to(name, steps) if name else steps[1:]
             if steps and steps[0][0] == "meta":  # Only an ODK app has it.
                 raise CannotTell
-            # As in JavaRosa, a path from the top stays in the rows where it stands.
-            own_rows = list(lineage(scope.context))
-            if own_rows[-1] is not start:
-                own_rows = list(lineage(scope.current))
+            own_rows = self._own_rows(start, name, scope)
         found: Sequence[Element] = [start]
         for step in steps:
             if step[0] == ".." and len(step) == 1:
@@ -95,6 +92,15 @@ class Paths(ABC):
             else:
                 found = [to for each in found for to in self._step(each, step, scope, own_rows)]
         return found
+
+    def _own_rows(self, top: Element, key: str, scope: Scope) -> list[Element]:
+        """Return the rows in which a path from the top stays: those where it stands."""
+        around = list(lineage(scope.context))
+        if around[-1] is not top:
+            around = list(lineage(scope.current))
+        # As pyxform writes it, the ${key} of a repeat inside another reaches all its rows there.
+        above = around[-len(self.names_to(key)) :] if key else around
+        return above if any(element.is_row for element in above) else around
 
     def _steps_to(self, key: str, further: list[Step]) -> list[Step]:
         steps: list[Step] = [[name] for name in self.names_to(key)]

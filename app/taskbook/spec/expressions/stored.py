@@ -8,6 +8,7 @@ from taskbook.spec.expressions.dates import Clock
 from taskbook.spec.expressions.values import (
     CannotTell,
     Scalar,
+    as_one_word,
     is_blank,
     java_text,
     to_number,
@@ -31,12 +32,19 @@ def to_scalar(field: Field, value: Any, clock: Clock) -> Scalar:
                 return clock.read(value)
             case "time":
                 return clock.read_time(value)
+            case "multi":
+                return " ".join(map(as_one_word, value))
             case "point":
                 return _place_text(value)
             case "route":
                 return ";".join(map(_place_text, value))
         return field.to_xml(value)
-    except (ValueError, TypeError, OverflowError):  # It may be from another version.
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+    ):  # It may be from another version.
         raise CannotTell from None
 
 

@@ -27,6 +27,7 @@ class Element(ABC):
     name: str
     parent: "Element | None"
     position: int  # Among the rows of its repeat or list, from 1.
+    is_row = False  # Of a repeat.
 
     @abstractmethod
     def children(self, name: str) -> "Sequence[Element]":
@@ -52,6 +53,11 @@ def single(value: Value) -> Scalar:
     if len(value) > 1:
         raise CannotTell
     return value[0].scalar if value else ""
+
+
+def as_one_word(key: str) -> str:
+    """Return a level's key as it stands among those of a multi-select, which spaces part."""
+    return "_".join(key.split())
 
 
 def is_blank(value: Scalar) -> bool:

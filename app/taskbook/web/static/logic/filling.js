@@ -4,9 +4,9 @@
 import { titleOf } from "../terminal/text.js";
 import { Evaluator } from "./evaluator.js";
 import { Table } from "./lists.js";
-import { Node, Record } from "./nodes.js";
+import { Node, Holder } from "./nodes.js";
 import { contains } from "./paths.js";
-import { toScalar } from "./stored.js";
+import { levelCalled, toScalar } from "./stored.js";
 import { giveUp, own, told } from "./values.js";
 
 // How deep fields that depend on each other are followed, before the chain is taken up from its far end.
@@ -71,7 +71,7 @@ export class Filling extends Evaluator {
     super();
     if (!outlines.has(spec)) outlines.set(spec, outlineOf(spec));
     Object.assign(this, { spec, lists, lastSaved, now, draws, outline: outlines.get(spec) });
-    this.#top = new Record(this, this.outline.top, values);
+    this.#top = new Holder(this, this.outline.top, values);
     this.nodes = this.#top.nodes;
     this.members = this.#top.members;
   }
@@ -148,7 +148,7 @@ export class Filling extends Evaluator {
 
   root(isLastSaved) {
     if (!isLastSaved) return this.#top;
-    this.#lastSaved ??= new Record(this, this.outline.top, this.lastSaved, { isSaved: true });
+    this.#lastSaved ??= new Holder(this, this.outline.top, this.lastSaved, { isSaved: true });
     return this.#lastSaved;
   }
 
@@ -175,7 +175,7 @@ export class Filling extends Evaluator {
   levelTitle(question, key) {
     if (!(question instanceof Node)) giveUp();
     const { levels, source } = question.item;
-    const level = levels?.find((each) => each.key === key);
+    const level = levelCalled(key, levels);
     if (level) return titleOf(level);
     const [item] = question.itemsOf(key);
     return item ? (own(item.row, source.title_column ?? "label") ?? key) : "";

@@ -3,7 +3,7 @@
 
 import * as dates from "./dates.js";
 import * as places from "./places.js";
-import { giveUp, single, toBoolean, toInteger, toNumber, toText, trim } from "./values.js";
+import { asOneWord, giveUp, single, toBoolean, toInteger, toNumber, toText, trim } from "./values.js";
 
 export const LONGEST_TEXT = 100000;
 
@@ -100,7 +100,7 @@ export const FUNCTIONS = {
   "string-length": taking((text) => text.length, toText),
   "normalize-space": taking((text) => trim(text).replace(/[ \t-\r]+/g, " "), toText),
 
-  selected: taking((keys, key) => ` ${keys} `.includes(` ${trim(key)} `), toText, toText),
+  selected: taking((keys, key) => [trim(key), asOneWord(key)].some((word) => ` ${keys} `.includes(` ${word} `)), toText, toText),
   "selected-at": taking((keys, place) => keys[place] ?? "", chosen, toInteger),
   "count-selected": taking((keys) => keys.length, chosen),
 

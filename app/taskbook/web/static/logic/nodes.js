@@ -96,12 +96,12 @@ class Part {
 }
 
 /** The top of a form, or a row of a repeat. Its `nodes` are all that its values can be of. */
-export class Record extends Part {
+export class Holder extends Part {
   nodes = new Map();
 
   constructor(filling, branches, given, { repeat, index = 0, isSaved = repeat?.isSaved } = {}) {
     super(filling, repeat?.parent, repeat ?? { name: "" });
-    Object.assign(this, { given, isSaved, position: index + 1, place: repeat ? [...repeat.place, index] : [] });
+    Object.assign(this, { given, isSaved, isRow: Boolean(repeat), position: index + 1, place: repeat ? [...repeat.place, index] : [] });
     this.add(branches, this);
   }
 
@@ -136,7 +136,7 @@ export class Node extends Part {
 
   add(branches) {
     if (!this.isRepeat || !Array.isArray(this.given)) return;
-    this.rows = this.given.map((row, index) => new Record(this.filling, branches, row, { repeat: this, index }));
+    this.rows = this.given.map((row, index) => new Holder(this.filling, branches, row, { repeat: this, index }));
   }
 
   get elements() {

@@ -61,9 +61,7 @@ export class Paths {
       start = this.root(origin === "saved");
       steps = name ? this.stepsTo(name, steps) : steps.slice(1);
       if (steps[0]?.[0] === "meta") giveUp(); // Only an ODK app has it.
-      // As in JavaRosa, a path from the top stays in the rows where it stands.
-      ownRows = lineage(scope.context);
-      if (ownRows.at(-1) !== start) ownRows = lineage(scope.current);
+      ownRows = this.ownRows(start, name, scope);
     }
     let found = [start];
     for (const step of steps) {
@@ -71,6 +69,14 @@ export class Paths {
       if (step[0] === "..") found = [...new Set(found)];
     }
     return found;
+  }
+
+  /** Return the rows in which a path from the top stays: those where it stands. */
+  ownRows(top, key, { context, current }) {
+    const around = lineage(lineage(context).at(-1) === top ? context : current);
+    // As pyxform writes it, the ${key} of a repeat inside another reaches all its rows there.
+    const above = key ? around.slice(-this.namesTo(key).length) : around;
+    return above.some(({ isRow }) => isRow) ? above : around;
   }
 
   stepsTo(key, further) {

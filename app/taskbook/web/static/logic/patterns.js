@@ -36,7 +36,7 @@ export function matches(text, pattern, spend) {
     spend(starts.size + 1);
     return new Set([...starts].filter(test).map((at) => at + move));
   };
-  const isWord = (at) => /\w/.test(characters[at] ?? "");
+  const isWord = (at) => /[\p{L}\p{Nd}_]/u.test(characters[at] ?? "");
 
   function alternatives() {
     const branches = [[]];

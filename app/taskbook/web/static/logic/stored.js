@@ -1,13 +1,17 @@
 // Turns a field's stored value into what expressions see, and their results into stored values.
 
 import * as dates from "./dates.js";
-import { giveUp, isBlank, javaText, own, toNumber, toText } from "./values.js";
+import { asOneWord, giveUp, isBlank, javaText, own, toNumber, toText } from "./values.js";
 
 const isWhole = (number) => Math.abs(number) < 2 ** 53 && Math.abs(number - Math.trunc(number)) < 1e-9;
 const words = (text) => text.split(/\s+/).filter(Boolean);
 const list = (value) => (Array.isArray(value) ? value : giveUp());
 const placeText = (place) => [...list(place), 0, 0].slice(0, 4).map(javaText).join(" ");
 const placeOf = (text) => words(text).map((part) => (Number.isFinite(Number(part)) ? Number(part) : giveUp()));
+
+/** Return the level that an expression means by a name. */
+export const levelCalled = (name, levels = []) =>
+  levels.find(({ key }) => key === name) ?? levels.find(({ key }) => asOneWord(key) === name);
 
 /** Return a result as a submission has it, which is not quite as string() does. */
 function answerText(result) {
@@ -42,7 +46,10 @@ const TYPED = {
     stored: (result) => ["yes", "true", "1"].includes(toText(result).toLowerCase()),
   },
   choice: { seen: String, stored: answerText },
-  multi: { seen: (keys) => list(keys).join(" "), stored: (result) => words(answerText(result)) },
+  multi: {
+    seen: (keys) => list(keys).map(asOneWord).join(" "),
+    stored: (result, { levels }) => words(answerText(result)).map((word) => levelCalled(word, levels)?.key ?? word),
+  },
   point: { seen: placeText, stored: (result) => placeOf(answerText(result)) },
   route: {
     seen: (places) => list(places).map(placeText).join(";"),

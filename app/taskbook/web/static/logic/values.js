@@ -29,6 +29,9 @@ export const own = (object, key) => (object && Object.hasOwn(object, key) ? obje
 
 export const pad = (number, width = 2) => String(number).padStart(width, "0");
 
+/** Return a level's key as it stands among those of a multi-select, which spaces part. */
+export const asOneWord = (key) => String(key).trim().replace(/\s+/g, "_");
+
 export const isBlank = (value) => value === "" || Number.isNaN(value);
 
 /** Return a text without the spaces and control characters at its ends. */
