@@ -186,6 +186,15 @@ def test_an_old_search_reads_its_file_which_collect_needs_even_if_we_cannot():
     assert read.codes == ["form_unread_choices"]
 
 
+def test_the_wordless_headings_of_a_table_of_questions_are_not_shown():
+    table = row("begin_group", "table", appearance="table-list")
+
+    read = Read(table, row("select_one a", "q"), row("end_group"), choices=choices("a", "b", "c"))
+
+    assert not read["q"].hidden
+    assert all(field["title"] or field.get("hidden") for field in read.design.fields)
+
+
 def test_a_word_that_lacks_its_quotes_is_empty_and_remarked_on():
     read = Read(row("text", "crop"), row("text", "why", relevant="${crop} = oat"))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 from xml.etree.ElementTree import Element, ParseError
+from xml.parsers.expat import ExpatError
 
 from defusedxml import DefusedXmlException, ElementTree, minidom
 
@@ -66,7 +67,10 @@ class XForm:
         """Return the form with this version, and without an address of its own to send to."""
         if version == self.version and self.model.find("submission[@action]") is None:
             return self.xml
-        document = minidom.parse(io.BytesIO(self.xml))
+        try:
+            document = minidom.parse(io.BytesIO(self.xml))
+        except ExpatError as error:  # This parser is stricter about namespaces.
+            raise _unreadable(error) from None
         model = document.getElementsByTagNameNS("*", "model")[0]
         instance = model.getElementsByTagNameNS("*", "instance")[0]
         instance.getElementsByTagName("*")[0].setAttribute("version", version)
@@ -93,7 +97,7 @@ def _parse_xml(xml: bytes) -> Element:
     except DefusedXmlException:
         raise Invalid("The form has a DTD, which is not allowed. Remove its DOCTYPE.") from None
     except (ParseError, ValueError, LookupError) as error:
-        raise Invalid(f"The form's XML cannot be read: {printable(str(error))}.") from None
+        raise _unreadable(error) from None
     layer = [html]
     for _ in range(limits.MAX_XML_DEPTH):
         for element in layer:
@@ -103,6 +107,10 @@ def _parse_xml(xml: bytes) -> Element:
     if layer:
         raise Invalid(f"The form's XML is nested more than {limits.MAX_XML_DEPTH} deep.")
     return html
+
+
+def _unreadable(error: Exception) -> Invalid:
+    return Invalid(f"The form's XML cannot be read: {printable(str(error))}.")
 
 
 def _local(name: str) -> str:

@@ -93,6 +93,8 @@ class Question:
             )
         if declared["type"] != "notice":
             declared |= self._filling(declared)
+        elif not any(map(declared.get, ("title", "prompt", "help", "picture", "required"))):
+            declared["hidden"] = True  # Such as those that pyxform makes to head a table.
         return declared
 
     def _part(self, tag: str) -> Element | None:
