@@ -17,8 +17,11 @@ from taskbook.sheets.level_folders import FolderColumns
 from taskbook.sheets.members import Member, Parts, Unreadable
 from taskbook.sheets.picture_names import PICTURE, PictureNames, is_picture
 from taskbook.sheets.table import SheetColumn, Table
+from taskbook.sheets.workbook import POINTS_TO_A_PARENT
 
 SHEET = re.compile(r".+\.(csv|tsv|xlsx|xls|ods)", re.IGNORECASE)
+# Where Central, Kobo and our exports put what came with records.
+ATTACHED = re.compile(r"(^|/)(media|attachments|files)/| - audit\.csv$")
 # Windows writes the names in a ZIP in the code pages of DOS.
 NAME_CODE_PAGES = ("cp437", "cp852", "cp857", "cp737", "cp775", *decoding.CODE_PAGES)
 SHEETS_NAMED = 3
@@ -69,21 +72,45 @@ def _read(
     files: Sequence[Member], spool: IO[bytes], hints: Hints, columns: FolderColumns | None
 ) -> Table:
     sheets = [file for file in files if SHEET.fullmatch(file.parts[-1])]
+    sheets, parts = _main_and_parts(sheets)
     if len(sheets) > 1:
         named = ", ".join(f'"{printable(sheet.path)}"' for sheet in sheets[:SHEETS_NAMED])
         raise Invalid(f"There are {len(sheets):,} sheets, such as {named}. Keep only one.")
     if not sheets:
         return _of_folders(files, spool, hints, columns or FolderColumns())
     [file] = sheets
-    limits.check_size(file.size, what=f'"{printable(file.path)}" is')
-    try:
-        sheet = table.read(file.read(), hints)
-    except Unreadable:
-        raise Invalid(f'"{printable(file.path)}" is damaged, or may not be read.') from None
+    sheet = table.read(_bytes_of(file), hints)
+    limits.check_size(sum(part.size for part in parts), what="The sheets of the repeats are")
+    repeats = [table.read_part(_bytes_of(part), part.parts[-1], hints) for part in parts]
     code_page = _code_page_of_names(files, sheet)
     home = _spelt(file, code_page).parts[:-1]
     others = [_spelt(other, code_page) for other in files if other is not file]
+    sheet = replace(sheet, parts=[*sheet.parts, *repeats], files=others)
     return _with_album(sheet, others, spool, home)
+
+
+def _main_and_parts(sheets: list[Member]) -> tuple[list[Member], list[Member]]:
+    """Set the sheets of repeats apart, and pass over those that were attached to records."""
+    if len(sheets) < 2:
+        return sheets, []
+    own = [sheet for sheet in sheets if not ATTACHED.search(sheet.path)] or sheets
+    parts = [sheet for sheet in own if _points_to_a_parent(sheet)]
+    return [sheet for sheet in own if sheet not in parts] or own, parts
+
+
+def _points_to_a_parent(sheet: Member) -> bool:
+    with suppress(Unreadable):
+        header = sheet.read(limits.MEGABYTE).partition(b"\n")[0].decode(errors="replace")
+        return not POINTS_TO_A_PARENT.isdisjoint(re.findall(r"\w+", header))
+    return False
+
+
+def _bytes_of(sheet: Member) -> bytes:
+    limits.check_size(sheet.size, what=f'"{printable(sheet.path)}" is')
+    try:
+        return sheet.read()
+    except Unreadable:
+        raise Invalid(f'"{printable(sheet.path)}" is damaged, or may not be read.') from None
 
 
 def _of_folders(

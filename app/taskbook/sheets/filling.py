@@ -40,7 +40,13 @@ class FilledField:
         return columns.read(other, self.field)
 
 
-def fill(reading: Reading, field: Field, lenient: bool, order: Sequence[str] | None) -> FilledField:
+def fill(
+    reading: Reading,
+    field: Field,
+    lenient: bool,
+    order: Sequence[str] | None,
+    forgiving: bool = False,
+) -> FilledField:
     """Read a column into its field, or refuse the first cell that does not fit.
 
     If the field may widen, it also takes the `order` that the user has given its levels.
@@ -57,6 +63,8 @@ def fill(reading: Reading, field: Field, lenient: bool, order: Sequence[str] | N
     try:
         values = columns.checked(reading.column, cell_values, field.check)
     except BadCell as refusal:
+        if forgiving and refusal.code in ("not_level", "not_whole"):
+            return FilledField(field, columns.by_row(reading.column, cell_values), reading)
         # Leniency forgives only a limit, never an unknown level.
         if not lenient or refusal.code != "out_of_range":
             raise

@@ -6,7 +6,7 @@ MEGABYTE = 2**20
 MAX_BYTES = 100 * MEGABYTE
 MAX_UNPACKED_BYTES = 500 * MEGABYTE
 MAX_ROWS = 1_000_000
-MAX_COLUMNS = 500
+MAX_COLUMNS = 5000
 MAX_CELLS = 20_000_000
 MAX_GUESSED_LEVELS = 500  # A column with more different texts is not taken for a choice.
 

@@ -2,7 +2,9 @@
 
 import dataclasses
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import chain
 from typing import Any
 from uuid import UUID
@@ -14,6 +16,7 @@ from taskbook.sheets import columns, filling, own_export, ranges
 from taskbook.sheets.filling import FilledField
 from taskbook.sheets.hints import Hints
 from taskbook.sheets.inference import ColumnChoices, skipped_columns
+from taskbook.sheets.odk.repeats import Repeats
 from taskbook.sheets.own_export import Exported
 from taskbook.sheets.ranges import RangeColumns
 from taskbook.sheets.reading import Reading, to_remember
@@ -22,6 +25,14 @@ from taskbook.sheets.writing import describes_record
 from taskbook.spec import Field, FieldRole, Spec, Values
 
 LONGEST_IDENTIFIER = 200
+
+
+@dataclass(frozen=True)
+class Submitted:
+    """What Kobo or ODK Central says of the rows of its export."""
+
+    entered_at: Sequence[datetime | None]
+    rejected: Sequence[int]  # Their positions.
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,7 @@ class CheckedRows:
     sheet: str | None = None  # For refusals to name.
     # The cells of each field of photos, by its key. `columns` has no values for those yet.
     file_names: Mapping[str, list[str | None]] = dataclasses.field(default_factory=dict)
+    submitted: Submitted | None = None
 
     def values(self, fields: Sequence[Field]) -> Iterator[Values]:
         """Yield each row's values for these fields."""
@@ -88,11 +100,13 @@ def read(
     widen: bool = False,
     lenient: bool = False,
     chosen: ColumnChoices | None = None,
+    forgiving: bool = False,
 ) -> CheckedRows:
     """Read every column but the `skipped` as records, or refuse the first cell that does not fit.
 
     With `widen`, the result's spec has grown to take in new levels and wider ranges, and has the
-    `chosen` orders. With `lenient`, it has not, but values may lie outside their limits.
+    `chosen` orders. With `lenient`, it has not, but values may lie outside their limits. With
+    `forgiving`, they may also be undeclared levels, as those of old submissions may.
     """
     chosen = chosen or ColumnChoices()
     added = own_export.added_columns(table, spec)
@@ -108,6 +122,9 @@ def read(
 
     filled: dict[str, FilledField] = {}
     file_names = {}
+    repeats = Repeats(table, spec, is_ours=True) if added else None
+    with_rows = repeats.columns(table, spec.entered.values()) if repeats else {}
+    messages += repeats.messages if repeats else []
     for field in spec.fields:
         if not (column := matched.get(field.key)):
             continue
@@ -116,9 +133,13 @@ def read(
         if field.names_a_file:
             file_names[field.key] = columns.by_row(column, columns.read(reading, field))
             continue
-        filled[field.key] = filling.fill(reading, field, lenient, chosen.orders.get(column.name))
+        if field.inner_fields:
+            with_rows[field.key] = _rows_in_cells(reading, field)
+            continue
+        order = chosen.orders.get(column.name)
+        filled[field.key] = filling.fill(reading, field, lenient, order, forgiving)
 
-    values = {key: each.values for key, each in filled.items()}
+    values = {key: each.values for key, each in filled.items()} | with_rows
     readings = [each.reading for each in filled.values()]
     ids = added.get("record_id")
     return CheckedRows(
@@ -141,6 +162,16 @@ def read(
     )
 
 
+def _rows_in_cells(reading: Reading, repeat: Field) -> list[Any]:
+    """Return the rows that each cell holds as JSON. Their photos are still only named."""
+    cell_values = columns.read(reading, repeat)
+    # Equal cells must not share their rows, as each record's photos are put into them.
+    return [
+        deepcopy(rows) or None
+        for rows in columns.checked(reading.column, cell_values, repeat.check)
+    ]
+
+
 def check_presence(rows: CheckedRows, spec: Spec) -> None:
     """Refuse a row that lacks a required value, or has one that does not apply."""
     fields = [field for field in spec.entered.values() if not field.names_a_file]
@@ -157,8 +188,14 @@ def presence_faults(fields: Iterable[Field], values: Values) -> Iterator[tuple[s
         applies = field.applies(values)
         if field.key in values and not applies:
             yield field.key, "not_applicable", "It does not apply here. Empty it."
-        if field.key not in values and applies and field.required:
+        if field.key not in values and applies and field.required and not _rests_on_logic(field):
             yield field.key, "required", "A value is required. Fill it in."
+
+
+def _rests_on_logic(field: Field) -> bool:
+    """Return True if the form may skip a field or fill it in, so that a row need not have it."""
+    is_filled_in = field.calculation or field.automatic or field.hidden
+    return bool(field.relevant or field.group or is_filled_in) or not field.holds_a_value
 
 
 def cases(
@@ -209,11 +246,15 @@ def _other_columns(table: Table, known: Collection[str]) -> list[Message]:
     others = [column.name for column in table.columns if column.name not in known]
     for name in others:
         if not describes_record(name):
-            raise Invalid(
-                f'The book has no field for the column "{name}". '
-                "Say which field it is, leave it out, or add the field to the book."
-            )
+            raise no_field_for(name)
     return [ColumnPassedOver(column=name) for name in others]
+
+
+def no_field_for(column_name: str) -> Invalid:
+    return Invalid(
+        f'The book has no field for the column "{column_name}". '
+        "Say which field it is, leave it out, or add the field to the book."
+    )
 
 
 def _identifiers(

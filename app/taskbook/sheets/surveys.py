@@ -80,6 +80,7 @@ TOOLS = (
         bookkeeping=r"Email Address|Username|Total score|.* \[(Score|Feedback)\]",
     ),
 )
+ODK_TOOLS = TOOLS[:2]
 
 
 def _matches(pattern: str, name: str) -> bool:

@@ -16,8 +16,10 @@ from taskbook.sheets.grid import Grid, filled_positions, in_sheet, quoted, with_
 from taskbook.sheets.header_row import NoHeader
 from taskbook.sheets.hints import Hints
 from taskbook.sheets.layout import TableLayout
+from taskbook.sheets.members import Member
+from taskbook.sheets.text import text_of
 from taskbook.sheets.workbook import Cell
-from taskbook.spec.text import folded
+from taskbook.spec.text import folded, single_spaced
 
 
 class BadCell(Invalid):
@@ -96,6 +98,8 @@ class Table:
     header_question: NoHeader | None = None
     data: bytes = field(default=b"", repr=False)  # The file, for `echo` to give its cells back.
     album: Album | None = None  # The pictures that came with it, if any did.
+    parts: Sequence["Table"] = ()  # The sheets of its repeats.
+    files: Sequence[Member] = ()  # All else that was in its ZIP or folder.
 
     def column(self, *names: str) -> SheetColumn | None:
         """Find a column by any of these names: exactly if possible, else ignoring case."""
@@ -130,6 +134,7 @@ class _Opened:
     separator: str | None = None
     encoding: str | None = None
     sheets: Sequence[str] = ()
+    parts: Sequence[Table] = ()
 
 
 @_without_garbage_collection()
@@ -154,7 +159,28 @@ def read(data: bytes, hints: Hints | None = None) -> Table:
         header_row=found.header_row,
         header_question=found.header_question,
         data=data,
+        parts=opened.parts,
     )
+
+
+def read_part(data: bytes, name: str, hints: Hints) -> Table:
+    """Return the rows of a repeat, from a text file."""
+    return _part(_open_text(data, hints).grid.rows, name, hints)
+
+
+def _part(rows: Sequence[Sequence[Cell]], name: str, hints: Hints) -> Table:
+    """Return a sheet that a program wrote: a header, and below it only data, if anything."""
+    header = rows[0]
+    limits.check_shape(len(rows) - 1, len(header))
+    body = {number: row for number, row in enumerate(rows[1:], 2) if any(map(text_of, row))}
+    numbers = list(body)
+    columns: dict[str, SheetColumn] = {}
+    for position, heading in enumerate(header):
+        cells = [row[position] if position < len(row) else "" for row in body.values()]
+        distinct = {cell: text_of(cell) for cell in cells}
+        unique = headings.numbered(single_spaced(text_of(heading)), columns)
+        columns[unique] = SheetColumn(unique, cells, numbers, distinct, sheet=name)
+    return Table(list(columns.values()), numbers, None, hints, [], sheet=name)
 
 
 def _open_text(data: bytes, hints: Hints) -> _Opened:
@@ -172,7 +198,8 @@ def _open_workbook(data: bytes, hints: Hints) -> _Opened:
         if not hints.sheet and usual and folded(usual) == folded(sheet.name):
             messages.append(UsualSheet(sheet=sheet.name))
     grid = Grid(with_merges_filled(sheet.rows, sheet.merges), sheet.name, sheet.merges)
-    return _Opened(grid, messages, sheets=sheet.names)
+    parts = [_part(rows, name, hints) for name, rows in sheet.repeats.items()]
+    return _Opened(grid, messages, sheets=sheet.names, parts=parts)
 
 
 def _columns(found: TableLayout) -> list[SheetColumn]:

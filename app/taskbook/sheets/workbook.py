@@ -18,6 +18,8 @@ from taskbook.sheets import limits
 ZIP_SIGNATURE = b"PK\x03\x04"  # XLSX and ODS
 XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 MAX_SECONDS = 120
+# KoboToolbox, ODK and our exports put the rows of a repeat on a sheet with one of these columns.
+POINTS_TO_A_PARENT = {"_parent_index", "_parent_table_name", "PARENT_KEY", "record_row"}
 
 # Only a workbook tells numbers from text. Its dates, flags and percentages are given as text.
 Cell = str | float
@@ -50,6 +52,7 @@ class Worksheet:
     names: list[str]  # Every sheet that could have been chosen.
     rows: list[list[Any]]  # Of `Cell`, unless they were asked for as stored.
     merges: list[Merge]
+    repeats: dict[str, list[list[Any]]]  # The rows of each other sheet that points to a parent.
 
 
 def is_workbook(data: bytes) -> bool:

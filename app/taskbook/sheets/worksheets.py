@@ -21,12 +21,10 @@ from python_calamine import (
 
 from taskbook.errors import Invalid, Refusal, TooLarge, printable
 from taskbook.sheets import formats, limits, styles
-from taskbook.sheets.workbook import Merge, Request, Worksheet
+from taskbook.sheets.workbook import POINTS_TO_A_PARENT, Merge, Request, Worksheet
 
 MAX_MEMORY_BYTES = 2 * 2**30
 ROWS_SAMPLED = 200
-# KoboToolbox and ODK put the answers of a repeated group on a sheet with one of these columns.
-POINTS_TO_A_PARENT = {"_parent_index", "_parent_table_name", "PARENT_KEY"}
 NAME_OF_NOTES = re.compile(
     r"(read ?me|notes?|about|info|instructions?|legend|key|code ?book|(data )?dictionary"
     r"|meta ?data|(change ?)?log|lookups?|lists|choices|notizen|hinweise|notas|leyenda|légende"
@@ -56,7 +54,16 @@ def read(request: Request) -> Worksheet:
         ]
         for column, number_format in row_formats.items():
             row[column] = formats.as_cell(row[column], number_format)
-    return Worksheet(name, list(sheets), rows, merges)
+    repeats = {
+        other: [[formats.as_cell(_value(cell)) for cell in row] for row in sheet.to_python()]
+        for other, sheet in sheets.items()
+        if other != name and not request.as_stored and _is_repeat(sheet)
+    }
+    return Worksheet(name, list(sheets), rows, merges, repeats)
+
+
+def _is_repeat(sheet: CalamineSheet) -> bool:
+    return any(cell in POINTS_TO_A_PARENT for cell in sheet.to_python(nrows=1)[0])
 
 
 def _value(cell: object) -> object:
@@ -111,8 +118,7 @@ def _claim_to_be_main(sheet: CalamineSheet) -> tuple[bool, bool, bool, float]:
     widths = [len(row) - row.count("") for row in top]
     is_table = sum(width > 1 for width in widths) > 1
     is_notes = NAME_OF_NOTES.fullmatch(sheet.name.strip(" _")) is not None
-    is_repeat = any(cell in POINTS_TO_A_PARENT for cell in top[0])
-    return is_table, not is_notes, not is_repeat, sum(widths) * sheet.height / len(top)
+    return is_table, not is_notes, not _is_repeat(sheet), sum(widths) * sheet.height / len(top)
 
 
 def _main() -> None:

@@ -49,6 +49,15 @@ def export_name(digest: str, name: str | None) -> str:
     return f"{EXPORT_FOLDER}/{safe}-{mark}.jpg" if safe else f"{EXPORT_FOLDER}/{mark}.jpg"
 
 
+def safe_file_name(name: str) -> str:
+    """Return a recording's name as any system takes it.
+
+    >>> safe_file_name("../my call: 1.m4a")
+    'my_call_1.m4a'
+    """
+    return re.sub(r"[^\w.-]+", "_", name).lstrip("._") or "file"
+
+
 def of_book(tx: Session, book: Book) -> list[HeldPhoto]:
     """Return every record's photos: first those in use, and each kind in the order of entry."""
     its_origin = and_(

@@ -8,11 +8,12 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock, db
+from taskbook.services.books import form_files
 from taskbook.services.editing import revising
 from taskbook.services.labels import waiting
 from taskbook.services.labels import writer as label_writer
 from taskbook.services.labels.writer import LabelRow
-from taskbook.services.transfer.imports import checking, handing_over
+from taskbook.services.transfer.imports import calculating, checking, handing_over
 from taskbook.services.transfer.imports.comparing import MatchedFile
 from taskbook.services.transfer.imports.merging import Merge
 from taskbook.services.transfer.imports.plans import Plan
@@ -32,6 +33,12 @@ def apply(tx: Session, book: Book, import_: Import, file: MatchedFile, merge: Me
             for cell in (*updates, *merge.cells[Outcome.CONFLICT])
         ),
     )
+    matched = (
+        (int(record_id), position)
+        for position, record_id in enumerate(file.matches.record_ids)
+        if record_id != NO_RECORD and position not in file.matches.left_out
+    )
+    file.plan.enclosures.store(tx, matched)
     _revise(tx, book, import_, file.plan, merge)
     _label(tx, book, import_, file.plan, merge)
     waiting.add(
@@ -68,8 +75,11 @@ def _restore(tx: Session, import_id: int, restored: dict[int, int]) -> None:
 
 def _revise(tx: Session, book: Book, import_: Import, plan: Plan, merge: Merge) -> None:
     updates = []
+    lists = form_files.lists_of(tx, book, book.spec) if book.spec.calculates else {}
     for record_id, cells in checking.entered_by_record(plan, merge.cells[Outcome.UPDATE]).items():
         values = checking.updated(merge.holdings.revisions[record_id][-1].values, cells)
+        if book.spec.calculates:
+            values = calculating.after_edit(book.spec, values, [cell.key for cell in cells], lists)
         texts = {
             cell.key: text for cell in cells if (text := plan.text_of(cell.key, cell.position))
         }

@@ -42,6 +42,8 @@ def check_results(plan: Plan, matches: Matches) -> None:
 def check_new_rows(plan: Plan, positions: Sequence[int]) -> None:
     """Refuse a new row that lacks a required value. An exported record was checked long ago."""
     checked = plan.rows
+    if checked.submitted:
+        return
     if plan.contents is Contents.EXPORT:
         if checked.uuids is None:
             return
@@ -59,6 +61,8 @@ def check_new_rows(plan: Plan, positions: Sequence[int]) -> None:
 
 def check_updates(plan: Plan, merge: Merge) -> None:
     """Refuse an edit that would empty a required field, or fill one that does not apply."""
+    if plan.rows.submitted:
+        return
     updates = merge.cells[Outcome.UPDATE]
     if plan.contents is Contents.EXPORT:
         for cell in updates:

@@ -20,6 +20,7 @@ from taskbook.services.labels import waiting
 from taskbook.services.transfer.imports import (
     applying,
     comparing,
+    enclosures,
     identities,
     pictures,
     plans,
@@ -44,6 +45,7 @@ ProgressCallback = Callable[[int], None]
 CELLS_IN_A_TRANSACTION = 1_000_000
 CELLS_FOR_A_RECORD = 32
 CELLS_FOR_A_PICTURE = 10_000
+CELLS_FOR_A_ROWS_ENCLOSURES = 50_000
 
 UNDER_WAY = (ImportStatus.READING, ImportStatus.RUNNING)
 
@@ -77,7 +79,8 @@ def with_pictures(db: Database, plan: Plan, table: Table, on_picture: OnProgress
     """Return a plan with its photos. Decoding them is slow, so it is done in no transaction."""
     read = pictures.read(db, plan.book, plan.rows.file_names, table.album, on_picture)
     rows = replace(plan.rows, columns=plan.rows.columns | read.columns())
-    return replace(plan, rows=rows, pictures=read)
+    rows, enclosed, notes = enclosures.read(db, plan.book, rows, table)
+    return replace(plan, rows=rows, pictures=read, enclosures=enclosed, notes=plan.notes + notes)
 
 
 def load_now(
@@ -181,6 +184,8 @@ def _stage(
     cells_in_a_row = len(plan.rows.columns) + CELLS_FOR_A_RECORD
     if plan.pictures.brought:
         cells_in_a_row += CELLS_FOR_A_PICTURE * len(plan.pictures.names)
+    if plan.enclosures.photos or plan.enclosures.recordings:
+        cells_in_a_row += CELLS_FOR_A_ROWS_ENCLOSURES
     size = max(1, CELLS_IN_A_TRANSACTION // cells_in_a_row)
     record_ids: list[int] = []
     for part, its_uuids in zip(slices(positions, size), slices(uuids, size), strict=True):

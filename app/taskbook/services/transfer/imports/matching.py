@@ -101,6 +101,22 @@ def _match_records(
     if tx.scalar(select(Record.id).where(Record.book_id == book.id).limit(1)) is None:
         return
     _match_ids(tx, book, plan.rows.uuids or [], matches)
+    if plan.rows.submitted is None:
+        _match_by_values(tx, book, plan, file, earlier, matches)
+    _set_withdrawn_apart(tx, book, plan.rows.numbers, matches)
+    is_copy = bool(matches.record_ids.any())
+    for position in erasing.erased_rows(tx, plan, file, matches.unmatched, is_copy):
+        matches.left_out[position] = RecordErased(row=plan.rows.numbers[position])
+
+
+def _match_by_values(
+    tx: Session,
+    book: Book,
+    plan: Plan,
+    file: Snapshot,
+    earlier: Sequence[Snapshot],
+    matches: Matches,
+) -> None:
     _match_unedited(file, earlier, matches)
     candidates = _candidates(tx, book, plan, matches)
     _match_sole_candidates(candidates, matches)
@@ -110,10 +126,6 @@ def _match_records(
     elif not reuse.match_anew(tx, plan, file, earlier, matches.record_ids, is_named, matches.notes):
         lining_up.match(tx, plan, file, earlier, matches.record_ids, is_named, matches.notes)
         _match_last_candidates(tx, plan, candidates, matches)
-    _set_withdrawn_apart(tx, book, plan.rows.numbers, matches)
-    is_copy = bool(matches.record_ids.any())
-    for position in erasing.erased_rows(tx, plan, file, matches.unmatched, is_copy):
-        matches.left_out[position] = RecordErased(row=plan.rows.numbers[position])
 
 
 def _match_ids(tx: Session, book: Book, uuids: Sequence[UUID | None], matches: Matches) -> None:

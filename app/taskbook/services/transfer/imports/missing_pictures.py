@@ -39,7 +39,7 @@ def settle(tx: Session, plan: Plan, matches: Matches) -> Plan:
         return plan
     columns, faults = _final_columns(tx, plan, matches)
     plan = replace(plan, rows=replace(plan.rows, columns=columns))
-    if plan.photo_inputs and plan.contents is not Contents.RESULTS:
+    if plan.photo_inputs and plan.contents is not Contents.RESULTS and not plan.rows.submitted:
         _leave_out_empty_rows(plan, matches, faults)
     if faults and len(matches.left_out) == len(plan.rows.numbers):
         raise Invalid(_why_nothing_came(plan, faults))

@@ -17,18 +17,21 @@ from taskbook.messages.imports import (
     RoleKept,
     TakenForResults,
 )
+from taskbook.messages.layout import OneSheetRead
 from taskbook.services.books import books, usable
 from taskbook.services.transfer import stamps
-from taskbook.services.transfer.imports import contents
+from taskbook.services.transfer.imports import calculating, contents, old_submissions
 from taskbook.services.transfer.imports.choices import (
     Choices,
     Reading,
     to_remember,
     with_remembered,
 )
+from taskbook.services.transfer.imports.enclosures import Enclosures
 from taskbook.services.transfer.imports.pictures import Pictures
 from taskbook.sheets import inference, rows
 from taskbook.sheets.inference import ColumnKind
+from taskbook.sheets.odk import submissions
 from taskbook.sheets.rows import CheckedRows
 from taskbook.sheets.table import LeftOut, SheetColumn, Table
 from taskbook.spec import Spec
@@ -51,6 +54,7 @@ class Plan:
     reference_column: str | None = None
     names_subjects: bool = False  # It has results whose `references` are their records' subjects.
     pictures: Pictures = dataclasses.field(default_factory=Pictures)
+    enclosures: Enclosures = dataclasses.field(default_factory=Enclosures)
 
     @cached_property
     def photo_inputs(self) -> list[str]:
@@ -163,6 +167,20 @@ def _for_book(tx: Session, table: Table, choices: Choices, file_name: str, book:
     whole_spec = books.whole_spec(tx, book)
     _check_choices(tx, table, choices, book, whole_spec)
     choices, remembered = with_remembered(choices, table, book, whole_spec)
+    if export := submissions.recognise(table, whole_spec, choices):
+        checked = old_submissions.read(tx, book, whole_spec, table, export, choices)
+        left_out: dict[str, ColumnKind] = {column.name: "skip" for column in export.unknown}
+        return Plan(
+            choices,
+            file_name,
+            book=book,
+            spec=book.spec,
+            contents=Contents.RECORDS,
+            rows=calculating.with_missing_columns(tx, book, checked),
+            left_out=table.left_out,
+            notes=[*_on_layout(table), *remembered, *checked.messages],
+            reading=to_remember(book, table, checked.usual, left_out, choices.fields),
+        )
     matched = {
         key: column
         for key, column in rows.match(table, whole_spec.fields, choices).items()
@@ -182,9 +200,11 @@ def _for_book(tx: Session, table: Table, choices: Choices, file_name: str, book:
         notes = _notes_on_results(book, matched, [name for name in unread if name not in kinds])
         checked = _read(table, choices, book, whole_spec, held, [*kinds, *unread], reference)
     else:
-        notes = [ColumnMissing(key=f.key) for f in book.spec.parameters if f.key not in matched]
-        notes += _roles_kept(table, choices, book.spec, matched)
         checked = _read(table, choices, book, whole_spec, held, list(kinds), reference)
+        checked = calculating.with_missing_columns(tx, book, checked)
+        filled = {*matched, *checked.columns}
+        notes = [ColumnMissing(key=f.key) for f in book.spec.parameters if f.key not in filled]
+        notes += _roles_kept(table, choices, book.spec, matched)
     subject_key = book.spec.subject_field.key if book.spec.subject_field else ""
     names_subjects = held is Contents.RESULTS and reference is matched.get(subject_key, False)
     if names_subjects:
@@ -199,11 +219,30 @@ def _for_book(tx: Session, table: Table, choices: Choices, file_name: str, book:
         contents=held,
         rows=checked,
         left_out=table.left_out,
-        notes=[*table.messages, *remembered, *checked.messages, *notes, *_widened(book.spec, spec)],
+        notes=[
+            *(_on_layout(table) if checked.exported else table.messages),
+            *remembered,
+            *checked.messages,
+            *notes,
+            *_widened(book.spec, spec),
+        ],
         reading=to_remember(book, table, checked.usual, kinds, choices.fields),
         reference_column=reference.name if reference and not names_subjects else None,
         names_subjects=names_subjects,
     )
+
+
+def _on_layout(table: Table) -> list[Message]:
+    """Return a table's notes. Where all its other sheets are repeats, none has gone unread."""
+    if len(table.sheets) != len(table.parts) + 1:
+        return table.messages
+    return [note for note in table.messages if not isinstance(note, OneSheetRead)]
+
+
+def _is_stamped_by(book: Book, table: Table) -> bool:
+    column = table.column("record_stamp")
+    stamp = stamps.read(next(filter(None, column.distinct.values()), None) if column else None)
+    return stamp is not None and stamp.book == stamps.mark_of_book(book)
 
 
 def _roles_kept(
@@ -254,7 +293,12 @@ def _read(
     else:
         # An export's rows were checked long ago, under limits that may have changed.
         checked = rows.read(
-            table, whole_spec, skipped, lenient=held is Contents.EXPORT, chosen=choices
+            table,
+            whole_spec,
+            skipped,
+            lenient=held is Contents.EXPORT,
+            chosen=choices,
+            forgiving=_is_stamped_by(book, table),
         )
     if reference is None:
         return checked

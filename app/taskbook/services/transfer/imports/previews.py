@@ -13,6 +13,7 @@ from taskbook.services.transfer.imports.summaries import Summary
 from taskbook.sheets import inference, new_fields, rows
 from taskbook.sheets.decoding import CodePageSample
 from taskbook.sheets.inference import ColumnKind
+from taskbook.sheets.odk import submissions
 from taskbook.sheets.table import SheetColumn, Table
 from taskbook.spec import Field, FieldRole, Spec
 from taskbook.tables import Book, Contents
@@ -114,9 +115,16 @@ def _of_table(table: Table, columns: list[ColumnPreview]) -> Preview:
 
 
 def _columns(table: Table, spec: Spec, choices: Choices) -> list[ColumnPreview]:
-    matched = rows.match(table, spec.fields, choices)
+    if export := submissions.recognise(table, spec, choices):
+        # A level's or a coordinate's column is read with the first of its question.
+        firsts = {key: question.columns[0] for key, question in export.questions.items()}
+        matched = {key: firsts[key] for key in firsts if spec.entered[key].holds_a_value}
+        matched |= export.targets
+        unread = {column.name for column in export.unknown}
+    else:
+        matched = rows.match(table, spec.fields, choices)
+        unread = {column.name for column in contents.unread_columns(table, spec, matched)}
     fields = {matched[field.key].name: field for field in spec.fields if field.key in matched}
-    unread = {column.name for column in contents.unread_columns(table, spec, matched)}
     columns = []
     for column in table.columns:
         name, chosen = column.name, choices.kinds.get(column.name)

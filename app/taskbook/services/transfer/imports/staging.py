@@ -69,6 +69,7 @@ def stage(tx: Session, book: Book, version: int, import_: Import, part: Part) ->
         label_writer.add_first(tx, _labels(import_, part, target.key, record_ids))
     if book.spec.fact_targets:
         entered_facts.catch_up(tx, book, one_of(tx, Record.id, record_ids))
+    part.plan.enclosures.store(tx, zip(record_ids, part.positions, strict=True))
     pictures = part.plan.pictures
     for key in pictures.names:
         places = ((key, position) for position in part.positions)
@@ -101,12 +102,23 @@ def _records(book: Book, version: int, import_: Import, part: Part) -> Columns:
         len(uuids),
         uuid=uuids,
         values=identities.documents(entered, len(uuids)),
-        observed_at=_times_observed(book, part, now),
+        **_times(book, part, now),
         settled=_are_settled(book, part),
         subject=part.pick(checked.subjects),
         reference=part.pick(checked.references),
         as_written=_texts(part),
     )
+
+
+def _times(book: Book, part: Part, now: datetime) -> dict[str, list[datetime]]:
+    """Return the columns of times. An old submission was entered when its own tool says."""
+    checked = part.plan.rows
+    if checked.submitted is None:
+        return {"observed_at": _times_observed(book, part, now)}
+    entered = [min(time or now, now) for time in part.pick(checked.submitted.entered_at)]
+    dates = part.pick(value_of(checked.spec.date_field, checked.columns))
+    both = zip(map(book.calendar.instant_of, dates), entered, strict=True)
+    return {"entered_at": entered, "observed_at": [dated or time for dated, time in both]}
 
 
 def _times_observed(book: Book, part: Part, now: datetime) -> list[datetime]:
@@ -180,6 +192,10 @@ def reveal(tx: Session, book: Book, import_id: int, plan: Plan, ids: dict[int, i
             for part in slices(with_it):
                 chosen = staged.where(Record.id.in_(part))
                 tx.execute(chosen.values(status=status), execution_options=UNSYNCHRONISED)
+    if submitted := plan.rows.submitted:
+        for part in slices([ids[at] for at in submitted.rejected if at in ids]):
+            rejected = staged.where(Record.id.in_(part)).values(status=RecordStatus.EXCLUDED)
+            tx.execute(rejected, execution_options=UNSYNCHRONISED)
     if ids:
         in_range = staged.where(Record.id.between(min(ids.values()), max(ids.values())))
         tx.execute(in_range.values(status=RecordStatus.ACTIVE), execution_options=UNSYNCHRONISED)

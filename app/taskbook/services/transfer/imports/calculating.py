@@ -1,0 +1,65 @@
+"""Works out the calculated values that a file lacks, or that its edits have put out of date."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from taskbook.services.books import form_files
+from taskbook.sheets.odk.repeats import row_at
+from taskbook.sheets.rows import CheckedRows
+from taskbook.spec import Field, Spec, Values
+from taskbook.spec.expressions import parse, references
+from taskbook.tables import Book
+
+
+def with_missing_columns(tx: Session, book: Book, rows: CheckedRows) -> CheckedRows:
+    """Add each calculated column whose sources are all in the file. A sum of none is not zero."""
+    spec = book.spec
+    if not spec.calculates:
+        return rows
+    given = {key: column for key, column in rows.columns.items() if key in spec.entered}
+    known = {*given, *rows.file_names}
+    wanted = [
+        field for field in spec.entered.values() if field.calculation and field.key not in known
+    ]
+    while ready := [field for field in wanted if _sources(spec, field) <= known]:
+        known.update(field.key for field in ready)
+        wanted = [field for field in wanted if field.key not in known]
+    added: dict[str, list[Any]] = {
+        key: [] for key in spec.entered if key in known - given.keys() - rows.file_names.keys()
+    }
+    lists = form_files.lists_of(tx, book, spec)
+    for position in range(len(rows.numbers) if added else 0):
+        values = spec.with_calculated(row_at(given, position), lists)
+        for key, column in added.items():
+            column.append(values.get(key))
+    return replace(rows, columns=rows.columns | added)
+
+
+def after_edit(
+    spec: Spec, values: Values, edited: Collection[str], lists: Mapping[str, Any]
+) -> Values:
+    """Return a record's values, with those that follow from the `edited` ones worked out again."""
+    changed = set(edited)
+    others = [field for field in spec.entered.values() if field.calculation]
+    while stale := [f for f in others if f.key not in changed and _sources(spec, f) & changed]:
+        changed.update(field.key for field in stale)
+    outdated = changed - set(edited)
+    if not outdated:
+        return values
+    kept = {key: value for key, value in values.items() if key not in outdated}
+    fresh = spec.with_calculated(kept, lists)
+    return kept | {key: fresh[key] for key in outdated if key in fresh}
+
+
+def _sources(spec: Spec, field: Field) -> set[str]:
+    """Return the fields outside repeats that hold what a calculation names."""
+    questions = {target: key for key, target in spec.fact_targets.items()}
+    named = {questions.get(key, key) for key in references(parse(field.calculation)).fields}
+    return {
+        key
+        for key in spec.entered
+        if any(branch.item.key in named for branch in spec.branches[key].walk())
+    }
