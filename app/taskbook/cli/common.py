@@ -95,10 +95,15 @@ def writing_to(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
-def output_table(rows: Iterable[OutputRow], path: Path | None, style: Style = OUR_STYLE) -> None:
+def output_table(
+    rows: Iterable[OutputRow],
+    path: Path | None,
+    style: Style = OUR_STYLE,
+    further: writing.FurtherSheets = (),
+) -> None:
     """Write rows to a CSV or XLSX file or, with no path, as CSV to standard output."""
     if path is None:
         sys.stdout.writelines(writing.csv_chunks(rows, style))
         return
     with writing_to(path) as file:
-        writing.write(rows, file, xlsx=path.suffix.lower() == ".xlsx", style=style)
+        writing.write(rows, file, xlsx=path.suffix.lower() == ".xlsx", style=style, further=further)

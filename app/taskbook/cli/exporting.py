@@ -18,7 +18,8 @@ commands = typer.Typer()
 def export(
     slug: Slug,
     file: Annotated[
-        Path | None, typer.Argument(help="CSV, or by its ending XLSX, or a ZIP with the photos.")
+        Path | None,
+        typer.Argument(help="CSV, or by its ending XLSX, or a ZIP with photos and recordings."),
     ] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Only parameters and targets.")] = False,
     output: Output = None,
@@ -31,7 +32,9 @@ def export(
         with db.read() as tx:
             book = books.named(tx, slug)
             if path is None or path.suffix.lower() != ".zip":
-                common.output_table(exports.rows(tx, book, plain), path)
+                xlsx = path is not None and path.suffix.lower() == ".xlsx"
+                rows, repeats = exports.sheets(tx, book, plain, xlsx)
+                common.output_table(rows, path, further=repeats)
                 return
         with common.writing_to(path) as archive:
             archive.writelines(zip_exports.chunks(db, book, plain))

@@ -39,6 +39,20 @@ class ColumnReader:
     def levels(self, titles: Mapping[str, str]) -> CellValues:
         return levels.read(self.reading, titles)
 
+    def several(self, parse: Callable[[str], Any], titles: Mapping[str, str]) -> CellValues:
+        by_word = {folded(title): key for key, title in titles.items()}
+        by_word |= {folded(key): key for key in titles}
+
+        def keys_in(text: str) -> Any:
+            if folded(text) in by_word and text not in titles:
+                return [by_word[folded(text)]]
+            parts = map(str, parse(text))
+            return [part if part in titles else by_word.get(folded(part), part) for part in parts]
+
+        is_mark = self.reading.gaps.among_levels
+        texts = self._texts(lambda text: is_mark(text) and folded(text) not in by_word)
+        return _converted(self.reading.column, texts, keys_in)
+
     def flags(self) -> CellValues:
         # "нет" means both "no" and "missing". Here it is no.
         gaps = self.reading.gaps

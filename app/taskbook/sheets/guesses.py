@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from taskbook.messages.sheets import Reason
-from taskbook.sheets import names, own_export, ranges, surveys
+from taskbook.sheets import names, own_export, ranges, several, surveys
 from taskbook.sheets.clues import MOST_BANDS, ColumnClues
 from taskbook.sheets.limits import MAX_GUESSED_LEVELS
 from taskbook.sheets.reading import Reading
@@ -14,10 +14,11 @@ from taskbook.sheets.table import SheetColumn, Table
 from taskbook.spec.words import terms
 
 ONLY_ONE_IN_A_BOOK = ("subject", "reference")
-MEASURED = ("number", "choice", "boolean")
+MEASURED = ("number", "choice", "boolean", "multi")
 # Words that never repeat in this many rows are names, not levels.
 ROWS_TO_TELL_NAMES = 30
 UNEDITED_SHARE = 0.8
+MAX_LISTS_JUDGED = 5000
 # Texts are remarks if each is in fewer rows than this, and has more terms than two words have.
 ROWS_OF_A_REMARK = 5
 TERMS_OF_A_NAME = 3
@@ -186,6 +187,8 @@ def guess(
             continue
         clues = ColumnClues(Reading(table, column, name, name in targets, is_exported=bool(added)))
         kind = _kind_of_exported(clues) if added else _kind_of_values(clues)
+        if kind == "choice" and name not in targets and _lists_levels(clues, tool, bool(added)):
+            kind = "multi"
         if table.has_pictures_for(name):
             kind = "photo"
         if name in chosen or name in targets:
@@ -210,6 +213,13 @@ def _kind_of_values(clues: ColumnClues) -> str:
         "photo": clues.holds_photos,
     }
     return next((kind for kind, holds in tests.items() if holds()), "choice")
+
+
+def _lists_levels(clues: ColumnClues, tool: SurveyTool | None, is_exported: bool) -> bool:
+    """Return True for a multi-select. Our own export must give every value back as it is."""
+    if is_exported or clues.is_named(names.REMARKS) or len(clues.texts) > MAX_LISTS_JUDGED:
+        return False
+    return several.are_lists(clues.values, by_spaces=tool in surveys.ODK_TOOLS)
 
 
 def _kind_of_exported(clues: ColumnClues) -> str:

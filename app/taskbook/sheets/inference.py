@@ -22,7 +22,9 @@ ROWS_TO_TELL_A_CONSTANT = 3
 _TITLES = {
     "number": "Number",
     "choice": "Levels",
+    "multi": "Several levels",
     "boolean": "Yes or no",
+    "time": "Time of day",
     "date": "Date",
     "note": "Free text",
     "point": "GPS point",

@@ -6,12 +6,13 @@ from typing import Any
 from taskbook.errors import Invalid, printable
 from taskbook.messages import Message
 from taskbook.messages.sheets import LevelsOrdered, WordKeptAsLevel
-from taskbook.sheets import levels, names, numbers, ranges
+from taskbook.sheets import levels, names, numbers, ranges, several
 from taskbook.sheets.gaps import MARKS
 from taskbook.sheets.reading import Reading
 from taskbook.spec import EncodableField, Field, Target, scales
 from taskbook.spec.fields.base import KINDS
 from taskbook.spec.fields.choice import Choice
+from taskbook.spec.fields.multi import NONE_TICKED
 from taskbook.spec.fields.number import Number, roomy_range
 from taskbook.spec.levels import MAX_LEVELS
 from taskbook.spec.series import Series
@@ -84,8 +85,19 @@ def _levels(reading: Reading) -> dict[str, Any]:
     return {"levels": ordered or found, "ordered": ordered is not None}
 
 
+def _several_levels(reading: Reading) -> dict[str, Any]:
+    texts = reading.column.distinct.values()
+    found = several.levels_in([text for text in texts if not reading.gaps.among_levels(text)])
+    by_word = {folded(level): level for level in reversed(found) if level != NONE_TICKED}
+    return {"levels": sorted(by_word.values(), key=folded)}
+
+
 # What a kind needs besides its key, and takes from the column.
-ATTRIBUTES: dict[str, Callable[[Reading], dict[str, Any]]] = {"number": _limits, "choice": _levels}
+ATTRIBUTES: dict[str, Callable[[Reading], dict[str, Any]]] = {
+    "number": _limits,
+    "choice": _levels,
+    "multi": _several_levels,
+}
 
 
 def with_order(field: Field, order: Sequence[str]) -> Field:

@@ -15,6 +15,8 @@ from taskbook.errors import TooLarge
 from taskbook.spec.numbers import plain
 
 OutputRow = Sequence[Any]
+# A workbook's sheets after the first, each with its name.
+FurtherSheets = Sequence[tuple[str, Iterable[OutputRow]]]
 
 # Text that already starts with guards gets one more, so that reading removes exactly ours.
 NEEDS_GUARD = re.compile(r"'*[=+\-@\t\r]")
@@ -124,10 +126,18 @@ def _csv_cell(value: Any, style: Style) -> Any:
     return str(value).upper() if isinstance(value, bool) else value
 
 
-def write(rows: Iterable[OutputRow], file: IO[bytes], xlsx: bool, style: Style = OUR_STYLE) -> None:
-    """Write the rows as a workbook, or else as CSV."""
+def write(
+    rows: Iterable[OutputRow],
+    file: IO[bytes],
+    xlsx: bool,
+    style: Style = OUR_STYLE,
+    further: FurtherSheets = (),
+) -> None:
+    """Write the rows as a workbook, which may have `further` sheets, or else as CSV."""
     if xlsx:
-        _write_xlsx(rows, file, style)
+        with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
+            for name, its_rows in [(style.sheet, rows), *further]:
+                _write_sheet(workbook, _free_name(workbook, name), its_rows, style)
         return
     # The byte-order mark is how Excel knows that the file is UTF-8.
     file.write("\ufeff".encode())
@@ -135,30 +145,38 @@ def write(rows: Iterable[OutputRow], file: IO[bytes], xlsx: bool, style: Style =
         file.write(chunk.encode())
 
 
-def _write_xlsx(rows: Iterable[OutputRow], file: IO[bytes], style: Style) -> None:
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
-        sheet = workbook.add_worksheet(_sheet_name(style.sheet))
-        if not style.is_users_own:
-            sheet.freeze_panes(1, 0)
-        # `merge_range` would write to later rows, and so close the current one too early.
-        sheet.merge.extend(map(list, style.merges))
-        cell_format = cache(lambda code: code and workbook.add_format({"num_format": code}))
-        for position, row in enumerate(rows):
-            if position >= XLSX_ROWS:
-                raise TooLarge(f"A workbook holds at most {XLSX_ROWS:,} rows. Export CSV instead.")
-            if position == 0 and style.is_users_own:
-                sheet.set_column(0, len(row) - 1, WIDTH_OF_A_TIMESTAMP)
-            for column, cell in enumerate(row):
-                value, shown_as = cell, None
-                if isinstance(cell, OwnCell):
-                    value, shown_as = cell.value, cell_format(cell.number_format)
-                elif isinstance(cell, str) and cell.startswith("'"):
-                    # A text cell needs no guard, but reading would strip what looks like one.
-                    value = guarded(cell)
-                if value is None or value == "":
-                    continue
-                write_cell = sheet.write_string if isinstance(value, str) else sheet.write
-                write_cell(position, column, value, shown_as)
+def _write_sheet(
+    workbook: xlsxwriter.Workbook, name: str | None, rows: Iterable[OutputRow], style: Style
+) -> None:
+    sheet = workbook.add_worksheet(name)
+    if not style.is_users_own:
+        sheet.freeze_panes(1, 0)
+    # `merge_range` would write to later rows, and so close the current one too early.
+    sheet.merge.extend(map(list, style.merges))
+    cell_format = cache(lambda code: code and workbook.add_format({"num_format": code}))
+    for position, row in enumerate(rows):
+        if position >= XLSX_ROWS:
+            raise TooLarge(f"A workbook holds at most {XLSX_ROWS:,} rows. Export CSV instead.")
+        if position == 0 and style.is_users_own:
+            sheet.set_column(0, len(row) - 1, WIDTH_OF_A_TIMESTAMP)
+        for column, cell in enumerate(row):
+            value, shown_as = cell, None
+            if isinstance(cell, OwnCell):
+                value, shown_as = cell.value, cell_format(cell.number_format)
+            elif isinstance(cell, str) and cell.startswith("'"):
+                # A text cell needs no guard, but reading would strip what looks like one.
+                value = guarded(cell)
+            if value is None or value == "":
+                continue
+            write_cell = sheet.write_string if isinstance(value, str) else sheet.write
+            write_cell(position, column, value, shown_as)
+
+
+def _free_name(workbook: xlsxwriter.Workbook, wanted: str | None) -> str | None:
+    """Return a name for the next sheet. One that is taken gets the sheet's number before it."""
+    taken = [sheet.name.lower() for sheet in workbook.worksheets()]
+    name = _sheet_name(wanted)
+    return _sheet_name(f"{len(taken) + 1} {name}") if name and name.lower() in taken else name
 
 
 def _sheet_name(name: str | None) -> str | None:

@@ -22,6 +22,9 @@ class CellReader(Protocol):
         `titles` has each level's title, by key. Other words are kept, except marks such as "n/a".
         """
 
+    def several(self, parse: Callable[[str], Any], titles: Mapping[str, str]) -> CellValues:
+        """Read lists of levels with `parse`. A mark such as "n/a" is a gap, unless a level."""
+
     def flags(self) -> CellValues:
         """Read yes and no, however they are spelt. Other words are kept, for `check` to refuse."""
 

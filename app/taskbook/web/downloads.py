@@ -11,7 +11,7 @@ from taskbook.db import Database
 from taskbook.services.books.access import Visit
 from taskbook.services.transfer import exports, form_exports, zip_exports
 from taskbook.sheets import writing
-from taskbook.sheets.writing import OUR_STYLE, OutputRow, Style
+from taskbook.sheets.writing import OUR_STYLE, FurtherSheets, OutputRow, Style
 
 Format = Literal["csv", "xlsx"]
 ExportFormat = Literal["csv", "xlsx", "zip"]
@@ -29,24 +29,28 @@ def attachment(name: str) -> dict[str, str]:
 
 
 def table(
-    rows: Iterable[OutputRow], name: str, format: Format, style: Style = OUR_STYLE
+    rows: Iterable[OutputRow],
+    name: str,
+    format: Format,
+    style: Style = OUR_STYLE,
+    further: FurtherSheets = (),
 ) -> Response:
     """Return the rows as a download.
 
     They go to a temporary file first, so that a slow download holds no transaction.
     """
     file = tempfile.TemporaryFile()  # noqa: SIM115
-    writing.write(rows, file, xlsx=format == "xlsx", style=style)
+    writing.write(rows, file, xlsx=format == "xlsx", style=style, further=further)
     headers = attachment(f"{name}.{format}")
     return StreamingResponse(_chunks(file), headers=headers, media_type=MEDIA_TYPES[format])
 
 
 def export(db: Database, visit: Visit, plain: bool, format: ExportFormat) -> Response:
-    """Return a book's records as a download. A ZIP has its photos, and is sent as it is made."""
+    """Return a book's records as a download. A ZIP has its files, and is sent as it is made."""
     slug = visit.book.slug
     if format != "zip":
-        with exports.download(db, visit, plain, format) as rows:
-            return table(rows, slug, format)
+        with exports.download(db, visit, plain, format) as (rows, repeats):
+            return table(rows, slug, format, further=repeats)
     exports.note(db, visit, format)
     chunks = zip_exports.chunks(db, visit.book, plain)
     return StreamingResponse(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
+from uuid import UUID
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, aliased
@@ -16,8 +17,8 @@ from taskbook.services.books.access import Visit
 from taskbook.services.events import audit
 from taskbook.services.labels.verdicts import REPLACED, STANDING
 from taskbook.services.records import flags
-from taskbook.services.transfer import stamps
-from taskbook.sheets.writing import FLAGS_COLUMN, RECORD_COLUMNS, OutputRow
+from taskbook.services.transfer import repeat_sheets, stamps
+from taskbook.sheets.writing import FLAGS_COLUMN, RECORD_COLUMNS, FurtherSheets, OutputRow
 from taskbook.spec import Field, Spec, Values
 from taskbook.tables import Book, Label, Record, Revision, Source, Terminal, User, Verdict
 
@@ -27,14 +28,33 @@ RECORDS_AT_ONCE = 2000
 _RecordTarget = tuple[int, str]
 # Gives the cell for a photo, from its record's id and its digest.
 NamePhoto = Callable[[int, str], str]
+Sheets = tuple[Iterator[OutputRow], FurtherSheets]
 
 
 @contextmanager
-def download(db: Database, visit: Visit, plain: bool, format: str) -> Iterator[Iterator[OutputRow]]:
-    """Note an export in the audit trail, and give its `rows` for as long as the block lasts."""
+def download(db: Database, visit: Visit, plain: bool, format: str) -> Iterator[Sheets]:
+    """Note an export in the audit trail, and give its `sheets` for as long as the block lasts."""
     note(db, visit, format)
     with db.read() as tx:
-        yield rows(tx, visit.book, plain)
+        yield sheets(tx, visit.book, plain, xlsx=format == "xlsx")
+
+
+def sheets(tx: Session, book: Book, plain: bool, xlsx: bool) -> Sheets:
+    """Return an export's `rows`. In a workbook, each repeat has a sheet in place of a column."""
+    if plain or not xlsx:
+        return rows(tx, book, plain), []
+    spec = books.whole_spec(tx, book)
+
+    def records() -> Iterator[tuple[UUID, Values]]:
+        for record, values, *_ in tx.execute(_listing(book)):
+            yield record.uuid, values
+
+    repeats = [
+        (lineage[-1].key, repeat_sheets.rows(lineage, records()))
+        for lineage in repeat_sheets.lineages(spec.entered.values())
+    ]
+    fields = [field for field in spec.valued.values() if not field.inner_fields]
+    return _full_rows(tx, book, spec, fields, _by_digest), repeats
 
 
 def note(db: Database, visit: Visit, format: str) -> None:
@@ -57,7 +77,9 @@ def rows(
     from, so it leaves out rules' guesses, which would pass for facts.
     """
     spec = books.whole_spec(tx, book)
-    return (_plain_rows if plain else _full_rows)(tx, book, spec, name_photo)
+    if plain:
+        return _plain_rows(tx, book, spec, name_photo)
+    return _full_rows(tx, book, spec, list(spec.valued.values()), name_photo)
 
 
 def _plain_rows(tx: Session, book: Book, spec: Spec, name_photo: NamePhoto) -> Iterator[OutputRow]:
@@ -72,11 +94,13 @@ def _plain_rows(tx: Session, book: Book, spec: Spec, name_photo: NamePhoto) -> I
             yield row
 
 
-def _full_rows(tx: Session, book: Book, spec: Spec, name_photo: NamePhoto) -> Iterator[OutputRow]:
+def _full_rows(
+    tx: Session, book: Book, spec: Spec, fields: Sequence[Field], name_photo: NamePhoto
+) -> Iterator[OutputRow]:
     endings = ("", " (source)", " (labels)")
     target_columns = [target.key + ending for target in spec.targets for ending in endings]
     flag_columns = [FLAGS_COLUMN] if flags.any_in(tx, book) else []
-    yield [*spec.entered, *target_columns, *RECORD_COLUMNS, *flag_columns]
+    yield [*(field.key for field in fields), *target_columns, *RECORD_COLUMNS, *flag_columns]
     book_mark = stamps.mark_of_book(book)
     for part in tx.execute(_listing(book)).partitions():
         record_ids = [record.id for record, *_ in part]
@@ -84,7 +108,7 @@ def _full_rows(tx: Session, book: Book, spec: Spec, name_photo: NamePhoto) -> It
         labels = _labels_as_text(tx, record_ids)
         flagged = flags.described(tx, book, record_ids) if flag_columns else {}
         for record, values, version, author, terminal in part:
-            row = _entered_cells(spec.entered.values(), record, values, name_photo)
+            row = _entered_cells(fields, record, values, name_photo)
             stamped = []
             for target in spec.targets:
                 value, source = verdicts.get((record.id, target.key), (None, None))
@@ -116,10 +140,21 @@ def _entered_cells(
     fields: Iterable[Field], record: Record, values: Values, name_photo: NamePhoto
 ) -> list[Any]:
     return [
-        name_photo(record.id, values[field.key])
-        if field.names_a_file and field.key in values
-        else _cell(field, values.get(field.key))
+        _cell(field, _with_names(field, values.get(field.key), record.id, name_photo))
         for field in fields
+    ]
+
+
+def _with_names(field: Field, value: Any, record_id: int, name_photo: NamePhoto) -> Any:
+    """Return a value in which each photo has its name, also in the rows of a repeat."""
+    if value and field.names_a_file:
+        return name_photo(record_id, value)
+    if not (value and field.inner_fields):
+        return value
+    inner = {each.key: each for each in field.inner_fields}
+    return [
+        {key: _with_names(inner[key], cell, record_id, name_photo) for key, cell in row.items()}
+        for row in value
     ]
 
 

@@ -1,20 +1,22 @@
-"""A book as a ZIP of one sheet and the pictures that its cells name, which imports again."""
+"""A book as a ZIP of one sheet and the files that its cells name, which imports again."""
 
 import io
 import tempfile
 from collections.abc import Iterator
 from typing import IO, Any
+from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from sqlalchemy import select
 
 from taskbook import clock
 from taskbook.db import Database
+from taskbook.services.books import usable
 from taskbook.services.transfer import exports, held_photos
 from taskbook.sheets import writing
 from taskbook.sheets.limits import MEGABYTE
 from taskbook.spec import jpegs
-from taskbook.tables import Book, StoredPhoto
+from taskbook.tables import Book, Record, RecordFile, StoredPhoto
 
 READABLE_FILE = 0o100644 << 16  # A member's mode, where a ZIP keeps it.
 
@@ -55,7 +57,21 @@ def chunks(db: Database, book: Book, plain: bool) -> Iterator[bytes]:
             if jpeg is not None:
                 archive.writestr(_entry(path), jpegs.without_tags(jpeg), compresslevel=0)
                 yield outflow.take()
+        for record_id, uuid, name in [] if plain else _recordings(db, book):
+            with db.read() as tx:
+                data = tx.scalar(select(RecordFile.data).filter_by(record_id=record_id, name=name))
+            if data is not None:
+                path = f"files/{uuid}/{held_photos.safe_file_name(name)}"
+                archive.writestr(_entry(path), data, compresslevel=0)
+                yield outflow.take()
     yield outflow.take()
+
+
+def _recordings(db: Database, book: Book) -> list[tuple[int, UUID, str]]:
+    """Return the name of each recording or document, after its record's id and UUID."""
+    listed = select(Record.id, Record.uuid, RecordFile.name).join(RecordFile)
+    with db.read() as tx:
+        return list(map(tuple, tx.execute(listed.where(usable.in_book(book)).order_by(Record.id))))
 
 
 def _write_sheet(

@@ -9,7 +9,8 @@ from taskbook.sheets.odk.headers import Question
 from taskbook.sheets.reading import Reading
 from taskbook.sheets.table import BadCell, SheetColumn, Table
 from taskbook.spec import BadValue, Field
-from taskbook.spec.levels import Listed, as_pyxform_spells
+from taskbook.spec.fields.listed import Listed
+from taskbook.spec.levels import as_pyxform_spells
 from taskbook.spec.text import folded
 
 TICKED = {"1", "TRUE", "True"}
@@ -55,13 +56,13 @@ def _of_column(table: Table, field: Field, column: SheetColumn) -> list[Any]:
 
 def _value(field: Field, text: str) -> Any:
     """Return what a text stands for, as a form or our export writes it, or None if nothing."""
-    for convert in (field.from_xml, field.parse):
+    for convert in (field.parse,) if field.holds_several else (field.from_xml, field.parse):
         value = None
         try:
             value = convert(text)
             return field.check(value)
         except BadValue as error:
-            if error.code in ("out_of_range", "not_whole"):
+            if error.code in ("out_of_range", "not_whole", "not_level", "required"):
                 return value
     return None
 
@@ -109,10 +110,14 @@ def _chosen(question: Question, field: Listed) -> list[Any]:
     whole = question.whole
     levels = _Levels(field, set(whole.distinct.values()) - {""} if whole else set())
     if whole and (levels.are_names or not question.levels):
-        convert = levels.several if question.field.type == "multi" else levels.one
+        convert = levels.several if field.holds_several else levels.one
         values = {cell: convert(text) if text else None for cell, text in whole.distinct.items()}
         return columns.by_row(whole, values)
     keys = list(map(_Levels(field, set(question.levels)).one, question.levels))
+    if len(keys) == len(field.levels) and not field.titles_by_key.keys() & {*question.levels}:
+        # The columns are in the levels' order, which tells apart those that share a label.
+        in_order = zip(keys, field.titles_by_key, strict=True)
+        keys = [key if key in field.titles_by_key else its_own for key, its_own in in_order]
     rows = zip(*map(texts_of, question.levels.values()), strict=True)
     return [
         [key for key, tick in zip(keys, ticks, strict=True) if tick in TICKED] or None

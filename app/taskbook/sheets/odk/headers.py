@@ -40,7 +40,7 @@ class Question:
 
 
 def match(
-    columns: Iterable[SheetColumn],
+    columns: Sequence[SheetColumn],
     spec: Spec,
     fields: Iterable[Field],
     mapped: Mapping[str, str] | None = None,
@@ -59,8 +59,42 @@ def match(
     free = [column for column in free if not matcher.take(column, is_loose=False)]
     free = [column for column in free if not _is_bookkeeping(column.name)]
     free = [column for column in free if not matcher.take(column, is_loose=True)]
+    free = _take_by_place(columns, free, matcher.questions, spec)
     found = {key: question for key, question in matcher.questions.items() if question.columns}
     return found, [column for column in free if any(column.distinct.values())]
+
+
+def _take_by_place(
+    columns: Sequence[SheetColumn],
+    free: list[SheetColumn],
+    questions: Mapping[str, Question],
+    spec: Spec,
+) -> list[SheetColumn]:
+    """Give hidden questions the columns in their places, and return those that are still free.
+
+    Kobo heads their columns by labels too, but an XForm does not keep those.
+    """
+    in_order = list(questions.values())
+    places = {column.name: at for at, each in enumerate(in_order) for column in each.columns}
+    has_labels = any(
+        each.whole and not each.whole.name.endswith(spec.branches[key].path[-1])
+        for key, each in questions.items()
+    )
+    left = {column.name: column for column in free}
+    run: list[SheetColumn] = []
+    before = -1
+    for column in [*columns, None] if has_labels else []:
+        if column and column.name not in places:
+            run += [column] if column.name in left else []
+            continue
+        after = places[column.name] if column else len(in_order)
+        between = (each for each in in_order[before + 1 : after] if not each.columns)
+        hidden = [each for each in between if each.field.hidden or each.field.automatic]
+        if len(hidden) == len(run):
+            for question, its_column in zip(hidden, run, strict=True):
+                question.whole = left.pop(its_column.name)
+        run, before = [], after
+    return list(left.values())
 
 
 def _is_bookkeeping(name: str) -> bool:
@@ -106,7 +140,7 @@ class _Matcher:
             if part := CENTRALS_PART.fullmatch(header) or KOBOS_PART.fullmatch(header):
                 place = POINT_PARTS[part[3].lower()]
                 for question in named((part[1] or "") + part[2]):
-                    if question.field.type == "point" and place not in question.coordinates:
+                    if place not in question.coordinates:
                         question.coordinates[place] = column
                         return True
         return self._take_level(column, is_loose)
@@ -120,13 +154,13 @@ class _Matcher:
         for separator in re.finditer(f"[{re.escape(SEPARATORS)}]", header):
             start, level = header[: separator.start()], header[separator.end() :]
             named = self._loose.get(loosely(start)) if is_loose else self._exact.get(start)
-            for question in named or []:
-                titles = getattr(question.field, "titles_by_key", {})
-                if level not in titles.values():
-                    level = NUMBERED.sub("", level)
-                if question.field.type == "multi" and level not in question.levels:
-                    question.levels[level] = column
-                    return True
+            multis = [question for question in named or [] if question.field.holds_several]
+            if multis:
+                # A header comes twice if two questions share a label, or two levels of one.
+                bare = NUMBERED.sub("", level)
+                question = next((each for each in multis if bare not in each.levels), multis[-1])
+                question.levels[level if bare in question.levels else bare] = column
+                return True
         return False
 
 

@@ -4,12 +4,13 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from taskbook.errors import printable
 from taskbook.methods.arrays import Floats
+from taskbook.spec.cells import CellReader, CellValues
 from taskbook.spec.columns import ModelColumn, TickColumn
 from taskbook.spec.fields.base import BadValue, Control, kind
 from taskbook.spec.fields.listed import Listed
@@ -87,6 +88,13 @@ class MultiChoice(Listed):
         """Return the keys as a line, or as JSON if that line would be read as other keys."""
         line = separator.join(keys) or NONE_TICKED
         return line if self.parse(line) == keys else json.dumps(keys, ensure_ascii=False)
+
+    def read_cells(self, cells: CellReader) -> CellValues:
+        return cells.several(self.parse, self.titles_by_key)
+
+    def widened(self, values: Sequence[list[str]]) -> Self:
+        added = sorted({key for value in values for key in self.unread(value)})
+        return self.changed(levels=[*self.levels, *added]) if added and self.levels else self
 
     def is_same(self, first: Any, second: Any) -> bool:
         """Take no notice of the order of the ticks."""

@@ -58,8 +58,4 @@ def _sources(spec: Spec, field: Field) -> set[str]:
     """Return the fields outside repeats that hold what a calculation names."""
     questions = {target: key for key, target in spec.fact_targets.items()}
     named = {questions.get(key, key) for key in references(parse(field.calculation)).fields}
-    return {
-        key
-        for key in spec.entered
-        if any(branch.item.key in named for branch in spec.branches[key].walk())
-    }
+    return {spec.outermost[key] for key in named if key in spec.outermost}

@@ -3,6 +3,7 @@
 Digests are stored, so their recipe is a format.
 """
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any
@@ -31,7 +32,7 @@ def of_values(values: Sequence[Any]) -> Digests:
         numbers = np.array(values, dtype=np.float64) + 0.0
         return np.where(np.isnan(numbers), np.uint64(GAP), _mixed(numbers.view(np.uint64)))
     if list in types:
-        values = [db.dump_json(value) if isinstance(value, list) else value for value in values]
+        values = [_as_text(value) if isinstance(value, list) else value for value in values]
     by_value = {value: _of_text(str(value)) for value in set(values)} | {None: GAP}
     return np.fromiter(map(by_value.__getitem__, values), np.uint64, len(values))
 
@@ -71,6 +72,12 @@ def numbered(rows: Digests) -> Digests:
     earlier = np.empty(len(rows), np.uint64)
     earlier[order] = np.arange(len(rows)) - np.searchsorted(in_order, in_order)
     return _mixed(rows) + earlier
+
+
+def _as_text(value: list[Any]) -> str:
+    """Return a list as JSON. PostgreSQL gives the keys of a repeat's rows back in its own order."""
+    has_rows = bool(value) and isinstance(value[0], dict)
+    return json.dumps(value, sort_keys=True) if has_rows else db.dump_json(value)
 
 
 def _of_text(text: str) -> int:

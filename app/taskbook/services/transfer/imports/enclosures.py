@@ -51,14 +51,14 @@ def read(
     columns = {
         key: deepcopy(column)
         for key, column in rows.columns.items()
-        if key in fields and (fields[key].inner_fields or fields[key].type == "file")
+        if key in fields and (fields[key].inner_fields or fields[key].is_a_download)
     }
     if not columns:
         return rows, Enclosures(), []
     holders: defaultdict[str, list[tuple[int, Values]]] = defaultdict(list)
     for position in range(len(rows.numbers)):
         for each, holder in rows.spec.places(row_at(columns, position)):
-            if each.names_a_file or each.type == "file":
+            if each.names_a_file or each.is_a_download:
                 holders[each.key].append((position, holder))
     of_photos = {
         key: held for key, held in holders.items() if rows.spec.all_fields[key].names_a_file

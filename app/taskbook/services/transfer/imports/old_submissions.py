@@ -17,6 +17,7 @@ from taskbook.messages.submissions import (
 from taskbook.services.books import form_files
 from taskbook.services.transfer.imports.choices import Choices
 from taskbook.sheets import filling, rows
+from taskbook.sheets.hints import Hints
 from taskbook.sheets.odk import answers, submissions
 from taskbook.sheets.odk.repeats import Repeats, row_at
 from taskbook.sheets.odk.submissions import Export
@@ -68,7 +69,7 @@ def read(
         references=value_of(spec.reference_field, columns),
         ranges={},
         messages=messages,
-        usual=table.hints.usual or type(table.hints)(),
+        usual=table.hints.usual or Hints(),
         sheet=table.sheet,
         file_names=file_names,
         submitted=Submitted(submissions.times_of_entry(table), rejected),
@@ -83,9 +84,7 @@ def _checked(
     columns: dict[str, list[Any]] = {key: [] for key in given}
     misfits: defaultdict[str, dict[int, Problem]] = defaultdict(dict)
     # Where the model reads a multi-select, no tick is an answer, if the question was asked.
-    multis = [
-        field.key for field in spec.parameters if field.type == "multi" and field.key in given
-    ]
+    multis = [field.key for field in spec.parameters if field.holds_several and field.key in given]
     for position, row in enumerate(table.rows):
         values = row_at(given, position)
         unticked = {key: [] for key in multis if key not in values}  # type: ignore[var-annotated]
