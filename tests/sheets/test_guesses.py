@@ -108,8 +108,10 @@ def test_a_column_that_never_varies_is_not_guessed_to_be_the_target():
 
 def test_every_kind_of_field_can_be_chosen():
     cells = {"date": "2025-01-01|2025-01-02", "point": "1, 2|3, 4", "boolean": "y|n"}
+    cells |= {"time": "7:30|14:00", "route": "1 2|3 4"}
+    kinds = {field.model_fields["type"].default for field in KINDS}
 
-    for kind in (field.model_fields["type"].default for field in KINDS):
+    for kind in kinds - {"notice", "repeat"}:
         book = Inferred(with_others(cells.get(kind, "7|8")), chosen={"kinds": {"x": kind}})
         assert book.field().type == kind
 

@@ -29,14 +29,17 @@ _TITLES = {
     "note": "Free text",
     "point": "GPS point",
 }
-# What a column of a new book can be read as: any kind of field, or nothing.
+ONLY_FROM_FORMS = ("notice", "repeat")
+# What a column of a new book can be read as: any other kind of field, or nothing.
 KIND_TITLES = {
-    kind: _TITLES.get(kind, kind.capitalize()) for kind in (*_TITLES, *FIELD_CLASSES)
+    kind: _TITLES.get(kind, kind.capitalize())
+    for kind in (*_TITLES, *FIELD_CLASSES)
+    if kind not in ONLY_FROM_FORMS
 } | {"skip": "Leave out"}
 
 
 def _known_kind(kind: str) -> str:
-    if kind not in KIND_TITLES:
+    if kind not in (*KIND_TITLES, *ONLY_FROM_FORMS):
         raise ValueError(f"A column's kind is one of: {', '.join(KIND_TITLES)}")
     return kind
 
