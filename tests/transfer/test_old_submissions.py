@@ -11,11 +11,13 @@ import xlsxwriter
 from taskbook.errors import Invalid
 from taskbook.services.transfer.imports import loading, previews
 from taskbook.services.transfer.imports.choices import Choices
+from taskbook.services.transfer.imports.history import FIELD_PREFIX
 from taskbook.sheets import archives
 from taskbook.sheets.hints import Hints
 from taskbook.tables import Record, RecordFile, StoredPhoto
 from tests.support import files, photos
 from tests.transfer.support import Team, sheet
+from tests.transfer.test_uploads import Upload
 
 FIRST, SECOND = (str(UUID(int=number)) for number in (1, 2))
 PESTS = [{"key": "rust", "title": "Leaf rust"}, {"key": "na", "title": "Green aphids"}]
@@ -229,6 +231,18 @@ def test_an_edited_repeat_has_its_sum_worked_out_again(team):
     team.load([row | {"plants": '[{"height": 4}]'}])
 
     assert values_of(team)["total"] == 4
+
+
+def test_the_page_loads_a_split_export_as_it_previewed_it(team, site):
+    split = {key: cell for key, cell in submission().items() if key != "site-pests"}
+    upload = Upload(site, "/books/soil/records/imports", sheet([split]).encode())
+    columns = enumerate(upload.preview.columns)
+
+    upload.choose(
+        {f"kind-{at}": FIELD_PREFIX + c.field for at, c in columns if c.field} | {"load": ""}
+    )
+
+    assert values_of(team) == {key: VALUES[key] for key in ("ph", "pests", "soil", "gps")}
 
 
 def test_a_book_downloads_as_an_xlsform(team):
