@@ -23,7 +23,7 @@ FIRST, SECOND = (str(UUID(int=number)) for number in (1, 2))
 PESTS = [{"key": "rust", "title": "Leaf rust"}, {"key": "na", "title": "Green aphids"}]
 PLANT = [
     {"key": "height", "type": "number", "title": "Height"},
-    {"key": "leaf", "type": "photo"},
+    {"key": "leaf", "type": "photo", "required": False},
     {"key": "spots", "type": "repeat", "fields": [{"key": "size", "type": "number"}]},
 ]
 FORM = {
@@ -135,7 +135,7 @@ def test_a_kobo_workbook_gives_the_same_record_however_it_is_headed(team, answer
 
     assert values_of(team) == VALUES
     assert codes(team) == ["submissions_read"]
-    assert team.site.rows(Record.entered_at) == [(datetime(2024, 5, 6, 7, 8, 9, tzinfo=UTC),)]
+    assert team.site.rows(Record.entered_at) == [datetime(2024, 5, 6, 7, 8, 9, tzinfo=UTC)]
 
 
 def test_a_hidden_question_is_found_under_a_label_that_its_xform_lost(site):
@@ -150,7 +150,7 @@ def test_a_hidden_question_is_found_under_a_label_that_its_xform_lost(site):
 def test_centrals_zip_brings_the_photos_of_repeats_and_recordings(team):
     assert load_zip(team, central()) == {"added": 2}
 
-    [(digest,)] = team.site.rows(StoredPhoto.digest)
+    [digest] = team.site.rows(StoredPhoto.digest)
     assert values_of(team)["plants"][0] == VALUES["plants"][0] | {"leaf": digest}
     assert team.site.rows(RecordFile.name, RecordFile.data) == [("a call.m4a", b"sound")]
     assert {column.name: column.field for column in team.columns}["site-ph"] == "ph"

@@ -166,6 +166,7 @@ class _Merger:
         reference_field = self._plan.spec.reference_field
         is_reference = reference_field is not None and key == reference_field.key
         is_target = key in self._targets
+        field = self._plan.spec.entered.get(key)
         for position in positions:
             record_id, value = self._record_ids[position], values[position]
             if is_target:
@@ -176,7 +177,9 @@ class _Merger:
                 stored = self._holdings.revisions[record_id][-1].values.get(key)
                 is_respelt = is_reference and stored and value and folded(stored) == folded(value)
                 is_renumbered = stored is not None and key in self._plan.counters
-                if stored != value and not is_respelt and not is_renumbered:
+                if stored == value or is_respelt or is_renumbered:
+                    continue
+                if not (field and field.is_same(stored, value)):
                     yield position, self._holdings.entered(record_id, key)
 
     def _held_target(self, position: int, key: str, value: Any, baseline: Baseline) -> Held:
