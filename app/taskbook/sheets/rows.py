@@ -195,7 +195,10 @@ def presence_faults(fields: Iterable[Field], values: Values) -> Iterator[tuple[s
 def _rests_on_logic(field: Field) -> bool:
     """Return True if the form may skip a field or fill it in, so that a row need not have it."""
     is_filled_in = field.calculation or field.automatic or field.hidden
-    return bool(field.relevant or field.group or is_filled_in) or not field.holds_a_value
+    return (
+        bool(field.relevant or field.required_if or field.group or is_filled_in)
+        or not field.holds_a_value
+    )
 
 
 def cases(

@@ -6,8 +6,9 @@ from taskbook.spec import Field, jpegs
 from taskbook.spec.fields.date import Date
 from taskbook.spec.fields.file import File
 from taskbook.spec.fields.note import Note
-from taskbook.spec.fields.number import LARGEST, Number
+from taskbook.spec.fields.number import Number
 from taskbook.spec.fields.route import Route
+from taskbook.spec.numbers import LARGEST
 
 LARGEST_INTEGER = 999_999_999  # Collect takes nine digits.
 AUTOMATIC = {
@@ -54,8 +55,8 @@ def limits_of(field: Field) -> tuple[list[str], str]:
     """Return the conditions that a number must meet, and its range as any language can read it."""
     if not isinstance(field, Number):
         return [], ""
-    low = number(field.min) if field.min > -LARGEST else ""
-    high = number(field.max) if field.max < LARGEST else ""
+    low = number(field.min) if field.has_min else ""
+    high = number(field.max) if field.has_max else ""
     conditions = [f". {sign} {limit}" for sign, limit in ((">=", low), ("<=", high)) if limit]
     if field.whole and not _fits_an_integer(field):
         conditions.append(". = int(.)")

@@ -139,7 +139,7 @@ class Survey:
         if isinstance(field, Number) and (field.usual_min, field.usual_max) != (None, None):
             self.notes.append(f'ODK does not ask to confirm an unusual value of "{field.name}".')
         return (
-            {"required": "yes" if field.required else required}
+            {"required": required or ("yes" if field.required else "")}
             | self._wording.cells(
                 "required_message", field.required_message, field.required_messages
             )

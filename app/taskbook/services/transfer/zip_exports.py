@@ -2,12 +2,12 @@
 
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from taskbook import clock
 from taskbook.db import Database
@@ -67,11 +67,11 @@ def chunks(db: Database, book: Book, plain: bool) -> Iterator[bytes]:
     yield outflow.take()
 
 
-def _recordings(db: Database, book: Book) -> list[tuple[int, UUID, str]]:
+def _recordings(db: Database, book: Book) -> Sequence[Row[int, UUID, str]]:
     """Return the name of each recording or document, after its record's id and UUID."""
     listed = select(Record.id, Record.uuid, RecordFile.name).join(RecordFile)
     with db.read() as tx:
-        return list(map(tuple, tx.execute(listed.where(usable.in_book(book)).order_by(Record.id))))
+        return tx.execute(listed.where(usable.in_book(book)).order_by(Record.id)).all()
 
 
 def _write_sheet(

@@ -1,9 +1,10 @@
 """Finds the question of each column, which an export heads by its name, path or label."""
 
+import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from taskbook.sheets import surveys
 from taskbook.sheets.own_export import NUMBERED
@@ -30,8 +31,10 @@ class Question:
 
     field: Field
     whole: SheetColumn | None = None
-    levels: dict[str, SheetColumn] = field(default_factory=dict)  # By the level's name or label.
-    coordinates: dict[int, SheetColumn] = field(default_factory=dict)
+    levels: dict[str, SheetColumn] = dataclasses.field(
+        default_factory=dict
+    )  # By the level's name or label.
+    coordinates: dict[int, SheetColumn] = dataclasses.field(default_factory=dict)
 
     @property
     def columns(self) -> list[SheetColumn]:

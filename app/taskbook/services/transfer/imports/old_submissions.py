@@ -36,9 +36,9 @@ def read(
     tx: Session, book: Book, spec: Spec, table: Table, export: Export, choices: Choices
 ) -> CheckedRows:
     """Return the rows of a tool's export, with notes on the answers that do not fit."""
-    for column in export.unknown:
-        if choices.kinds.get(column.name) != "skip":
-            raise rows.no_field_for(column.name)
+    for unknown in export.unknown:
+        if choices.kinds.get(unknown.name) != "skip":
+            raise rows.no_field_for(unknown.name)
     repeats = Repeats(table, spec)
     given = {
         key: answers.read(table, question)
@@ -87,7 +87,7 @@ def _checked(
     multis = [field.key for field in spec.parameters if field.holds_several and field.key in given]
     for position, row in enumerate(table.rows):
         values = row_at(given, position)
-        unticked = {key: [] for key in multis if key not in values}  # type: ignore[var-annotated]
+        unticked: Values = {key: [] for key in multis if key not in values}
         names = _swap_photos(spec, values, {})
         reading = spec.read_leniently(values | unticked, lists)
         kept = reading.values
