@@ -2,6 +2,9 @@
 
 import pytest
 
+from taskbook.errors import Invalid, WrongState
+from taskbook.services.books import books
+from taskbook.services.editing import drafts
 from taskbook.spec.expressions import BadExpression, parse, references, unparse
 from tests.spec.test_filling import form, note, number, repeat
 
@@ -63,6 +66,7 @@ def nested(depth):
         ([number("a", calculation="instance('none')/root/item")], [], "bad_expression"),
         ([number("a", calculation="if(1, 2)")], [], "bad_expression"),
         ([note("a", constraint="regex(., '[')")], [], "bad_expression"),
+        ([note("a", constraint="regex(., '(?R)')")], [], "bad_expression"),
         ([number("a", calculation=". + 1")], [], "cycle"),
         ([number("a", calculation="/data/b"), number("b", relevant="${a} > 1")], [], "cycle"),
         ([number("a", group="g")], [{"key": "g", "relevant": "${a} > 1"}], "cycle"),
@@ -79,6 +83,21 @@ def nested(depth):
 )
 def test_unsound_logic_is_a_problem(fields, groups, code):
     assert [problem.code for problem in form(*fields, groups=groups).logic_problems()] == [code]
+
+
+@pytest.mark.sqlite_only
+def test_unsound_logic_is_published_neither_first_nor_later(db):
+    unsound = form(number("a", title="Height", relevant="${nobody} = 1"))
+    about = {"slug": "plants", "title": "Plants"}
+
+    with db.write() as tx:
+        with pytest.raises(Invalid, match="Height"):
+            books.create(tx, None, books.NewBook(**unsound.declared, **about))
+        book = books.create(tx, None, books.NewBook(**form(number("a")).declared, **about))
+        with pytest.raises(WrongState, match="Height"):
+            drafts.publish_spec(tx, None, book, unsound)
+
+        assert book.version == 1
 
 
 def test_a_row_may_read_the_one_before_and_an_unknown_function_is_only_named():

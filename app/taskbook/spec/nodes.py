@@ -24,11 +24,10 @@ from taskbook.spec.expressions.values import (
 from taskbook.spec.fields.base import Field
 from taskbook.spec.levels import Source
 from taskbook.spec.outline import Branch
+from taskbook.spec.rows import Place
 
 if TYPE_CHECKING:
     from taskbook.spec.filling import Filling
-
-Place = tuple[str | int, ...]
 
 
 class Part(Element):

@@ -11,6 +11,8 @@ LONGEST = 1000
 # Compiling writes out each counted repetition, such as (ab){3}.
 LARGEST_WRITTEN_OUT = 200_000
 
+# Verbose mode could hide a count from that measure, and a pattern that calls itself fills memory.
+_UNBOUNDED = re.compile(r"\(\?([\w-]*x|[R&P]|[+-]?[0-9])")
 _CLASSES = {"d": "0-9", "w": "A-Za-z0-9_", "s": r" \t-\r"}
 # In Java these escapes cover only ASCII. The library lets a class stand inside another.
 _ESCAPES = {
@@ -24,8 +26,7 @@ def compiled(pattern: str) -> Any:
     """Return a pattern ready to match, or raise `CannotTell` if it is faulty or too large."""
     import regex
 
-    # Verbose mode could hide a count from the measure of size.
-    if len(pattern) > LONGEST or re.search(r"\(\?[\w-]*x", pattern):
+    if len(pattern) > LONGEST or _UNBOUNDED.search(pattern):
         raise CannotTell
     counts = [
         (before, max(1, int(count)))
