@@ -77,6 +77,9 @@ def test_a_subject_with_no_record_is_erased_and_its_name_can_be_used_again_by_ha
     plots.load()
     erasing.erase(plots.book, "P-2")
     assert "P-2" not in plots.counts()
+    plots.visit("P-2")
+    plots.do("from-records")
+    assert plots.subject("P-2").listing == "unlisted"
 
     plots.do("new", name="P-2")
     plots.load()

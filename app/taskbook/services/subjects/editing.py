@@ -43,7 +43,7 @@ def insert(tx: Session, book: Book, new: Sequence[Entry]) -> None:
     """Give each of these names a row in the locked register, or refuse if it would be too long."""
     count = tx.scalar(select(func.count()).where(RegisteredSubject.book_id == book.id)) or 0
     check_size(count + len(new))
-    columns = {
+    columns: db.Columns = {
         "name": [entry.name for entry in new],
         "folded_name": [entry.folded_name for entry in new],
         "display_name": [entry.display_name for entry in new],
@@ -78,13 +78,18 @@ def add(
 
 
 def add_from_records(tx: Session, actor: Actor, book: Book) -> int:
-    """List every subject that occurs only in records, and return how many they were."""
-    register.locked(tx, book)
+    """List every subject that occurs only in records, and return how many they were.
+
+    An erased one, of which a late record has come, is left out.
+    """
+    state = register.locked(tx, book)
     unlisted = [
         subject.main._replace(listing=Listing.LISTED)
         for subject, _ in register.with_record_counts(tx, book)
         if subject.listing is Listing.UNLISTED
     ]
+    erased_names = erased.among(tx, state, [entry.name for entry in unlisted])
+    unlisted = [entry for entry in unlisted if entry.name not in erased_names]
     insert(tx, book, [entry for entry in unlisted if entry.id is None])
     set_listings(tx, [entry.id for entry in unlisted if entry.id], Listing.LISTED)
     if unlisted:

@@ -13,7 +13,7 @@ from taskbook.tables import ErasedSubject, Register
 
 def mark(tx: Session, state: Register, names: Collection[str]) -> None:
     digests = [_digest(state, name) for name in names]
-    columns = {"book_id": [state.book_id] * len(digests), "digest": digests}
+    columns: db.Columns = {"book_id": [state.book_id] * len(digests), "digest": digests}
     db.insert_many(tx, ErasedSubject, columns, skip_taken=True)
 
 

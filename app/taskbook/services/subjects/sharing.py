@@ -13,6 +13,7 @@ from taskbook.services.events.audit import Actor
 from taskbook.services.subjects import register
 from taskbook.spec.text import Name
 from taskbook.tables import Book, Register, SharedSubject
+from taskbook.tables.base import Document
 
 
 class Sharing(BaseModel):
@@ -29,6 +30,10 @@ class Offer(Sharing):
     """What a contact tells a terminal. It drops a copy that has another scope."""
 
     scope: str
+    # The fields that name a record's subject, give its reference and tell the day of its visit.
+    subject_key: str
+    reference_key: str | None
+    date_key: str | None
 
 
 def of_book(tx: Session, book: Book) -> Sharing:
@@ -38,12 +43,21 @@ def of_book(tx: Session, book: Book) -> Sharing:
 
 def offer(tx: Session, book: Book) -> Offer | None:
     """Return what the book's terminals may hold now, or None if that is nothing."""
-    state = tx.get(Register, book.id) if book.spec.subject_field else None
+    spec = book.spec
+    if spec.subject_field is None:
+        return None
+    state = tx.get(Register, book.id)
     if state is None or not state.sharing.get("names"):
         return None
-    offered = Offer(**state.sharing, scope=state.scope)
+    offered = Offer(
+        **state.sharing,
+        scope=state.scope,
+        subject_key=spec.subject_field.key,
+        reference_key=spec.reference_field.key if spec.reference_field else None,
+        date_key=spec.date_field.key if spec.date_field else None,
+    )
     # A later version may have made one of them a target.
-    allowed = [field.key for field in register.fixable_fields(book.spec)]
+    allowed = [field.key for field in register.fixable_fields(spec)]
     offered.visit_fields = [key for key in allowed if key in offered.visit_fields]
     return offered
 
@@ -62,7 +76,7 @@ def choose(tx: Session, actor: Actor, book: Book, chosen: Sharing) -> None:
     if chosen != Sharing(**state.sharing):
         state.sharing = chosen.model_dump()
         recall_copies(tx, state)
-        detail = state.sharing | {"visit_fields": ", ".join(chosen.visit_fields)}
+        detail: Document = state.sharing | {"visit_fields": ", ".join(chosen.visit_fields)}
         audit.log(tx, actor, Action.SUBJECT_SHARING_SET, book.id, **detail)
 
 

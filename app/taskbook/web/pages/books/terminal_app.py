@@ -29,6 +29,7 @@ TERMINAL_FILES = (
 )
 # Those that it loads, and then keeps, only for a book that needs them.
 EXTRA_FILES = (
+    "subjects/[!._]*",
     "filling/[!._]*",
     "logic/**/*.js",
     *(f"fields/{kind}.js" for kind in assets.RARE_KINDS),

@@ -30,4 +30,9 @@ def share_subjects(page: Managing, db: Db) -> Response:
     chosen = Sharing(**page.form.read(SharingForm).model_dump())
     with db.write() as tx:
         sharing.choose(tx, page.user, page.book, chosen)
-    return page.redirect("list_subjects", "Saved. Each phone follows at its next contact.")
+    notice = "Saved. Each phone follows at its next contact."
+    if not chosen.names:
+        notice += " Phones then hold nothing of the subjects."
+    elif chosen.visit_fields and not chosen.last_visit:
+        notice += " They hold no values of the last visit, as its day is not ticked."
+    return page.redirect("list_subjects", notice)

@@ -4,6 +4,7 @@ import { button, card, fill, h, labelled, option } from "../dom.js";
 import { installFirstNotice } from "./notices.js";
 import { operator } from "./operator.js";
 import * as store from "./store.js";
+import { forgetSubjects } from "./subjects.js";
 import { Refused, post } from "./sync.js";
 import { _, currentLanguage, isModelTranslated, languageName } from "./text.js";
 
@@ -16,6 +17,7 @@ export async function enrol(code) {
   await store.retryRefused();
   // These may be another server's, as after a reinstall. The outbox and the draft stay.
   await Promise.all(["history", "book", "model"].map((name) => store.set(name, undefined)));
+  await forgetSubjects();
   history.replaceState(null, "", location.pathname);
 }
 

@@ -8,6 +8,7 @@ import { operator } from "./operator.js";
 import { lateOpinion, needsServer, opinionOn } from "./opinion.js";
 import { dropSpareRoom, steadily, whenLifted } from "./steady.js";
 import * as store from "./store.js";
+import { register } from "./subjects.js";
 import { _ } from "./text.js";
 
 // A longer pause is a break, not entry.
@@ -136,6 +137,7 @@ export class Entry {
       surroundings: this.#surroundingsOf(this.#book.specs[version]),
     });
     this.#form = form;
+    this.offerSubjects();
     const heading = h(
       "div",
       { className: "heading" },
@@ -148,6 +150,11 @@ export class Entry {
     ];
     fill(this.#element, h("section", { className: "card" }, heading, this.#status, warning, form));
     return form;
+  }
+
+  /** Give the form its picker of subjects, if the register has loaded. Safe to repeat. */
+  offerSubjects() {
+    register?.attach(this.#form, this.#book.specs[this.#draft.version], this.#draft);
   }
 
   /** The versions that the form may have to show. */
@@ -286,7 +293,8 @@ export class Entry {
   #draftAfter({ version, typed, paused }) {
     if (paused) return paused;
     const carried = enteredFields(this.#book.specs[version]).filter((field) => field.carry_over);
-    return newDraft(this.#book.version, new Map(carried.map(({ key }) => [key, typed.get(key) ?? ""])));
+    const texts = register?.withoutFixedValues(typed) ?? typed;
+    return newDraft(this.#book.version, new Map(carried.map(({ key }) => [key, texts.get(key) ?? ""])));
   }
 
   async #showAwaited(save) {

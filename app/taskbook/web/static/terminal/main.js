@@ -13,6 +13,7 @@ import { keepModel } from "./opinion.js";
 import { linesOf, recentCard, returnedCard } from "./recent.js";
 import { steadily } from "./steady.js";
 import * as store from "./store.js";
+import { fetchSubjects, forgetSubjects, openRegister } from "./subjects.js";
 import { UNAUTHORISED, sync } from "./sync.js";
 import { _, closest, currentLanguage, setLanguage } from "./text.js";
 
@@ -68,6 +69,16 @@ async function readyBook() {
 /** Fetch the form's lists and pictures, apart from the outbox. With no `book`, forget them. */
 function keepAttachments(book) {
   if (entry) filling?.keepAttachments(book, book ? entry.versions : [], render).catch(() => {});
+}
+
+/** Keep the form's picker of subjects up to date, or say that its scripts did not load. */
+function showSubjects(book, lines) {
+  const onfailure = () => {
+    if (state.lacksScripts) return;
+    state.lacksScripts = true;
+    render();
+  };
+  openRegister(book, lines).then(() => book?.subjects && steadily(() => entry?.offerSubjects()), onfailure);
 }
 
 // Drawing
@@ -162,6 +173,7 @@ function paintRecords(book, outbox, past, late) {
     showOlder: !state.showsOlder && showOlder,
   };
   const lines = book ? linesOf(book, outbox, past, late) : [];
+  showSubjects(book, lines);
   const inputs = [book?.records, book?.bands, book?.version, book?.keepsHistory, book?.answers_follow, past, late, outbox.map(({ key, errors }) => [key, errors])];
   paint("replies", unread.length, () => unread.length > 0 && repliesNotice(unread.length));
   paint("returned", inputs, () => returnedCard(book, lines, actions));
@@ -217,6 +229,7 @@ async function send() {
   otherTabs.postMessage("changed");
   await render();
   if (state.connection === "online") keepAttachments(await store.get("book"));
+  if (state.connection === "online") fetchSubjects().catch(() => {});
   if (state.connection === "revoked") keepAttachments(undefined);
 }
 
@@ -234,7 +247,7 @@ async function syncAndNoteOutcome() {
     state.connection = error.status === UNAUTHORISED ? "revoked" : "offline";
     state.unanswered = 0;
     if (state.connection === "revoked") {
-      await Promise.allSettled([store.set("model", undefined), store.set("history", undefined), forgetLateAnswers()]);
+      await Promise.allSettled([store.set("model", undefined), store.set("history", undefined), forgetLateAnswers(), forgetSubjects()]);
     }
   }
   // A contact does this for a terminal that can make one.

@@ -4,6 +4,7 @@ import { takeNews } from "./history.js";
 import { collect } from "./late-answers.js";
 import { operator } from "./operator.js";
 import * as store from "./store.js";
+import { forgetSubjects } from "./subjects.js";
 import { timeoutSignal } from "./timeout.js";
 
 const BATCH_RECORDS = 100;
@@ -137,6 +138,7 @@ async function makeContact(token) {
   const { history, ...news } = await post("contact", report, token);
   const specs = { ...book?.specs, ...news.specs };
   if (!specs[news.version]) throw new Error("The reply holds no spec.");
+  if (book?.subjects?.scope !== news.subjects?.scope) await forgetSubjects();
   await store.set("book", { ...news, specs, keepsHistory: Boolean(history) });
   await takeNews(history, report);
   if (signedOut.length) {
