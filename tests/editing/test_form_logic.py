@@ -112,3 +112,14 @@ def test_erasure_reaches_files_and_the_rows_of_other_records(site, book):
 
     assert values_of(book, other)["plants"][0]["remark"] == "by [erased]"
     assert b"a private recording" not in erasing.stored_bytes(site.db)
+
+
+@pytest.mark.sqlite_only
+def test_erasure_renames_a_multi_selects_level_that_only_the_subject_had(site):
+    helpers = {"key": "helpers", "type": "multi", "levels": ["Ana Ruiz", "Bo"]}
+    book = site.create_book(**PLOTS | {"context": [*PLOTS["context"], helpers]})
+    enter(book, plot="Ana Ruiz", helpers=["Ana Ruiz"])
+
+    erasing.erase(book, "Ana Ruiz")
+
+    assert "Ana Ruiz" not in str(book.admin.read(""))

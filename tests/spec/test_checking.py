@@ -105,6 +105,21 @@ def test_a_model_carries_no_lists_or_context_and_needs_no_parameter_that_may_be_
     assert [field.key for field in carried.parameters if field.required] == ["total"]
 
 
+@pytest.mark.parametrize(
+    ("relevant", "levels"),
+    [("selected(${crop}, 'oat') or ${crop} = 'rye'", ["oat", "rye"]), ("${crop} != 'oat'", None)],
+)
+def test_a_model_is_told_which_levels_of_another_input_a_question_needs(relevant, levels):
+    crop = {"key": "crop", "type": "choice", "levels": ["oat", "rye", "pea"]}
+    ears = {"key": "ears", "type": "number", "group": "grain"}
+    groups = [{"key": "grain", "relevant": relevant}]
+    spec = Spec(parameters=[crop, ears], groups=groups, targets=PLOTS["targets"])
+
+    condition = for_models(spec).entered["ears"].shown_if
+
+    assert (condition and condition.levels) == levels
+
+
 def test_a_date_of_birth_does_not_date_the_record():
     born = {"key": "born", "type": "date"}
     today = {"key": "today", "type": "date", "automatic": "today"}

@@ -100,7 +100,8 @@ class Form:
         return found
 
     def _faults_of(self, node: Node, field: Field, counts_rows: bool) -> Iterator[_Fault]:
-        place, given = node.place, node.given
+        place = node.place
+        given: Any = node.given
         if not node.is_relevant:
             is_sent = given not in (None, []) or (given is None and place in self._kind_faults)
             if is_sent and field.is_answered:
@@ -141,7 +142,11 @@ def read_leniently(spec: "Spec", values: Mapping[str, Any], lists: Lists) -> Rea
         is_left_out = fault.value is not None and rows.value_at(form.readable, fault.place) is None
         quoted = f' It was sent as "{printable(str(fault.value))}".' if is_left_out else ""
         problems.append(form.problem(fault, quoted))
-    return Reading(form.readable, problems)
+    values = deepcopy(form.readable)
+    for node in form.skipped():
+        if node.given == []:
+            rows.put(values, node.place, None)
+    return Reading(values, problems)
 
 
 def read_new(spec: "Spec", values: Mapping[str, Any], lists: Lists) -> Reading:

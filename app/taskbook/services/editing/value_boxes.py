@@ -1,8 +1,8 @@
 """The boxes in which a record's values are corrected: one a value, also in the rows of repeats."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from taskbook.errors import InvalidValues, Problem
@@ -19,7 +19,7 @@ class Box:
     name: str
     field: Field
     value: Any
-    rows: list["BoxRow"] = field(default_factory=list)
+    rows: Sequence["BoxRow"] = ()
 
     def walk(self) -> Iterator["Box"]:
         yield self
@@ -54,11 +54,11 @@ def _boxes(fields: Iterable[Field], whole: Spec, values: Values, suffix: str) ->
         value = values.get(declared.key)
         rows = []
         if declared.inner_fields:
-            stored = value or []
-            for position, row in enumerate([*stored, {}]):
-                at = f"{suffix}[{position + 1}]"
+            with_spare: list[Values] = [*(value or ()), {}]
+            for position, row in enumerate(with_spare, 1):
+                at = f"{suffix}[{position}]"
                 inner = _boxes(declared.inner_fields, whole, row, at)
-                rows.append(BoxRow(declared.key + at, inner, position == len(stored)))
+                rows.append(BoxRow(declared.key + at, inner, position == len(with_spare)))
         shown = whole.all_fields[declared.key] if _is_retired(declared, value) else declared
         boxes.append(Box(declared.key + suffix, shown, value, rows))
     return boxes
@@ -94,7 +94,8 @@ def _edited(
         new = box.value
         if box.rows:
             new = []
-            for row, stored in zip(box.rows, [*values.get(key, ()), {}], strict=True):
+            with_spare: list[Values] = [*values.get(key, ()), {}]
+            for row, stored in zip(box.rows, with_spare, strict=True):
                 if row.name not in removed_rows:
                     row_values = _edited(row.boxes, stored, texts, removed_rows, problems)
                     if row_values or not row.is_spare:

@@ -11,6 +11,7 @@ from taskbook.spec.fields.base import BadValue, Control, Field, kind
 from taskbook.spec.text import Expression
 
 MOST_ROWS = 1000
+MOST_NESTED_ROWS = 10_000
 
 
 @kind
@@ -30,10 +31,13 @@ class Repeat(Field):
 
     def check(self, value: object) -> list[dict[str, Any]]:
         """Check only the shape. A row's values are checked with the rest of the form."""
-        is_rows = isinstance(value, list) and all(isinstance(row, dict) for row in value)
-        if not is_rows or len(value) > MOST_ROWS:  # type: ignore[arg-type]
+        is_short = isinstance(value, list) and len(value) <= MOST_ROWS
+        if not (isinstance(value, list) and is_short and all(type(row) is dict for row in value)):
             raise BadValue("not_rows", f"This is not a list of up to {MOST_ROWS:,} rows.")
-        return value  # type: ignore[return-value]
+        if _count_rows(self, value) > MOST_NESTED_ROWS:
+            message = f"With the repeats inside it, this has over {MOST_NESTED_ROWS:,} rows."
+            raise BadValue("not_rows", message)
+        return value
 
     @property
     def translations(self) -> list[dict[str, str]]:
@@ -65,3 +69,16 @@ class Repeat(Field):
             newer = by_key.get(field.key)
             by_key[field.key] = newer.including(field) if newer else field
         return self.constructed(fields=list(by_key.values()))
+
+
+def _count_rows(repeat: Field, rows: object) -> int:
+    """Return how many rows an unchecked value has, with those of the repeats inside it."""
+    if not isinstance(rows, list):
+        return 0
+    inner_repeats = [field for field in repeat.inner_fields if field.inner_fields]
+    return len(rows) + sum(
+        _count_rows(inner, row.get(inner.key))
+        for inner in inner_repeats
+        for row in rows
+        if isinstance(row, dict)
+    )

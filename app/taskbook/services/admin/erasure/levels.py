@@ -1,5 +1,7 @@
 """A subject's name as a level in the book's design, as when a column of names became a choice."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, product
 from typing import Any
@@ -39,12 +41,19 @@ def find(tx: Session, book: Book, traces: Traces) -> list[NamingLevel]:
     names = traces.names
     erased_ids = set(traces.erased_ids)
     found = []
-    for field in books.whole_spec(tx, book).entered.values():
-        new_keys = (key for n in count(1) if (key := f"erased {n}") not in field.options)
-        for key, title in field.options.items():
+    whole = books.whole_spec(tx, book)
+    for field in whole.all_fields.values():
+        # A multi-select's keys are parted by spaces in ODK.
+        erased = "erased_" if field.holds_several else "erased "
+        new_keys = (key for n in count(1) if (key := f"{erased}{n}") not in field.level_titles)
+        for key, title in field.level_titles.items():
             if not isinstance(key, str) or not names.are_in([key, title]):
                 continue
-            has_it = db.json_member(tx, Revision.values, field.key, "text") == key
+            outer_key = whole.outermost[field.key]
+            stored = db.json_member(tx, Revision.values, outer_key, "text")
+            has_it = stored == key
+            if field.holds_several or outer_key != field.key:
+                has_it = stored.contains(json.dumps(key, ensure_ascii=False), autoescape=True)
             holders = revisions_of(book, Revision.record_id, Revision.number).where(has_it)
             if all(
                 record_id in erased_ids or number in traces.corrected.get(record_id, ())
@@ -87,7 +96,12 @@ def renamed(spec: Spec, levels: list[NamingLevel]) -> Spec:
     """Return a spec with these levels renamed, and without their titles."""
     new_keys = {(level.field_key, level.key): level.new_key for level in levels}
     document = spec.model_dump(mode="json")
-    for field in (*document["parameters"], *document["context"]):
+    for field in _with_inner([*document["parameters"], *document["context"]]):
+        if source := field.get("source"):
+            for row in document.get("lists", {}).get(source["name"], ()):
+                if new_key := new_keys.get((field["key"], row.get(source["key_column"]))):
+                    titles = [name for name in row if name.startswith(source["title_column"])]
+                    row.update(dict.fromkeys([source["key_column"], *titles], new_key))
         for position, level in enumerate(field.get("levels", [])):
             if new_key := new_keys.get((field["key"], level["key"])):
                 field["levels"][position] = new_key
@@ -96,6 +110,12 @@ def renamed(spec: Spec, levels: list[NamingLevel]) -> Spec:
                 new_keys.get((condition["key"], key), key) for key in condition["levels"]
             ]
     return Spec.model_validate(document)
+
+
+def _with_inner(fields: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for field in fields:
+        yield field
+        yield from _with_inner(field.get("fields", []))
 
 
 def _rules_renamed(policy: dict[str, Any], levels: list[NamingLevel]) -> dict[str, Any]:
