@@ -92,3 +92,21 @@ def test_a_damaged_photo_flags_its_record_until_it_comes_whole(site, phone):
     assert damaged == [202, 202]
     assert site.rows(Flag.code) == ["damaged_photo"]
     assert phone.send(form, {"a.jpg": RUST}) == 201
+
+
+@sqlite_only
+@pytest.mark.parametrize("choice", ["replace", "both"])
+def test_choosing_a_conflicts_faulty_values_flags_them(site, phone, admin, choice):
+    form = phone.enter("<ph>6</ph>")
+    phone.enter("<ph>99</ph>", instance=form.instance, status=202)
+
+    admin.submit(f"{form.page}/conflicts/1", choice=choice).raise_for_status()
+
+    assert site.rows(Flag.code) == ["out_of_range"]
+
+
+@sqlite_only
+def test_a_record_from_collect_cannot_be_sent_back(phone, admin):
+    form = phone.enter("<ph>6</ph>")
+
+    assert admin.submit(f"{form.page}/send-back", comment="Look again").status_code == 409

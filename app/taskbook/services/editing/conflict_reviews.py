@@ -13,7 +13,7 @@ from taskbook.services.editing import corrections, merging, revising
 from taskbook.services.editing.revising import Update
 from taskbook.services.events import audit
 from taskbook.services.labels import entered_facts
-from taskbook.services.records import files, photos, writer
+from taskbook.services.records import files, flags, photos, writer
 from taskbook.services.records.receipts import Checker, Entry
 from taskbook.services.records.writer import RecordRow
 from taskbook.spec import Values
@@ -46,6 +46,7 @@ def resolve(
             reference=conflict.reference,
         )
         revising.revise(tx, book, [update], conflict.user_id)
+        flags.check_chosen(tx, book, record, record.id, former=current.values)
     elif choice == "both":
         _create_twin(tx, book, record, conflict)
     audit.log(tx, user, Action.CONFLICT_REVIEWED, book.id, record, choice=choice)
@@ -118,3 +119,4 @@ def _create_twin(tx: Session, book: Book, record: Record, conflict: Conflict) ->
     assert twin_id is not None
     files.store(tx, twin_id, files.named_in(tx, record, values))
     entered_facts.catch_up(tx, book, Record.uuid == twin.uuid)
+    flags.check_chosen(tx, book, record, twin_id, former={})

@@ -20,7 +20,7 @@ from taskbook.services.books import books, form_files, usable
 from taskbook.services.events import audit, changes
 from taskbook.services.records import lookup
 from taskbook.spec import Spec, Values
-from taskbook.tables import Book, Flag, Record, RecordStatus, Revision, Terminal, User
+from taskbook.tables import Book, Flag, Record, RecordStatus, Revision, SentForm, Terminal, User
 
 PAGE_SIZE = 50
 MOST_FLAGS = 100
@@ -67,6 +67,20 @@ def add(tx: Session, record: Record, causes: Sequence[Cause]) -> None:
         changes.note_records(tx, record.book_id, [record.id])
 
 
+def check_chosen(tx: Session, book: Book, origin: Record, record_id: int, former: Values) -> None:
+    """Flag a record that a conflict of `origin` has given values, if Collect may have sent them.
+
+    A fault that its `former` values had too is flagged already, or has been accepted.
+    """
+    if not tx.scalar(select(exists().where(SentForm.record_id == origin.id))):
+        return
+    record = tx.get_one(Record, record_id)
+    spec, values = _current(tx, book, record)
+    known = _problems(tx, book, spec, former) if former else []
+    problems = _problems(tx, book, spec, values)
+    add(tx, record, [Cause(problem) for problem in problems if problem not in known])
+
+
 def drop(tx: Session, record: Record, causes: Sequence[Cause]) -> None:
     """Take back the flags for values that could not be stored, and that an edit has replaced."""
     gone = {(problem.key, problem.message) for problem, left in causes if left is not None}
@@ -82,14 +96,11 @@ def review(tx: Session, book: Book, record_ids: Collection[int]) -> None:
     """Drop the flags that these locked records' present values have mended."""
     for record_id, its_flags in _of_records(tx, record_ids).items():
         record = tx.get_one(Record, record_id)
-        current = tx.get_one(Revision, (record.id, record.revision))
-        spec = books.spec_at(tx, book, current.version) or book.spec
-        asked = {key: value for key, value in current.values.items() if key in spec.entered}
-        _, problems = spec.read_leniently(asked, form_files.lists_of(tx, book, spec))
+        spec, values = _current(tx, book, record)
         messages = defaultdict(list)
-        for problem in problems:
+        for problem in _problems(tx, book, spec, values):
             messages[problem.key, problem.code].append(problem.message)
-        counts = count_values(spec, asked)
+        counts = count_values(spec, values)
         for flag in its_flags:
             if flag.values_left is not None:
                 if counts[flag.key] > flag.values_left:
@@ -161,6 +172,16 @@ def described(tx: Session, book: Book, record_ids: Collection[int]) -> dict[int,
         )
         for record, terminal in tx.execute(flagged)
     }
+
+
+def _current(tx: Session, book: Book, record: Record) -> tuple[Spec, Values]:
+    current = tx.get_one(Revision, (record.id, record.revision))
+    return books.spec_at(tx, book, current.version) or book.spec, current.values
+
+
+def _problems(tx: Session, book: Book, spec: Spec, values: Values) -> list[Problem]:
+    asked = {key: value for key, value in values.items() if key in spec.entered}
+    return spec.read_leniently(asked, form_files.lists_of(tx, book, spec)).problems
 
 
 def _waits(book: Book) -> ColumnElement[bool]:

@@ -232,6 +232,6 @@ def _agree(spec: Spec, sent: Values, exported: Values) -> bool:
             pairs = zip(value, rows, strict=False)
             if len(rows) != len(value) or not all(_agree(spec, *pair) for pair in pairs):
                 return False
-        elif value != exported.get(key) and not (field.automatic or field.calculation):
+        elif value != exported.get(key, []) and not (field.automatic or field.calculation):
             return False
     return True
