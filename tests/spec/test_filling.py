@@ -153,6 +153,17 @@ def test_a_lookup_in_a_long_list_reads_only_its_own_rows():
 
 
 @pytest.mark.parametrize(
+    ("pattern", "holds"),
+    [(r"(a)\1", None), ("(?<=a)b", None), ("a++", None), (r"[\d*+]+", False), (r"\++", False)],
+)
+def test_the_server_enforces_only_the_patterns_that_a_terminal_runs(pattern, holds):
+    expression = f"regex(., '{pattern}')"
+    filling = Filling(form(note("text", constraint=expression)), {"text": "z"})
+
+    assert filling.nodes["text"].holds(expression) is holds
+
+
+@pytest.mark.parametrize(
     "costly",
     [
         "regex(${text}, '(a|aa)+b?c')",

@@ -13,6 +13,11 @@ LARGEST_WRITTEN_OUT = 200_000
 
 # Verbose mode could hide a count from that measure, and a pattern that calls itself fills memory.
 _UNBOUNDED = re.compile(r"\(\?([\w-]*x|[R&P]|[+-]?[0-9])")
+# What the terminal's twin cannot run. To enforce it here would refuse records that passed there.
+_NOT_ON_TERMINALS = re.compile(
+    r"\\[0-9aceghklmoqvyCE-OQRT-VXY]|&&|\(\?(?![:=!]|<[A-Za-z]|(i|s|is|si)\))|[*+?}]\+"
+)
+_ONE_CHARACTER = re.compile(r"\\\W|\\[pP]\{\w+\}|\[(?:\\[dDwWsS\W]|[^\\\[\]&])+\]")
 _CLASSES = {"d": "0-9", "w": "A-Za-z0-9_", "s": r" \t-\r"}
 # In Java these escapes cover only ASCII. The library lets a class stand inside another.
 _ESCAPES = {
@@ -45,7 +50,7 @@ def compiled(pattern: str) -> Any:
 
 def matches(text: str, pattern: str, seconds: float) -> bool:
     """Return True if the whole text matches. Raise `CannotTell` if that takes too long."""
-    if seconds <= 0:
+    if seconds <= 0 or _NOT_ON_TERMINALS.search(_ONE_CHARACTER.sub("_", pattern)):
         raise CannotTell
     try:
         return compiled(pattern).fullmatch(text, timeout=seconds) is not None
