@@ -46,6 +46,7 @@ ALLOWED = [
     (
         {"admin"},
         """POST /api/v1/books, GET /new-book, POST /new-book, GET /users, POST /users,
+        POST /new-book/lists,
         POST /users/reset, POST /users/disable, GET /imports, POST /imports, GET /users/access,
         POST /users/access, GET /status, POST /status/backups, GET /audit,
         GET /new-form, POST /new-form""",
@@ -106,6 +107,7 @@ ALLOWED = [
         POST {API}/runs/{{run_id}}/cancel, GET {BOOK}/design, POST {BOOK}/design,
         GET {BOOK}/design/form, POST {BOOK}/design/form,
         GET {BOOK}/design/review, POST {BOOK}/design/publish, POST {BOOK}/design/discard,
+        POST {BOOK}/design/lists,
         POST {BOOK}/training, POST {BOOK}/training/{{run_id}}/cancel,
         POST {BOOK}/records/{{uuid}}, POST {BOOK}/records/{{uuid}}/conflicts/{{conflict_id}},
         GET {BOOK}/terminals, POST {BOOK}/terminals, POST {BOOK}/terminals/rescue,

@@ -131,6 +131,14 @@ def press(page, name):
         page.get_by_role("button", name=name, exact=True).click()
 
 
+def open_card(page, name):
+    """Open a card of the designer, such as "parameters 2", and return it."""
+    card = page.get_by_role("group", name=name, exact=True)
+    if card.locator(".toggle").get_attribute("aria-expanded") == "false":
+        card.locator(".toggle").click()
+    return card
+
+
 def assert_accessible(page):
     """Check that the page has no serious fault of accessibility, and fits its window's width."""
     violations = Axe().run(page).response["violations"]

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import assert_accessible, await_service_worker, press
+from tests.browser.support import assert_accessible, await_service_worker, open_card, press
 from tests.support.site import SOIL
 
 pytestmark = pytest.mark.sqlite_only
@@ -79,7 +79,7 @@ def test_translations_survive_the_designer_and_the_bands_form(site, book, browse
     admin = browsers.signed_in(site, "admin")
     admin.goto("/books/soil/design")
     admin.get_by_label("Also give titles in").fill("es, pt_br")
-    kind = admin.get_by_role("group", name="parameters 2")
+    kind = open_card(admin, "parameters 2")
     kind.get_by_text("More").click()
     kind.get_by_label("Help in pt-BR").fill("Toque.")
     press(admin, "Save and review")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from taskbook.tables import Revision
-from tests.browser.support import assert_accessible, press
+from tests.browser.support import assert_accessible, open_card, press
 from tests.support.site import SOIL
 
 pytestmark = pytest.mark.sqlite_only
@@ -38,7 +38,7 @@ def designer(site, book, browsers):
 
 
 def editor(designer, name):
-    return designer.get_by_role("group", name=name)
+    return open_card(designer, name)
 
 
 def add_parameter(designer, title):
@@ -106,10 +106,8 @@ def test_the_order_follows_fields_that_are_added_removed_and_renamed(book, desig
 @pytest.mark.parametrize(
     ("moved", "order"),
     [
-        ("context 4", ["wet", "depth", "kind", "note", "ph", "crust"]),
-        # A plain swap would put "crust" above "kind", on which it depends.
-        ("parameters 2", ["wet", "depth", "ph", "kind", "crust", "note"]),
-        ("context 3", ["wet", "kind", "crust", "depth", "ph", "note"]),
+        ("context 4", ["wet", "depth", "kind", "crust", "note", "ph"]),
+        ("parameters 1", ["wet", "kind", "depth", "crust", "ph", "note"]),
     ],
 )
 def test_moving_a_field_moves_it_on_the_form_and_keeps_conditions(book, designer, moved, order):
@@ -120,6 +118,10 @@ def test_moving_a_field_moves_it_on_the_form_and_keeps_conditions(book, designer
     assert draft.order == order
     assert draft.entered["crust"].shown_if.key == "kind"
     assert draft.entered["depth"].shown_if.key == "wet"
+
+
+def test_a_field_cannot_move_above_the_one_that_it_depends_on(designer):
+    expect(editor(designer, "context 3").get_by_label("Move the field up")).to_be_disabled()
 
 
 def test_the_designer_lets_only_context_depend_on_context(designer):

@@ -6,7 +6,14 @@ import pytest
 from playwright.sync_api import expect
 
 from taskbook.tables import LoggedAnswer, Question
-from tests.browser.support import PHONE, assert_accessible, await_service_worker, choose_leaf, press
+from tests.browser.support import (
+    PHONE,
+    assert_accessible,
+    await_service_worker,
+    choose_leaf,
+    open_card,
+    press,
+)
 from tests.support import encoder, photos
 
 pytestmark = pytest.mark.sqlite_only
@@ -26,10 +33,10 @@ def test_a_photo_moves_between_context_and_parameters_and_counts_as_one(site, br
     admin = browsers.signed_in(site, "admin")
     admin.goto("/books/soil/design")
 
-    admin.get_by_role("button", name="Make it a parameter").click()
+    open_card(admin, "context 1").get_by_role("button", name="Make it a parameter").click()
 
     expect(admin.locator("#n")).to_have_text("3")
-    expect(admin.locator("[data-group=context] .declared")).to_have_count(0)
+    expect(admin.get_by_role("group", name="context 1")).to_have_count(0)
 
 
 def test_a_terminal_says_that_the_answer_will_follow_and_then_shows_it(

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from taskbook.tables import Label, Revision
-from tests.browser.support import PHONE, assert_accessible, press
+from tests.browser.support import PHONE, assert_accessible, open_card, press
 from tests.support.site import new_record
 from tests.support.value_cases import NUMBERS, WHOLE_NUMBERS
 
@@ -44,7 +44,7 @@ def test_the_browser_reads_numbers_as_the_shared_table_says(page):
 
 def test_the_designer_asks_about_each_limit_even_a_folded_one(book, page):
     page.goto("/books/soil/design")
-    field = page.get_by_role("group", name="parameters 1")
+    field = open_card(page, "parameters 1")
     field.get_by_label("Lowest").fill("−0,5")
     field.get_by_label("Highest").fill("1,000")
     field.get_by_text("More").click()

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -113,3 +114,27 @@ def test_replies_are_chosen_with_a_new_book_and_changed_in_its_settings(site, ad
 
     admin.submit("/books/soil/settings", replies="False").raise_for_status()
     assert api.read("/books/soil/policy")["replies"] is False
+
+
+@pytest.mark.sqlite_only
+def test_a_refused_design_names_the_question_and_no_path(book, admin):
+    acid = PH | {"title": "Acidity"}
+    plot = KIND | {"key": "plot", "title": "Plot", "source": {"name": "plots"}}
+    in_repeat = {"key": "rows", "type": "repeat", "fields": [acid | {"max": "1,000"}]}
+    faults = [
+        ({"parameters": [acid | {"min": "low"}]}, "ph"),
+        ({"parameters": [acid | {"min": 99}]}, "ph"),
+        ({"parameters": [acid | {"relevant": "1 +"}]}, "ph"),
+        ({"parameters": [acid | {"fact_for": "yield"}]}, "ph"),
+        ({"parameters": [KIND], "context": [in_repeat]}, "ph"),
+        ({"context": [plot], "attachments": {"plots.csv": "0" * 64}}, "plot"),
+    ]
+
+    for changes, key in faults:
+        page = admin.submit(DESIGN, spec=designed(**changes))
+
+        problems = json.loads(re.search("data-problems='([^']*)'", page.text)[1])
+        assert list(problems) == [key]
+        assert re.search(r"Acidity|plots\.csv", problems[key])
+        assert not re.search(r"\.0\.", words(page))
+    assert book.row().draft is None

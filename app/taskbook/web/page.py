@@ -26,6 +26,7 @@ from taskbook.web.session import BrowserSession
 
 MAX_FORM_FILES = 1000
 MAX_FORM_BOXES = 5000
+MAX_BOX_BYTES = 8 * 2**20  # The designer sends a whole spec in one.
 
 Arguments = ParamSpec("Arguments")
 
@@ -176,7 +177,9 @@ def _admitting(admit: Callable[..., Any]) -> Any:
 
     async def with_form(page: Annotated[Page, Depends(admit)]) -> Page:
         if page.request.method == "POST":
-            data = await page.request.form(max_files=MAX_FORM_FILES, max_fields=MAX_FORM_BOXES)
+            data = await page.request.form(
+                max_files=MAX_FORM_FILES, max_fields=MAX_FORM_BOXES, max_part_size=MAX_BOX_BYTES
+            )
             page.form = Form(data)
             page.session.check_csrf(page.form.text("csrf"))
         return page

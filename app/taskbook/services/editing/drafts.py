@@ -43,8 +43,11 @@ class Effects:
 
 
 def published_keys(tx: Session, book: Book) -> dict[str, list[Any]]:
-    """Return each key ever published, with those of its options. A draft cannot rename them."""
-    return {field.key: list(field.options) for field in books.whole_spec(tx, book).fields}
+    """Return each key ever published, with those of its levels. A draft cannot rename them."""
+    whole = books.whole_spec(tx, book)
+    fields = (*whole.all_fields.values(), *whole.targets)
+    of_fields = {field.key: list(getattr(field, "titles_by_key", ())) for field in fields}
+    return {group.key: [] for group in book.spec.groups} | of_fields
 
 
 def save(tx: Session, actor: Actor, book: Book, draft: Spec | None) -> None:

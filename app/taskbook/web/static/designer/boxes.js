@@ -1,17 +1,32 @@
 // The designer's boxes and buttons. A box edits one attribute of an object in place.
 
-import { button, h, labelled } from "../dom.js";
+import { button, h, labelled, option } from "../dom.js";
 import { readings } from "../typed-numbers.js";
 
 const LONGEST_LINE = 200;
+const LONGEST_PARAGRAPH = 5000;
 
-/** Return a text box for `owner[attribute]`. Options other than `size` are the input's properties. */
-export function box(label, owner, attribute, { size, ...properties } = {}) {
+export const row = (...content) => h("div", { className: "row" }, content);
+export const actions = (...content) => h("div", { className: "actions" }, content);
+export const hint = (...content) => h("p", { className: "muted hint" }, content);
+
+/** Return a control that shows `read()`, and does so again when the page calls its `refresh`. */
+export function showing(tag, read, properties) {
+  const control = h(tag, { value: read(), ...properties });
+  control.refresh = () => {
+    control.value = read();
+  };
+  return control;
+}
+
+/** Return a text box for `owner[attribute]`. A `long` one takes several lines. Other options are its properties. */
+export function box(label, owner, attribute, { size, long, ...properties } = {}) {
   const oninput = ({ target }) => {
     owner[attribute] = target.value;
   };
-  const value = owner[attribute] ?? "";
-  return labelled(label, h("input", { value, maxLength: LONGEST_LINE, oninput, ...properties }), size);
+  const shape = long ? { rows: 1, maxLength: LONGEST_PARAGRAPH } : { maxLength: LONGEST_LINE };
+  const control = showing(long ? "textarea" : "input", () => owner[attribute] ?? "", { oninput, ...shape, ...properties });
+  return labelled(label, control, long ? "wide" : size);
 }
 
 /** Return a box for a number. It keeps the text as typed, which `typedNumber` reads. */
@@ -21,11 +36,31 @@ export function numberBox(label, owner, attribute, options = {}) {
 
 /** Return the number in a box, or null if it is empty. Other text is kept, for the server to refuse. */
 export function typedNumber(typed) {
-  const text = String(typed ?? "").trim();
+  if (typeof typed === "number") return typed;
+  const text = (typed ?? "").trim();
   if (!text) return null;
   const numbers = readings(text);
   return numbers.length === 1 ? numbers[0] : text;
 }
+
+/** Return a menu of [value, text] pairs, whose values may be of any type. It calls `change` with the one chosen. */
+export function menu(label, choices, current, change, properties = {}) {
+  const options = choices.map(([, text], position) => option(position, text));
+  const value = String(Math.max(0, choices.findIndex(([candidate]) => candidate === current)));
+  const onchange = ({ target }) => change(choices[target.value][0], target);
+  return labelled(label, h("select", { value, onchange, ...properties }, options));
+}
+
+/** Return a menu for `owner[attribute]`. */
+export function menuFor(label, owner, attribute, choices, afterwards = () => {}) {
+  return menu(label, choices, owner[attribute], (value) => {
+    owner[attribute] = value;
+    afterwards();
+  });
+}
+
+/** Return [item, title] pairs for a menu. */
+export const byTitle = (items) => items.map((item) => [item, item.title]);
 
 /** Return a checkbox that calls `change` with its new state. */
 export function tick(label, checked, change) {
@@ -42,33 +77,49 @@ export function flag(label, owner, attribute) {
 
 /** Return a box in each language for `owner[attribute]`, whose plural holds its translations. */
 export function translationBoxes(label, owner, attribute, languages, options = {}) {
-  const texts = (owner[`${attribute}s`] ??= {});
-  return languages.map((code) => box(`${label} in ${code}`, texts, code, { lang: code, ...options }));
+  const texts = owner[`${attribute}s`] ?? {};
+  const oninput = ({ target }) => {
+    owner[`${attribute}s`] = texts;
+    if (target.value) texts[target.lang] = target.value;
+    else delete texts[target.lang];
+  };
+  return languages.map((code) => box(`${label} in ${code}`, texts, code, { lang: code, oninput, ...options }));
 }
 
 /** Return `translationBoxes` as a row, or nothing for a book of one language. */
 export function translationRow(...boxArguments) {
   const boxes = translationBoxes(...boxArguments);
-  return boxes.length > 0 && h("div", { className: "row" }, boxes);
+  return boxes.length > 0 && row(boxes);
 }
 
-/** Return the buttons that move or remove `item`. `swap` takes the position of the upper of two items. */
-export function arrangeButtons(noun, items, item, { swap, remove, redraw }) {
-  const position = items.indexOf(item);
-  const andRedraw = (change) => () => {
-    change();
-    redraw();
+/** Return a part that is built when it is first unfolded. The item remembers whether it is. */
+export function folded(title, item, build) {
+  const unfolded = (item.editing.unfolded ??= new Set());
+  const details = h("details", { open: unfolded.has(title) }, h("summary", {}, title));
+  const follow = (isOpen) => {
+    if (isOpen && details.children.length === 1) details.append(h("div", {}, build()));
+    if (isOpen) unfolded.add(title);
+    else unfolded.delete(title);
   };
-  const up = { disabled: position === 0, ariaLabel: `Move the ${noun} up` };
-  const down = { disabled: position === items.length - 1, ariaLabel: `Move the ${noun} down` };
-  return [
-    button("↑", andRedraw(() => swap(position - 1)), "small", up),
-    button("↓", andRedraw(() => swap(position)), "small", down),
-    button("Remove", andRedraw(() => remove(position)), "small danger", { ariaLabel: `Remove the ${noun}` }),
-  ];
+  // The toggle event comes too late for a redraw that follows at once.
+  details.firstChild.onclick = () => follow(!details.open);
+  follow(details.open);
+  return details;
 }
 
-/** Swap the item at `position` with the one after it. */
-export function swapWithNext(items, position) {
-  items.splice(position, 2, items[position + 1], items[position]);
+/** Return a small button that makes a change and draws the page anew. Focus goes to any item that `change` returns. */
+export function action(text, page, change, { className = "", ...properties } = {}) {
+  return button(text, () => page.redraw(change()), `small ${className}`, properties);
+}
+
+/** Return the buttons that move an item among its siblings. `mayPass` says if two of them can trade places. */
+export function arrows(noun, siblings, position, page, mayPass = () => true) {
+  const arrow = (text, direction, upper) => {
+    const pair = [siblings[upper], siblings[upper + 1]];
+    const swap = () => void siblings.splice(upper, 2, pair[1], pair[0]);
+    const disabled = pair.includes(undefined) || !mayPass(...pair);
+    const control = action(text, page, swap, { disabled, ariaLabel: `Move the ${noun} ${direction}` });
+    return Object.assign(control, { moves: siblings[position] });
+  };
+  return [arrow("↑", "up", position - 1), arrow("↓", "down", position)];
 }

@@ -1,55 +1,87 @@
-// The spec being designed, and how it becomes the JSON that the server takes.
-//
-// Keys change with titles until they are published. So while editing, the form's order and each
-// `condition`, { parent, levels }, hold the fields and levels themselves, and not their keys.
+// The spec being designed, and the changes to it that reach beyond one field.
 
-import { swapWithNext } from "./boxes.js";
-import { assignKeys, declareTitles, keyFrom } from "./keys.js";
-import { kindOf, menuOf } from "./kinds.js";
+import { assignKeys, awaitsKey, keyFrom, startEditing } from "./keys.js";
+import { isGroup, kindOf, menuOf } from "./kinds.js";
 import * as kit from "./kit.js";
+import { mentions, rename } from "./references.js";
+import { attach, childrenOf, descendants, detach, fieldsOf, newRoot, place, positionOf, repeatsAround } from "./tree.js";
 
-export const GROUPS = ["parameters", "targets", "context"];
+export const ROLES = ["parameters", "targets", "context"];
 
-/** Holds a list of fields under the name of each of `GROUPS`. A field is a plain object, edited in place. */
+/** Holds the form as a tree, and the targets. A field's `editing.role` is one of `ROLES`. */
 export class Draft {
+  form = newRoot();
+  targets = newRoot();
   #published;
-  // The fields in the order of the form. Null if that is the parameters and then the context.
-  #order = null;
 
-  /** `spec` is null for a new book. `published` maps each key ever published to its options' keys. */
-  constructor(spec, published) {
+  /** `saved` is the spec's JSON. `published` maps each key ever published to its options' keys. */
+  constructor(saved, published) {
     this.#published = published;
-    for (const group of GROUPS) this[group] = spec?.[group] ?? [];
-    for (const field of this.#fields) {
-      field.fixed = published.has(field.key);
-      field.title ||= field.key;
-      this.#prepare(field);
+    this.saved = { parameters: [], targets: [], context: [], order: [], groups: [], ...saved };
+    this.lists = new Map(Object.entries(saved?.lists ?? {}));
+    this.attachments = new Map(Object.entries(saved?.attachments ?? {}));
+    const { parameters, targets, context, order, groups } = this.saved;
+    const groupsByKey = new Map(groups.map((group) => [group.key, this.#start(group)]));
+    const load = (field, role, holder) => {
+      const inner = kindOf(field).holdsFields ? field.fields : [];
+      place(this.#start(field, role), holder, groupsByKey);
+      if (inner.length) field.fields = [];
+      for (const innerField of inner) load(innerField, "context", field);
+    };
+    const byKey = new Map([...parameters, ...context].map((field) => [field.key, field]));
+    this.savedOrder = order.map((key) => byKey.get(key));
+    for (const field of order.length ? this.savedOrder : byKey.values()) {
+      load(field, parameters.includes(field) ? "parameters" : "context", this.form);
     }
-    const byKey = new Map(this.#fields.map((field) => [field.key, field]));
-    for (const field of this.#fields) field.condition = loadCondition(field.shown_if, byKey);
-    if (spec?.order?.length) this.#order = spec.order.map((key) => byKey.get(key));
+    for (const target of targets) load(target, "targets", this.targets);
+    for (const group of groups) if (!group.editing.parent) place(group, this.form, groupsByKey);
   }
 
-  get #fields() {
-    return GROUPS.flatMap((group) => this[group]);
+  #start(item, role) {
+    startEditing(item, this.#published.has(item.key)).editing.role = role;
+    this.#prepare(item);
+    return item;
   }
 
-  #prepare(field) {
-    kindOf(field).prepare(field, kit, this.#published.get(field.key) ?? []);
+  #prepare(item) {
+    kindOf(item).prepare(item, kit, this.#published.get(item.key) ?? []);
   }
 
-  /** Add a blank field to a group and return it. On the form it follows the last of its group. */
-  add(group) {
-    const [[firstType]] = menuOf(group);
-    const field = { title: "", titles: {}, type: firstType, required: group !== "context" };
-    this.#prepare(field);
-    if (this.#order && group === "context") this.#order.push(field);
-    if (this.#order && group === "parameters") {
-      const last = this.#order.findLastIndex((other) => this.parameters.includes(other));
-      this.#order.splice(last + 1, 0, field);
-    }
-    this[group].push(field);
+  /** Every field, group and target. */
+  get items() {
+    return [...descendants(this.form), ...childrenOf(this.targets)];
+  }
+
+  /** Return the fields that have a role, without those inside repeats. */
+  inRole(role) {
+    return [...fieldsOf(this.form), ...childrenOf(this.targets)].filter(({ editing }) => editing.role === role);
+  }
+
+  /** Add a field and return it. It goes to the end of `parent`, or else after the last of its role. */
+  add(role, declaration = {}, parent = null) {
+    const [[type]] = menuOf(role);
+    const field = this.#start({ type, required: role !== "context", ...declaration }, role);
+    const isBeforeContext = role === "parameters" && !parent;
+    const hasParameter = (top) => [top, ...descendants(top)].some(({ editing }) => editing.role === role);
+    const position = isBeforeContext ? childrenOf(this.form).findLastIndex(hasParameter) + 1 : Infinity;
+    attach(field, parent ?? (role === "targets" ? this.targets : this.form), position);
     return field;
+  }
+
+  /** Add an empty group to the end of the form, and return it. */
+  addGroup() {
+    const group = this.#start({});
+    attach(group, this.form);
+    return group;
+  }
+
+  /** Add a target that takes a question's answers as facts, and return it. */
+  addTargetFor(field) {
+    const { source, ...ofKind } = structuredClone(kindOf(field).declare(field, kit));
+    const target = this.add("targets", { type: field.type, title: field.title, titles: { ...field.titles }, ...ofKind });
+    this.settleKeys();
+    field.fact_for = target.key;
+    return target;
   }
 
   /** Change a field's kind. What was typed for the old kind is kept, in case the admin goes back. */
@@ -58,88 +90,56 @@ export class Draft {
     this.#prepare(field);
   }
 
-  /** Remove the field at a position in its group. */
-  remove(group, position) {
-    const [removed] = this[group].splice(position, 1);
-    this.#order &&= this.#order.filter((field) => field !== removed);
-  }
-
-  /** Move a field between the parameters and the context. It keeps its key, and its place on the form. */
-  move(group, field) {
-    const form = this.#order ?? [...this.parameters, ...this.context];
-    const other = otherGroup(group);
-    this[group].splice(this[group].indexOf(field), 1);
-    this[other] = form.filter((entered) => entered === field || this[other].includes(entered));
-    const usual = [...this.parameters, ...this.context];
-    this.#order = usual.every((entered, position) => entered === form[position]) ? null : form;
-  }
-
-  /** Return true if a field can go to the other group, without a parameter then depending on context. */
-  canMove(group, field) {
-    if (group === "targets" || !kindOf(field).groups.includes("parameters")) return false;
-    if (group === "context") return !this.context.includes(field.condition?.parent);
-    return !this.parameters.some(({ condition }) => condition?.parent === field);
-  }
-
-  /** Swap the field at a position in its group with the next, on the form too. */
-  swap(group, position) {
-    const [upper, lower] = this[group].slice(position);
-    swapWithNext(this[group], position);
-    if (this.#order && group !== "targets") putAbove(this.#order, lower, upper);
-  }
-
-  /** Return the fields that a field may depend on. A parameter cannot depend on context. */
-  possibleParents(field) {
-    const form = this.#order ?? [...this.parameters, ...this.context];
-    const above = form.slice(0, form.indexOf(field));
-    const isContext = this.context.includes(field);
-    const allowed = isContext ? above : above.filter((other) => this.parameters.includes(other));
-    return allowed.filter((other) => kindOf(other).options(other).length > 0);
-  }
-
-  /** Give new fields and levels their keys, and return the spec as JSON text. */
-  toJson() {
-    assignKeys(this.#fields, this.#published.keys(), keyFrom);
-    // These come before any condition, which needs the keys that they give to levels.
-    const ofKind = new Map(this.#fields.map((field) => [field, kindOf(field).declare(field, kit)]));
-    const spec = {};
-    for (const group of GROUPS) {
-      spec[group] = this[group].map((field) => ({ ...declareCommon(field), ...ofKind.get(field) }));
+  /** Remove an item. A group leaves its questions behind, and a repeat takes them along. */
+  remove(item) {
+    const position = positionOf(item);
+    detach(item);
+    if (isGroup(item)) childrenOf(item).forEach((child, offset) => attach(child, item.editing.parent, position + offset));
+    for (const other of this.items) {
+      if (other.shown_if?.key === item.key) other.shown_if = null;
+      if (other.fact_for === item.key) other.fact_for = "";
     }
-    if (this.#order) spec.order = this.#order.map(({ key }) => key);
-    return JSON.stringify(spec);
   }
-}
 
-const otherGroup = (group) => (group === "context" ? "parameters" : "context");
+  /** Move an item into a group, a repeat or the form. */
+  move(item, parent, position) {
+    detach(item);
+    attach(item, parent, position);
+  }
 
-/** Put `rising` above `sinking` on the form. They trade places, unless that would break a condition. */
-function putAbove(order, rising, sinking) {
-  const start = order.indexOf(sinking);
-  const end = order.indexOf(rising);
-  if (end < start) return;
-  const between = order.slice(start + 1, end);
-  let arranged = [rising, ...between, sinking];
-  if (between.some((field) => field.condition?.parent === sinking)) arranged = [rising, sinking, ...between];
-  else if (between.includes(rising.condition?.parent)) arranged = [...between, rising, sinking];
-  order.splice(start, arranged.length, ...arranged);
-}
+  /** Return true if a field can change between parameter and context. No parameter may depend on context. */
+  canChangeRole(field) {
+    const parameters = this.inRole("parameters");
+    if (field.editing.role === "parameters") return !parameters.some(({ shown_if }) => shown_if?.key === field.key);
+    if (field.editing.role !== "context" || field.fact_for || repeatsAround(field).length) return false;
+    const dependsOnContext = field.shown_if && !parameters.some(({ key }) => key === field.shown_if.key);
+    return kindOf(field).groups.includes("parameters") && !dependsOnContext;
+  }
 
-/** Return the value that a record holds for an option, which is a level or the value itself. */
-function valueOf(option) {
-  return option.key ?? option;
-}
+  /** Return the fields that come before this item on the form. */
+  above(item) {
+    const items = descendants(this.form);
+    return items.slice(0, items.indexOf(item)).filter((other) => !isGroup(other));
+  }
 
-function loadCondition(shownIf, fieldsByKey) {
-  const parent = fieldsByKey.get(shownIf?.key);
-  if (!parent) return null;
-  const options = kindOf(parent).options(parent).map(([option]) => option);
-  return { parent, levels: options.filter((option) => shownIf.levels.includes(valueOf(option))) };
-}
+  /** Bring unpublished keys in line with their titles, and whatever names them in line with the keys. */
+  settleKeys() {
+    const { items } = this;
+    assignKeys(items, this.#published.keys(), keyFrom, (oldKey, newKey) => rename(items, oldKey, newKey));
+    for (const field of items.filter(({ levels }) => levels?.some(awaitsKey))) this.#settleLevels(field, items);
+  }
 
-/** Return the attributes that a field of any kind has. */
-function declareCommon(field) {
-  const { type, help, helps, required, section, sections, carry_over, condition } = field;
-  const shown_if = condition && { key: condition.parent.key, levels: condition.levels.map(valueOf) };
-  return { ...declareTitles(field), type, help, helps, required, section, sections, carry_over, shown_if };
+  /** A level that an expression or a list names keeps its key, as the same text may stand for something else there. */
+  #settleLevels(field, items) {
+    const levels = field.levels.filter(({ title }) => title.trim());
+    const retitled = levels.filter((level) => level.key && awaitsKey(level));
+    if (retitled.length) {
+      const named = new Set([...mentions(items), ...[...this.lists.values()].flat().flatMap(Object.values)]);
+      for (const level of retitled) level.editing.fixed = named.has(level.key);
+    }
+    const conditions = items.map(({ shown_if }) => shown_if).filter((condition) => condition?.key === field.key);
+    assignKeys(levels, [], kindOf(field).holdsSeveral ? keyFrom : String, (oldKey, newKey) => {
+      for (const condition of conditions) condition.levels = condition.levels.map((key) => (key === oldKey ? newKey : key));
+    });
+  }
 }

@@ -1,109 +1,109 @@
-// The editor of one field: what every kind has, around the boxes that its own kind adds.
+// The body of an open card: what every item has, around the boxes that its own kind adds.
 
-import { h, labelled, option } from "../dom.js";
-import { arrangeButtons, box, flag, tick, translationRow } from "./boxes.js";
-import { kindOf, menuOf } from "./kinds.js";
+import { h, labelled, notice, option } from "../dom.js";
+import { action, actions, box, byTitle, flag, folded, menu, row, translationRow } from "./boxes.js";
+import { calculationBox } from "./formulas.js";
+import { isGroup, kindOf, menuOf } from "./kinds.js";
 import * as kit from "./kit.js";
+import { factEditor, leadsWithCalculation, logicEditor, shownIfEditor } from "./logic.js";
+import { reference } from "./references.js";
+import { ancestors, childrenOf, descendants, repeatsAround } from "./tree.js";
 
-const LONGEST_HELP = 5000;
+const LONG = { long: true };
 
-const row = (...content) => h("div", { className: "row" }, content);
-
-/** Return the editor of a field in one of the draft's groups. `page` is { languages, redraw }. */
-export function fieldEditor(draft, group, field, page) {
-  const kind = kindOf(field);
-  const title = box("Title", field, "title", { size: "wide", required: true });
-  const buttons = arrangeButtons("field", draft[group], field, {
-    swap: (position) => draft.swap(group, position),
-    remove: (position) => draft.remove(group, position),
-    redraw: page.redraw,
-  });
-  const editor = h(
-    "fieldset",
-    { className: "declared", ariaLabel: `${group} ${draft[group].indexOf(field) + 1}` },
-    row(title, kindMenu(draft, group, field, page), kind.mainBoxes(field, kit)),
-    kind.rows(field, kit, page),
-    h(
-      "div",
-      { className: "heading" },
-      moreOptions(draft, group, field, page),
-      h("div", { className: "actions" }, draft.canMove(group, field) && moveButton(draft, group, field, page), buttons),
-    ),
-  );
-  editor.edits = field;
-  return editor;
-}
-
-function moveButton(draft, group, field, page) {
-  const onclick = ({ target }) => {
-    draft.move(group, field);
-    // The page then knows that there is something unsaved.
-    target.dispatchEvent(new Event("input", { bubbles: true }));
-    page.redraw(field);
-  };
-  return h("button", { type: "button", className: "small", onclick }, group === "context" ? "Make it a parameter" : "Make it context");
-}
-
-function kindMenu(draft, group, field, page) {
-  const kinds = menuOf(group, field.type).map(([type, name]) => option(type, name));
-  const onchange = ({ target }) => {
-    draft.retype(field, target.value);
-    page.redraw();
-  };
-  return labelled("Kind", h("select", { value: field.type, disabled: field.fixed, onchange }, kinds));
-}
-
-/** Return the folded part of the editor. */
-function moreOptions(draft, group, field, page) {
-  const forHelp = { size: "wide", maxLength: LONGEST_HELP };
+/** Return the editor of a field, group or target. `main.js` describes `page`. */
+export function editor(item, page) {
+  const kind = kindOf(item);
+  const isTarget = item.editing.role === "targets";
+  // A notice is all wording, and an imported question may have more than its title holds.
+  item.editing.isWorded ??= Boolean(item.prompt);
+  const isWorded = item.editing.isWorded || !(kind.holdsAValue || isGroup(item));
   return h(
-    "details",
-    { open: field.open },
-    h("summary", {}, "More"),
-    translationRow("Title", field, "title", page.languages),
-    row(box("Help text", field, "help", forHelp)),
-    translationRow("Help", field, "help", page.languages, forHelp),
-    group !== "targets" && entryOptions(draft, field, page),
-    field.fixed && h("small", {}, `Its key, "${field.key}", and its kind are permanent.`),
+    "div",
+    { className: "body" },
+    item.editing.refusal && notice("error", item.editing.refusal),
+    row(box("Title", item, "title", { size: "wide", required: true }), !isGroup(item) && kindMenu(item, page), kind.mainBoxes(item, kit)),
+    isWorded && promptRows(item, page),
+    !isTarget && leadsWithCalculation(item) && calculationBox(item, page),
+    kind.rows(item, kit, page),
+    folded("More", item, () => [!isWorded && !isTarget && promptRows(item, page), moreOptions(item, page)]),
+    !isTarget && folded("Logic: when it is asked, what it accepts, how it starts", item, () => logicEditor(item, page)),
+    actions(buttons(item, page)),
   );
 }
 
-/** Return the options that matter only for a field on the form. */
-function entryOptions(draft, field, page) {
+function promptRows(item, page) {
   return [
-    row(box("Section", field, "section"), kindOf(field).entryBoxes(field, kit)),
-    translationRow("Section", field, "section", page.languages),
-    kindOf(field).entryRows(field, kit, page),
-    flag("Required: it cannot be left unknown", field, "required"),
-    flag("Carries over to the next record", field, "carry_over"),
-    conditionEditor(field, draft.possibleParents(field), page),
+    row(box("The form's wording", item, "prompt", { ...LONG, placeholder: "If it is longer than the title" })),
+    translationRow("Wording", item, "prompt", page.languages, LONG),
   ];
 }
 
-/** Return a menu of the fields that this one may depend on, and a checkbox for each level of the chosen. */
-function conditionEditor(field, parents, page) {
-  // The field that it depended on may have been removed, or moved below it.
-  if (!parents.includes(field.condition?.parent)) field.condition = null;
-  if (!parents.length) return null;
+function kindMenu(field, page) {
+  const kinds = menuOf(field.editing.role, field.type).map(([type, name]) => option(type, name));
   const onchange = ({ target }) => {
-    field.condition = target.value ? { parent: parents[target.value], levels: [] } : null;
+    page.draft.retype(field, target.value);
     page.redraw();
   };
-  const value = field.condition ? String(parents.indexOf(field.condition.parent)) : "";
-  const choices = parents.map(({ title }, position) => option(position, `Only when "${title}" is…`));
-  const menu = h("select", { value, onchange }, option("", "Always"), choices);
-  return [labelled("Show this field", menu), field.condition && levelTicks(field.condition)];
+  const disabled = field.editing.fixed || childrenOf(field).length > 0;
+  return labelled("Kind", h("select", { value: field.type, disabled, onchange }, kinds));
 }
 
-function levelTicks(condition) {
-  const options = new Map(kindOf(condition.parent).options(condition.parent));
-  const ticked = new Set(condition.levels);
-  const toggle = (level, checked) => {
-    if (checked) ticked.add(level);
-    else ticked.delete(level);
-    condition.levels = [...options.keys()].filter((candidate) => ticked.has(candidate));
+/** Return true for a question whose answers could be a target's facts. */
+function canGiveFacts(field) {
+  return field.editing.role === "context" && kindOf(field).groups.includes("targets") && !repeatsAround(field).length;
+}
+
+function buttons(item, page) {
+  const { draft } = page;
+  const { editing } = item;
+  const isInput = editing.role === "parameters";
+  const changeRole = () => void (editing.role = isInput ? "context" : "parameters");
+  return [
+    (isGroup(item) || kindOf(item).holdsFields) && action("Add a question inside", page, () => draft.add("context", {}, item)),
+    draft.canChangeRole(item) && action(isInput ? "Make it context" : "Make it a parameter", page, changeRole),
+    canGiveFacts(item) && !item.fact_for && action("Make a target of it", page, () => draft.addTargetFor(item)),
+    action(isGroup(item) ? "Ungroup" : "Remove", page, () => draft.remove(item), { className: "danger", ariaLabel: isGroup(item) ? null : "Remove the field" }),
+  ];
+}
+
+function moreOptions(item, page) {
+  const { role, fixed } = item.editing;
+  const naming = role === "targets" || isGroup(item) ? "" : `Formulas call it ${reference(item.key)}. `;
+  return [
+    translationRow("Title", item, "title", page.languages),
+    !isGroup(item) && [row(box("Help text", item, "help", LONG)), translationRow("Help", item, "help", page.languages, LONG)],
+    role !== "targets" && [placeMenu(item, page), !isGroup(item) && entryOptions(item, page)],
+    h("small", {}, naming, fixed && !isGroup(item) && `Its key, "${item.key}", and its kind are permanent.`),
+  ];
+}
+
+/** Return a menu of the groups and repeats that an item can lie in. Inputs and published fields stay in their own repeat, or in none. */
+function placeMenu(item, page) {
+  const { draft } = page;
+  const moving = [item, ...descendants(item)];
+  const isBound = moving.some((part) => !isGroup(part) && (part.editing.fixed || part.editing.role === "parameters"));
+  const repeatOf = (holder) => [holder, ...ancestors(holder)].find((above) => kindOf(above).holdsFields);
+  const mayEnter = (holder) => !moving.includes(holder) && (!isBound || repeatOf(holder) === repeatsAround(item)[0]);
+  const holders = descendants(draft.form).filter((other) => isGroup(other) || kindOf(other).holdsFields);
+  const places = [[draft.form, "No group"], ...byTitle(holders)].filter(([holder]) => mayEnter(holder));
+  const change = (holder) => {
+    draft.move(item, holder);
+    page.redraw(item);
   };
-  return [...options].map(([level, title]) =>
-    tick(title, ticked.has(level), (checked) => toggle(level, checked)),
-  );
+  return places.length > 1 && row(menu("Lies in", places, item.editing.parent, change));
+}
+
+/** Return the options that matter only for a field on the form. */
+function entryOptions(field, page) {
+  const kind = kindOf(field);
+  return [
+    row(box("Section", field, "section"), kind.entryBoxes(field, kit)),
+    translationRow("Section", field, "section", page.languages),
+    kind.entryRows(field, kit, page),
+    flag(kind.holdsAValue ? "Required: it cannot be left unknown" : "The record cannot be saved while this shows", field, "required"),
+    kind.holdsAValue && flag("Carries over to the next record", field, "carry_over"),
+    shownIfEditor(field, page),
+    canGiveFacts(field) && factEditor(field, page),
+  ];
 }

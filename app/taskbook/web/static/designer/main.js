@@ -1,43 +1,38 @@
-// The designer's page: the fields, and what they will cost in records.
+// The designer's page.
 
 import { fill } from "../dom.js";
 import { languagesOf } from "../spec.js";
-import { Draft, GROUPS } from "./draft.js";
-import { fieldEditor } from "./editor.js";
+import { cards } from "./cards.js";
+import { showCost } from "./cost.js";
+import { declarer } from "./declaring.js";
+import { Draft } from "./draft.js";
 import { keyFrom } from "./keys.js";
+import { ancestors } from "./tree.js";
 
 const form = document.querySelector("form.designer");
 const languageBox = document.getElementById("languages");
-const draft = loadDraft(form.elements.spec);
-let unsaved = false;
+const searchBox = document.getElementById("search");
+const given = (name) => JSON.parse(form.elements.spec.dataset[name]);
+const spec = JSON.parse(form.elements.spec.value);
+languageBox.value = languagesOf(spec).join(", ");
+const draft = new Draft(spec, new Map(Object.entries(given("published"))));
+const toJson = declarer(draft);
 
-// The labelled records that n parameters need for a provisional model, and for a full one.
-const kKolmogorov = (n) => (2 * n + 1) ** 2;
-const kDense = (n) => (2 * n + 1) * (3 * n * n + n + 1);
+// What a card needs of the page. `files` has the server's summary of each attached list, by its stem.
+const page = { draft, languages: [], files: new Map(Object.entries(given("files"))), redraw, readList, sendWithDraft };
 
-/** Return the draft that the server put in a hidden input, or a blank one for a new book. */
-function loadDraft(input) {
-  const spec = JSON.parse(input.value);
-  const loaded = new Draft(spec, new Map(Object.entries(JSON.parse(input.dataset.published))));
-  if (!spec) {
-    for (let count = 0; count < Number(input.dataset.blanks); count++) loaded.add("parameters");
-    loaded.add("targets");
-  }
-  return loaded;
-}
-
-function showCost() {
-  const n = draft.parameters.length;
-  const count = (number) => number.toLocaleString("en");
-  const nextK = kDense(n + 1);
-  const texts = {
-    n,
-    "k-kolmogorov": count(kKolmogorov(n)),
-    "k-dense": count(kDense(n)),
-    "one-more": `One more parameter would raise K by ${count(nextK - kDense(n))}, to ${count(nextK)}.`,
-  };
-  for (const [id, text] of Object.entries(texts)) fill(document.getElementById(id), text);
-}
+const ADDERS = {
+  parameter: () => draft.add("parameters"),
+  context: () => draft.add("context"),
+  target: () => draft.add("targets"),
+  group: () => draft.addGroup(),
+  repeat: () => draft.add("context", { type: "repeat" }),
+  calculated() {
+    const field = draft.add("parameters", { type: "number", required: false }, draft.form);
+    field.editing.isCalculated = true;
+    return field;
+  },
+};
 
 /** Return the codes in the box of languages, spelt as the server stores them: "es-MX" for "es_mx". */
 function typedLanguages() {
@@ -47,31 +42,56 @@ function typedLanguages() {
   return [...new Set(codes.map((code) => code.replace(/-(\w+)/g, (_, part) => `-${spell(part)}`)))];
 }
 
-/** Draw every editor anew. Focus goes to the field or level given, or else stays where it was. */
-function redraw(itemToFocus) {
-  const controls = () => [...form.querySelectorAll("input, select, button, summary")];
-  const focusPosition = controls().indexOf(document.activeElement);
-  const languages = typedLanguages();
-  rememberUnfolded();
-  for (const group of GROUPS) {
-    const editors = draft[group].map((field) => fieldEditor(draft, group, field, { languages, redraw }));
-    fill(form.querySelector(`[data-group=${group}] .fields`), editors);
-  }
-  if (itemToFocus) editorOf(itemToFocus).querySelector("input").focus();
-  else if (!form.contains(document.activeElement)) controls()[focusPosition]?.focus();
-  showCost();
+/** Open an item's card, and those of the groups around it. */
+function reveal(item) {
+  for (const { editing } of [item, ...ancestors(item)]) editing.open = true;
 }
 
-/** Note whose "More" is open, so that it is drawn open again. */
-function rememberUnfolded() {
-  for (const editor of form.querySelectorAll(".declared")) {
-    editor.edits.open = editor.querySelector("details").open;
+const isUnfinished = ({ title, editing }) => !title.trim() || Boolean(editing.problem);
+
+/** Draw every card anew. Focus goes to the item or level given, or else stays where it was. */
+function redraw(toFocus) {
+  const controls = () => [...form.querySelectorAll("input, textarea, select, button, summary")];
+  const focused = document.activeElement;
+  const focusPosition = controls().indexOf(focused);
+  draft.settleKeys();
+  if (toFocus?.editing.parent) {
+    searchBox.value = "";
+    for (const item of draft.items) item.editing.open &&= isUnfinished(item);
+    reveal(toFocus);
   }
+  page.languages = typedLanguages();
+  for (const [part, content] of Object.entries(cards(page, searchBox.value.trim().toLowerCase()))) {
+    fill(form.querySelector(`[data-cards=${part}]`), content);
+  }
+  const sameArrow = (control) => focused.moves && control.moves === focused.moves && control.ariaLabel === focused.ariaLabel;
+  if (toFocus) elementOf(toFocus).querySelector("input").focus();
+  else if (!form.contains(focused)) (controls().find(sameArrow) ?? controls()[focusPosition])?.focus();
+  showCost(draft.inRole("parameters").length);
 }
 
-/** Return the element that edits a field or level. */
-function editorOf(item) {
+/** Return the element that edits an item or a level. */
+function elementOf(item) {
   return [...form.querySelectorAll(".declared, .declared .row")].find(({ edits }) => edits === item);
+}
+
+/** Return the server's summary of a list's file, or throw an error that says why there is none. */
+async function readList(file) {
+  const body = new FormData();
+  body.set("csrf", form.elements.csrf.value);
+  body.set("file", file);
+  const reply = await fetch(form.elements.spec.dataset.listReader, { method: "POST", body })
+    .then((response) => response.json())
+    .catch(() => ({ refusal: "The file could not be sent. It may be too large, or you may have been signed out." }));
+  if (reply.refusal) throw new Error(reply.refusal);
+  return reply;
+}
+
+/** Keep a picker with its file in the form, in place of any earlier one for that list. */
+function sendWithDraft(stem, picker) {
+  const name = `list:${encodeURIComponent(stem)}`;
+  form.elements[name]?.remove();
+  form.append(Object.assign(picker, { name, hidden: true, onchange: null }));
 }
 
 /** Make a new book's short name follow its title, until the admin types another. */
@@ -87,26 +107,58 @@ function suggestSlug({ title, slug }) {
   title.oninput();
 }
 
-for (const group of GROUPS) {
-  form.querySelector(`[data-group=${group}] [data-add]`).onclick = () => redraw(draft.add(group));
+/** Open the cards that the server has refused, each with its reason. */
+function showRefusals() {
+  for (const [key, message] of Object.entries(given("problems"))) {
+    const item = draft.items.find((candidate) => candidate.key === key);
+    if (!item) continue;
+    item.editing.refusal = message;
+    reveal(item);
+  }
 }
-if (form.elements.slug) suggestSlug(form.elements);
 
-form.addEventListener("input", () => {
-  unsaved = true;
+if (!spec) {
+  for (let count = 0; count < given("blanks"); count++) reveal(draft.add("parameters"));
+  reveal(draft.add("targets"));
+}
+for (const control of form.querySelectorAll("[data-add]")) control.onclick = () => redraw(ADDERS[control.dataset.add]());
+if (form.elements.slug) suggestSlug(form.elements);
+languageBox.oninput = () => redraw();
+searchBox.oninput = () => {
+  for (const { editing } of draft.items) editing.isFound = false;
+  redraw();
+};
+
+// A redraw now would take away what the admin is about to press.
+form.addEventListener("change", ({ target }) => {
+  draft.settleKeys();
+  for (const element of form.querySelectorAll(".declared :is(b, input, textarea)")) {
+    if (element !== target) element.refresh?.();
+  }
 });
 form.addEventListener("keydown", (event) => {
   // Enter in a box must not publish a half-made book, whose keys would then be permanent.
   if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
 });
+// The browser can point only at a box that is on the page.
+form.querySelector("button.primary").onclick = () => {
+  const unfinished = draft.items.filter((item) => isUnfinished(item) && !elementOf(item)?.matches(".open"));
+  if (!unfinished.length) return;
+  unfinished.forEach(reveal);
+  searchBox.value = "";
+  redraw();
+};
+
+// A refused design has been saved nowhere.
+let lastSaved = given("isRefused") ? null : toJson();
 form.addEventListener("submit", () => {
-  form.elements.spec.value = draft.toJson();
-  unsaved = false;
+  lastSaved = toJson();
+  form.elements.spec.value = lastSaved;
 });
 addEventListener("beforeunload", (event) => {
-  if (unsaved) event.preventDefault();
+  if (toJson() !== lastSaved) event.preventDefault();
 });
 
-languageBox.value = languagesOf(draft).join(", ");
-languageBox.oninput = () => redraw();
+showRefusals();
 redraw();
+form.querySelector(".declared .notice.error")?.scrollIntoView({ block: "center" });

@@ -1,12 +1,13 @@
 // The terminal's own form, on a draft, saving nothing.
 
 import { fill, h, labelled, option } from "../dom.js";
-import { languagesOf } from "../spec.js";
+import { languagesOf, prepare } from "../spec.js";
 import { entryForm } from "../terminal/form.js";
 import { languageName, setLanguage } from "../terminal/text.js";
 
 const preview = document.getElementById("preview");
 const spec = JSON.parse(preview.dataset.spec);
+const surroundings = { lists: JSON.parse(preview.dataset.lists) };
 const typed = new Map();
 const status = h("p", { role: "status" });
 const holder = h("div");
@@ -16,6 +17,7 @@ function draw() {
     onchange: () => fill(status),
     onsave: () => fill(status, "This record would be accepted."),
     saveText: "Check",
+    surroundings,
   });
   fill(holder, form);
 }
@@ -30,5 +32,6 @@ function languageMenu() {
   return choices.length > 0 && labelled("Show it in", h("select", { onchange }, option("", "As written"), choices));
 }
 
+await prepare(spec);
 fill(preview, languageMenu(), holder, status);
 draw();

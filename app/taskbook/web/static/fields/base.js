@@ -47,15 +47,17 @@ export class Field {
     position: 1000,
     /** The menus that offer it: any of "parameters", "targets" and "context". */
     groups: ["context"],
+    /** What it can take part in. A kind may also set `hasLevels`, `holdsSeveral`, `holdsFields`, `isADate` and `canBeSummed`. */
+    holdsAValue: true,
     /** Fill in the kind's defaults. `published` lists the options that records may already hold. */
     prepare(draft, kit, published) {},
     /** Return the kind's own attributes, as the server takes them. */
     declare: (draft, kit) => ({}),
-    /** Return [option, title] pairs for conditions. An option is a value, or a level with a `key`. */
+    /** Return [value, title] pairs for conditions. */
     options: (draft) => [],
     /** Return the boxes that go beside the Kind menu. */
     mainBoxes: (draft, kit) => [],
-    /** Return the rows that go below it. `page` is { languages, redraw }. */
+    /** Return the rows that go below it. `designer/main.js` describes `page`. */
     rows: (draft, kit, page) => [],
     /** Return the boxes under "More" that matter only on a form, and so not for a target. */
     entryBoxes: (draft, kit) => [],

@@ -11,7 +11,7 @@ export default class YesNoField extends LevelsField {
     ...LevelsField.designer,
     name: "Yes or no",
     position: 30,
-    groups: ["parameters", "targets"],
+    groups: ["parameters", "targets", "context"],
     options: (draft) => [...new YesNoField(draft).options],
   };
 

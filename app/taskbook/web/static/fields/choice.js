@@ -9,16 +9,14 @@ export default class ChoiceField extends LevelsField {
     ...LevelsField.designer,
     name: "Choice",
     position: 20,
-    groups: ["parameters", "targets"],
-    prepare(draft, kit, published) {
-      draft.levels ??= [kit.newLevel(), kit.newLevel()];
-      kit.prepareLevels(draft.levels, published);
-    },
-    declare: (draft, kit) => ({ ordered: draft.ordered, levels: kit.declareLevels(draft.levels) }),
-    options: (draft) => draft.levels.map((level) => [level, level.title]),
+    groups: ["parameters", "targets", "context"],
+    hasLevels: true,
+    prepare: (draft, kit, published) => kit.prepareLevels(draft, published),
+    declare: (draft, kit) => ({ ordered: draft.ordered, source: draft.source, levels: kit.declareLevels(draft.levels) }),
+    options: (draft) => draft.levels.filter(({ key }) => key).map(({ key, title }) => [key, title]),
     rows(draft, kit, page) {
       const ordered = kit.flag("The levels are in order, as in low, medium, high", draft, "ordered");
-      return kit.levelsEditor(draft.levels, page, ordered);
+      return kit.sourceEditor(draft, page, ordered);
     },
   };
 

@@ -34,7 +34,15 @@ export function localTime(moment) {
 
 /** An ISO date, which has a time if the field is `with_time`. */
 export default class DateField extends EncodableField {
-  static designer = { ...EncodableField.designer, name: "Date", groups: ["parameters", "context"], position: 50 };
+  static designer = {
+    ...EncodableField.designer,
+    name: "Date",
+    position: 50,
+    groups: ["parameters", "context"],
+    isADate: true,
+    declare: ({ with_time }) => ({ with_time }),
+    rows: (draft, kit) => kit.flag("With the time of day", draft, "with_time"),
+  };
 
   read(text) {
     const [day, time] = [text.slice(0, 10), text.slice(10)];

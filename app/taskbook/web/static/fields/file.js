@@ -12,7 +12,13 @@ const nameOf = (value) => value.name ?? value;
 
 /** A value is { name, data }, with the file in base64, or the name of a file that the server has already. */
 export default class FileField extends TextField {
-  static designer = { ...TextField.designer, name: "" };
+  static designer = {
+    ...TextField.designer,
+    name: "Recording or document",
+    position: 65,
+    declare: ({ media }) => ({ media }),
+    mainBoxes: (draft, kit) => kit.menuFor("It takes", draft, "media", [["any", "Any file"], ["audio", "Sound"], ["video", "Video"]]),
+  };
 
   read(text) {
     return text.startsWith('{"name":') ? readJson(text, "not_text") : super.read(text);

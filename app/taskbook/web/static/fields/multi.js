@@ -3,12 +3,21 @@
 import { listControl } from "../filling/choices.js";
 import { titleOf } from "../terminal/text.js";
 import { BadValue, EncodableField, readJson } from "./base.js";
+import ChoiceField from "./choice.js";
 
 const NONE = "(none)";
 
 /** A value is a list of levels' keys. A model reads yes or no for each level. */
 export default class MultiField extends EncodableField {
-  static designer = { ...EncodableField.designer, name: "", groups: ["parameters", "context"] };
+  static designer = {
+    ...ChoiceField.designer,
+    name: "Choose several",
+    position: 25,
+    groups: ["parameters", "context"],
+    holdsSeveral: true,
+    declare: (draft, kit) => ({ source: draft.source, levels: kit.declareLevels(draft.levels) }),
+    rows: (draft, kit, page) => kit.sourceEditor(draft, page),
+  };
 
   /** Return the keys in a list in JSON, as its control writes them, or in text as a cell has them. */
   keysIn(text) {

@@ -5,7 +5,14 @@ import { TextField, textBox } from "./base.js";
 
 /** Free text. A model reads the hashes of its words. */
 export default class NoteField extends TextField {
-  static designer = { ...TextField.designer, name: "Note", groups: ["parameters", "context"], position: 40 };
+  static designer = {
+    ...TextField.designer,
+    name: "Note",
+    position: 40,
+    groups: ["parameters", "context"],
+    declare: ({ one_line }) => ({ one_line }),
+    entryRows: (draft, kit) => kit.flag("One line is enough", draft, "one_line"),
+  };
   static longest = 5000;
 
   control(slot) {

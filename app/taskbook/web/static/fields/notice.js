@@ -5,7 +5,7 @@ import { BadValue, Field } from "./base.js";
 
 /** It has no value. One that is required stops the form for as long as it is relevant. */
 export default class NoticeField extends Field {
-  static designer = { ...Field.designer, name: "" };
+  static designer = { ...Field.designer, name: "Text for the operator to read", position: 100, holdsAValue: false };
 
   read() {
     throw new BadValue("not_applicable");

@@ -13,21 +13,28 @@ export default class NumberField extends EncodableField {
     ...EncodableField.designer,
     name: "Number",
     position: 10,
-    groups: ["parameters", "targets"],
+    groups: ["parameters", "targets", "context"],
+    canBeSummed: true,
+    prepare(draft) {
+      if (draft.min === -LARGEST) draft.min = null;
+      if (draft.max === LARGEST) draft.max = null;
+    },
     declare: (draft, kit) => ({
       unit: draft.unit,
-      min: kit.typedNumber(draft.min),
-      max: kit.typedNumber(draft.max),
+      whole: draft.whole,
+      min: kit.typedNumber(draft.min) ?? -LARGEST,
+      max: kit.typedNumber(draft.max) ?? LARGEST,
       usual_min: kit.typedNumber(draft.usual_min),
       usual_max: kit.typedNumber(draft.usual_max),
       warning: draft.warning,
       warnings: draft.warnings,
     }),
     mainBoxes: (draft, kit) => [
-      kit.numberBox("Lowest", draft, "min", { required: true }),
-      kit.numberBox("Highest", draft, "max", { required: true }),
+      kit.numberBox("Lowest", draft, "min", { placeholder: "No limit" }),
+      kit.numberBox("Highest", draft, "max", { placeholder: "No limit" }),
       kit.box("Unit", draft, "unit", { size: "slim" }),
     ],
+    rows: (draft, kit) => kit.flag("Whole numbers only", draft, "whole"),
     entryBoxes: (draft, kit) => [
       kit.numberBox("Confirm below", draft, "usual_min"),
       kit.numberBox("Confirm above", draft, "usual_max"),

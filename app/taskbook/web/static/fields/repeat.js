@@ -10,7 +10,14 @@ const isRow = (row) => row?.constructor === Object;
 
 /** A value is a list of rows, each with the values of `fields` by key. `filling/repeats.js` draws them. */
 export default class RepeatField extends Field {
-  static designer = { ...Field.designer, name: "" };
+  static designer = {
+    ...Field.designer,
+    name: "Repeat",
+    position: 110,
+    holdsFields: true,
+    declare: ({ count }) => ({ count }),
+    rows: (draft, kit, page) => kit.repeatRows(draft, page),
+  };
 
   get innerFields() {
     return this.fields.map(fieldFrom);

@@ -12,7 +12,13 @@ const partsOf = (text) => text.split(/[;\n]/).map((part) => part.trim()).filter(
 
 /** A list of places. If it is `closed`, it is the edge of an area. */
 export default class RouteField extends Field {
-  static designer = { ...Field.designer, name: "" };
+  static designer = {
+    ...Field.designer,
+    name: "GPS path or area",
+    position: 75,
+    declare: ({ closed }) => ({ closed }),
+    rows: (draft, kit) => kit.flag("It is the edge of an area", draft, "closed"),
+  };
 
   read(text) {
     const points = partsOf(text).map((part) => POINT.read(part));

@@ -8,7 +8,7 @@ const toTheMinute = (time) => time.slice(0, "HH:MM".length);
 
 /** The time on the operator's clock, such as 14:30. A model reads it in hours. */
 export default class TimeField extends EncodableField {
-  static designer = { ...EncodableField.designer, name: "", groups: ["parameters", "context"] };
+  static designer = { ...EncodableField.designer, name: "Time of day", position: 55, groups: ["parameters", "context"] };
 
   read(text) {
     if (!TIME.test(text)) throw new BadValue("not_time");
