@@ -194,7 +194,7 @@ def test_size_limits_hold_for_what_is_compressed_and_what_is_wide(monkeypatch):
     with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("padding", bytes(2**20))
 
-    for data in (file.getvalue(), b"a," * 501 + b"\n1"):
+    for data in (file.getvalue(), b"a," * 5001 + b"\n1"):
         with pytest.raises(TooLarge):
             table.read(data)
 

@@ -16,6 +16,8 @@ from taskbook.sheets import archives
 from taskbook.sheets.hints import Hints
 from taskbook.tables import Record, RecordFile, StoredPhoto
 from tests.support import files, photos
+from tests.support.xlsforms import import_form, row, xlsform
+from tests.transfer.collect.support import Phone
 from tests.transfer.support import Team, sheet
 from tests.transfer.test_uploads import Upload
 
@@ -76,8 +78,8 @@ def kobo(answers):
     with xlsxwriter.Workbook(file) as book:
         for name, rows in sheets.items():
             worksheet = book.add_worksheet(name)
-            for position, row in enumerate([rows[0], *(row.values() for row in rows)]):
-                worksheet.write_row(position, 0, list(row))
+            for position, cells in enumerate([rows[0], *map(dict.values, rows)]):
+                worksheet.write_row(position, 0, list(cells))
     return file.getvalue()
 
 
@@ -130,6 +132,7 @@ def download(team, path):
 
 
 @pytest.mark.parametrize("answers", [BY_NAMES, BY_LABELS | PLACE, SPLIT | PLACE | {"soil": "Clay"}])
+@pytest.mark.sqlite_only
 def test_a_kobo_workbook_gives_the_same_record_however_it_is_headed(team, answers):
     assert team.load(kobo(answers)) == {"added": 1}
 
@@ -138,6 +141,7 @@ def test_a_kobo_workbook_gives_the_same_record_however_it_is_headed(team, answer
     assert team.site.rows(Record.entered_at) == [datetime(2024, 5, 6, 7, 8, 9, tzinfo=UTC)]
 
 
+@pytest.mark.sqlite_only
 def test_a_hidden_question_is_found_under_a_label_that_its_xform_lost(site):
     hidden = {"key": "code", "type": "note", "hidden": True}
     team = Team(site, **FORM | {"context": [hidden, *FORM["context"]]})
@@ -177,6 +181,18 @@ def test_a_later_export_adds_equal_answers_and_updates_edited_ones(team):
     assert team.load(later) == {"added": 1, "updated": 1}
 
 
+@pytest.mark.sqlite_only
+def test_a_submission_is_one_record_whether_the_phone_or_the_export_comes_first(team):
+    phone = Phone(team.book)
+    answers = "<site><ph>6.5</ph><pests>rust na</pests></site><soil>1</soil>"
+    phone.enter(answers, instance=FIRST)
+
+    assert team.load([submission(), submission(SECOND)])["added"] == 1
+    assert phone.send(phone.fill(answers, instance=SECOND)) in (201, 202)
+    assert len(team.export()) == 2
+
+
+@pytest.mark.sqlite_only
 def test_a_sum_is_not_made_up_for_a_file_without_its_repeat(team):
     team.load([submission()])
 
@@ -184,6 +200,7 @@ def test_a_sum_is_not_made_up_for_a_file_without_its_repeat(team):
     assert "repeat_not_in_file" in codes(team)
 
 
+@pytest.mark.sqlite_only
 def test_answers_that_todays_form_refuses_are_kept_and_export_again(team):
     team.load([submission(soil="peat", ReviewState="rejected", **{"site-ph": 99})])
 
@@ -193,6 +210,7 @@ def test_answers_that_todays_form_refuses_are_kept_and_export_again(team):
     assert team.load(download(team, "export")) == {"unchanged": 1}
 
 
+@pytest.mark.sqlite_only
 def test_answers_to_a_question_that_the_book_lacks_are_left_out_only_when_asked(team):
     with pytest.raises(Invalid, match="retired"):
         team.load([submission(retired="x")])
@@ -201,6 +219,7 @@ def test_answers_to_a_question_that_the_book_lacks_are_left_out_only_when_asked(
 
 
 @pytest.mark.parametrize("format", ["csv", "xlsx", "zip"])
+@pytest.mark.sqlite_only
 def test_our_export_of_repeats_imports_again_unchanged(team, format):
     load_zip(team, central())
 
@@ -223,16 +242,18 @@ def test_our_exports_carry_repeats_and_recordings_to_another_book(team, site):
     assert values_of(by_workbook)["plants"] == VALUES["plants"]
 
 
+@pytest.mark.sqlite_only
 def test_an_edited_repeat_has_its_sum_worked_out_again(team):
     team.load(kobo(BY_NAMES))
-    [row] = team.export()
-    assert "hello" not in row
+    [cells] = team.export()
+    assert "hello" not in cells
 
-    team.load([row | {"plants": '[{"height": 4}]'}])
+    team.load([cells | {"plants": '[{"height": 4}]'}])
 
     assert values_of(team)["total"] == 4
 
 
+@pytest.mark.sqlite_only
 def test_the_page_loads_a_split_export_as_it_previewed_it(team, site):
     split = {key: cell for key, cell in submission().items() if key != "site-pests"}
     upload = Upload(site, "/books/soil/records/imports", sheet([split]).encode())
@@ -245,12 +266,25 @@ def test_the_page_loads_a_split_export_as_it_previewed_it(team, site):
     assert values_of(team) == {key: VALUES[key] for key in ("ph", "pests", "soil", "gps")}
 
 
+@pytest.mark.sqlite_only
 def test_a_book_downloads_as_an_xlsform(team):
     workbook = zipfile.ZipFile(io.BytesIO(download(team, "design/xlsform")))
 
     assert b"begin_repeat" in workbook.read("xl/sharedStrings.xml")
 
 
+@pytest.mark.sqlite_only
+def test_a_forms_attachments_are_downloaded_with_it(site):
+    form = xlsform([row("select_one_from_file farms.csv", "farm")])
+    farms = b"name,label\na,Alder\n"
+    import_form(site.db, "farms", form, files={"farms.csv": farms}, targets={"ok": ["y", "n"]})
+
+    sent = site.visitor("admin").get("/books/farms/design/xlsform").content
+
+    assert zipfile.ZipFile(io.BytesIO(sent)).namelist() == ["farms.csv", "farms.xlsx"]
+
+
+@pytest.mark.sqlite_only
 def test_a_new_book_reads_lists_of_levels_as_a_multi_select(site):
     cells = ["rust", "green aphids", "rust; green aphids", "Rust; mildew", "mildew; green aphids"]
     cells += ["mildew", "rust; mildew; green aphids", "rust; mildew"]

@@ -103,12 +103,16 @@ class Table:
 
     def column(self, *names: str) -> SheetColumn | None:
         """Find a column by any of these names: exactly if possible, else ignoring case."""
-        for normalised in (str, folded):
-            for name in map(normalised, names):
-                for column in self.columns:
-                    if normalised(column.name) == name:
-                        return column
-        return None
+        exact, loose = self._by_name
+        found = [*map(exact.get, names), *map(loose.get, map(folded, names))]
+        return next(filter(None, found), None)
+
+    @cached_property
+    def _by_name(self) -> tuple[dict[str, SheetColumn], dict[str, SheetColumn]]:
+        """The first column of each name: as it is spelt, and folded."""
+        last_first = self.columns[::-1]
+        exact = {column.name: column for column in last_first}
+        return exact, {folded(column.name): column for column in last_first}
 
     def has_pictures_for(self, column_name: str) -> bool:
         """Return True if a column names pictures that came with the table."""

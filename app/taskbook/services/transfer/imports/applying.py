@@ -8,7 +8,6 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock, db
-from taskbook.services.books import form_files
 from taskbook.services.editing import revising
 from taskbook.services.labels import waiting
 from taskbook.services.labels import writer as label_writer
@@ -75,11 +74,10 @@ def _restore(tx: Session, import_id: int, restored: dict[int, int]) -> None:
 
 def _revise(tx: Session, book: Book, import_: Import, plan: Plan, merge: Merge) -> None:
     updates = []
-    lists = form_files.lists_of(tx, book, book.spec) if book.spec.calculates else {}
     for record_id, cells in checking.entered_by_record(plan, merge.cells[Outcome.UPDATE]).items():
-        values = checking.updated(merge.holdings.revisions[record_id][-1].values, cells)
-        if book.spec.calculates:
-            values = calculating.after_edit(book.spec, values, [cell.key for cell in cells], lists)
+        stored = merge.holdings.revisions[record_id][-1].values
+        edited = checking.updated(stored, cells)
+        values = calculating.after_edit(tx, book, record_id, stored, edited)
         texts = {
             cell.key: text for cell in cells if (text := plan.text_of(cell.key, cell.position))
         }

@@ -1,17 +1,18 @@
 """Works out the calculated values that a file lacks, or that its edits have put out of date."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.services.books import form_files
 from taskbook.sheets.odk.repeats import row_at
 from taskbook.sheets.rows import CheckedRows
 from taskbook.spec import Field, Spec, Values
+from taskbook.spec.checking import read_correction
 from taskbook.spec.expressions import parse, references
-from taskbook.tables import Book
+from taskbook.tables import Book, Record
 
 
 def with_missing_columns(tx: Session, book: Book, rows: CheckedRows) -> CheckedRows:
@@ -38,20 +39,22 @@ def with_missing_columns(tx: Session, book: Book, rows: CheckedRows) -> CheckedR
     return replace(rows, columns=rows.columns | added)
 
 
-def after_edit(
-    spec: Spec, values: Values, edited: Collection[str], lists: Mapping[str, Any]
-) -> Values:
-    """Return a record's values, with those that follow from the `edited` ones worked out again."""
-    changed = set(edited)
-    others = [field for field in spec.entered.values() if field.calculation]
-    while stale := [f for f in others if f.key not in changed and _sources(spec, f) & changed]:
-        changed.update(field.key for field in stale)
-    outdated = changed - set(edited)
-    if not outdated:
-        return values
-    kept = {key: value for key, value in values.items() if key not in outdated}
-    fresh = spec.with_calculated(kept, lists)
-    return kept | {key: fresh[key] for key in outdated if key in fresh}
+def after_edit(tx: Session, book: Book, record_id: int, stored: Values, edited: Values) -> Values:
+    """Return a record's `edited` values, with those that follow from the edit worked out again.
+
+    A calculated value that the file itself changes stands, as the file may lack its sources.
+    """
+    spec = book.spec
+    if not spec.calculates:
+        return edited
+    entered_at = tx.scalar(select(Record.entered_at).filter_by(id=record_id))
+    lists = form_files.lists_of(tx, book, spec)
+    corrected = read_correction(spec, edited, stored, lists, entered_at).values
+    return corrected | {
+        key: value
+        for key, value in edited.items()
+        if key in spec.entered and spec.entered[key].calculation and value != stored.get(key)
+    }
 
 
 def _sources(spec: Spec, field: Field) -> set[str]:
