@@ -2,6 +2,8 @@
 
 import pytest
 
+from taskbook.services.subjects import register
+from taskbook.spec import Spec
 from tests.subjects.support import EVERYTHING, Copy
 from tests.support import erasing
 from tests.support.site import SOIL, new_record
@@ -67,3 +69,16 @@ def test_no_verdict_reaches_a_terminal_even_from_a_field_that_comes_to_state_one
     assert copy.offer()["visit_fields"] == []
     for key in ("weighed", "yield"):
         assert plots.post("phones", names="true", last_visit="on", visit_fields=key).is_client_error
+
+
+def test_files_repeats_and_calculations_are_never_offered_to_terminals():
+    context = [
+        {"key": "note", "type": "note"},
+        {"key": "photo", "type": "photo"},
+        {"key": "sound", "type": "file"},
+        {"key": "twice", "type": "number", "calculation": "${ph} * 2"},
+        {"key": "plants", "type": "repeat", "fields": [{"key": "height", "type": "number"}]},
+    ]
+    spec = Spec(parameters=SOIL["parameters"], targets=SOIL["targets"], context=context)
+
+    assert [field.key for field in register.fixable_fields(spec)] == ["ph", "kind", "note"]

@@ -82,7 +82,7 @@ def fixable_fields(spec: Spec) -> list[Field]:
         for field in spec.entered.values()
         if field.holds_a_value
         and field not in (spec.subject_field, spec.reference_field)
-        and not (field.names_a_file or field.inner_fields or field.control.widget == "hidden")
+        and not (field.names_a_file or field.is_a_download or field.inner_fields)
         and not (field.fact_for or field.calculation or field.automatic)
     ]
 
