@@ -12,6 +12,7 @@ pytestmark = pytest.mark.sqlite_only
 
 # Data goes both ways as JSON, which alone keeps a key such as "__proto__".
 ANSWER = """async ([base64, json]) => {
+  await import("/static/fields/index.js");
   const { load } = await import("/static/terminal/bundle.js");
   const { answer } = await import("/static/terminal/model.js");
   const bundle = load(Uint8Array.from(atob(base64), (char) => char.charCodeAt(0)).buffer);

@@ -26,6 +26,12 @@ def inputs_for(spec, cases):
         elif field.type == "date":
             dates = np.array([value and value[:10] for value in values], "datetime64[D]")
             inputs[field.key] = (dates - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+        elif field.holds_several:
+            for column, key in zip(field.columns, field.level_titles, strict=True):
+                ticks = ["" if value is None else level_name(key in value) for value in values]
+                inputs[column.key] = np.array(ticks)
+        elif field.type == "time":
+            inputs[field.key] = field.to_columns(values)[:, 0]
         elif field.type in ("note", "photo"):
             inputs[field.key] = field.to_columns(values)
         else:

@@ -116,8 +116,9 @@ CONTEXT_VALUES = {
     kind: value
     for case in value_cases.VALUE_CASES
     for key, value in case["values"].items()
-    if (kind := value_cases.FIELDS[key]["type"]) not in {*READ_BY_TERMINALS, "repeat"}
-}
+    if (kind := value_cases.FIELDS[key]["type"]) not in READ_BY_TERMINALS
+} | {"notice": None}
+CONTEXT_ATTRIBUTES = {"repeat": {"fields": value_cases.FIELDS["rows"]["fields"]}}
 
 
 @cache
@@ -158,7 +159,10 @@ def _spec(draw):
             levels = parents[-1].get("levels", [True, False])
             shown = draw.sample(levels, draw.randint(1, len(levels) - 1))
             child["shown_if"] = {"key": parents[-1]["key"], "levels": shown}
-    context = [{"key": kind, "type": kind} for kind in draw.sample(list(CONTEXT_VALUES), 2)]
+    context = [
+        {"key": kind, "type": kind, **CONTEXT_ATTRIBUTES.get(kind, {})}
+        for kind in draw.sample(list(CONTEXT_VALUES), 2)
+    ]
     return Spec(
         # Only the form's order puts a parameter after the one that it depends on.
         parameters=draw.sample(form, len(form)),

@@ -15,12 +15,22 @@ from taskbook.model import coding
 from taskbook.model.bundle import Bundle
 from taskbook.model.onnx_export.graph import Graph
 from taskbook.spec import EncodableField, Spec, days, words
-from taskbook.spec.columns import CategoricalColumn, DayColumn, ModelColumn, PhotoColumn, WordColumn
+from taskbook.spec.columns import (
+    CategoricalColumn,
+    DayColumn,
+    HourColumn,
+    ModelColumn,
+    PhotoColumn,
+    TickColumn,
+    WordColumn,
+)
 from taskbook.spec.pictures import ENCODER, FEATURES
 
 # What to send for a parameter that is neither a number nor a level, by its first column's class.
 NEEDS: dict[type[ModelColumn], str] = {
     DayColumn: "The days since 1970-01-01, as float64, or NaN for a gap.",
+    HourColumn: "The hours since midnight, as float64, or NaN for a gap.",
+    TickColumn: 'An input for each level, named KEY/LEVEL: "true", "false", or "" for a gap.',
     WordColumn: (
         f"The hashes of the note's terms, as float64 (rows, {words.MOST_TERMS}), padded with NaN. "
         "In Python, [term.code for term in taskbook.spec.words.terms(text)] gives them."
@@ -80,7 +90,7 @@ def has_unlike_photo(graph: Graph, bundle: Bundle, coded: CodedCases) -> str | N
 
 
 def needs(spec: Spec) -> dict[str, str]:
-    """Return what to send for each date, note and photo, by key."""
+    """Return what to send for each parameter that is neither a number nor a level, by key."""
     by_key = {field.key: type(field.columns[0]) for field in spec.parameters}
     return {key: NEEDS[column] for key, column in by_key.items() if column in NEEDS}
 
