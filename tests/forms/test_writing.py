@@ -60,6 +60,8 @@ LOGICAL = Spec.model_validate(
             {"key": "data_count", "type": "number", "calculation": "count(/old/data)"},
             {"key": "price", "type": "note", "hidden": True}
             | {"calculation": "instance('prices')/root/item[name = ${town}]/label"},
+            {"key": "side", "type": "note", "appearance": "barcode"}
+            | {"default": "pulldata('towns', 'region', 'name', ${town})"},
             {"key": "seen", "type": "date", "triggers": [{"key": "region", "value": "today()"}]},
             {"key": "kept", "type": "note", "hidden": True, "default": "'a - b'"},
             {"key": "began", "type": "date", "automatic": "start"},
@@ -137,6 +139,13 @@ def test_two_questions_of_one_name_are_told_apart():
 
     assert bind(xform, "/data_/data/size")["constraint"] == ". < /data_/site/size"
     assert bind(xform, "/data_/data/twice")["calculate"] == "current()/../size * 2"
+
+
+def test_a_list_inside_the_form_is_read_by_a_path():
+    form = ElementTree.fromstring(writing.xform(LOGICAL, HEADING))
+
+    value = form.find(".//{*}setvalue[@ref='/data_/side']").get("value")
+    assert value.replace(" ", "") == "string(instance('towns')/root/item[name=/data_/town]/region)"
 
 
 def test_odk_validate_passes_the_workbooks(tmp_path):

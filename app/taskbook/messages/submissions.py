@@ -33,6 +33,13 @@ class OldAnswersKept(Message):
     cause: str
 
 
+class MoreOldAnswersKept(Message):
+    code = "more_old_answers_kept"
+    wording = "More questions with answers that do not fit today's form: {count}."
+
+    count: int
+
+
 class RepeatSheetNotRead(Message):
     code = "repeat_sheet_not_read"
     wording = 'The sheet "{sheet}" was not read, as no repeat of the book has its questions.'

@@ -32,6 +32,8 @@ def type_of(field: Field) -> str:
     match field:
         case Number():
             return "integer" if field.whole and _fits_an_integer(field) else "decimal"
+        case Note() if "barcode" in field.appearance.split():
+            return "barcode"
         case Date():
             return "dateTime" if field.with_time else "date"
         case Route():

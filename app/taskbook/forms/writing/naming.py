@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
 from taskbook.spec import Spec
+from taskbook.spec.expressions import parse, unparse
 from taskbook.spec.fields.listed import Listed
 from taskbook.spec.levels import as_pyxform_spells
 from taskbook.spec.outline import Branch
@@ -34,6 +36,7 @@ class Naming:
             for branch in spec.branches.values()
             if getattr(branch.item, "inner_fields", ())
         }
+        self._lists = spec.lists
         self.root = self.fresh("data")
 
     def fresh(self, name: str) -> str:
@@ -66,6 +69,8 @@ class Naming:
 
     def expression(self, text: str, origin: Branch) -> str:
         """Return an expression of `origin` with the form's names in place of the spec's."""
+        if self._lists and "pulldata" in text:
+            text = unparse(self._without_pulls(parse(text)))
 
         def rewritten(token: re.Match[str]) -> str:
             if token["key"] is not None:
@@ -79,6 +84,20 @@ class Naming:
             return call[1] + literal(name)
 
         return as_pyxform_spells(TOKEN.sub(rewritten, SELECTED.sub(with_level_renamed, text)))
+
+    def _without_pulls(self, tree: Any) -> Any:
+        """Put a path for each `pulldata` of a list inside the form, as that reads only files."""
+        if not isinstance(tree, list):
+            return tree
+        match list(map(self._without_pulls, tree)):
+            case ["call", "pulldata", str(name), str(column), str(by), value] if (
+                name in self._lists
+            ):
+                is_wanted = ["ops", ["path", "here", "", [[by]]], "=", value]
+                found = ["path", "list", name, [["root"], ["item", is_wanted], [column]]]
+                return ["call", "string", found]
+            case others:
+                return others
 
     def level(self, key: str, level: str) -> str:
         """Return the form's name for a level of the field `key`."""

@@ -1,6 +1,7 @@
 """Reads an export of Kobo or ODK Central as records. Today's form judges them, but refuses none."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -9,6 +10,7 @@ from taskbook.errors import Problem
 from taskbook.forms.submissions import uuid_of
 from taskbook.messages import Message
 from taskbook.messages.submissions import (
+    MoreOldAnswersKept,
     OldAnswersKept,
     RepeatNotInFile,
     SubmissionsRead,
@@ -24,12 +26,13 @@ from taskbook.sheets.odk.submissions import Export
 from taskbook.sheets.reading import Reading
 from taskbook.sheets.rows import CheckedRows, Submitted
 from taskbook.sheets.table import Table
-from taskbook.spec import Field, Spec, Values
+from taskbook.spec import Spec, Values
 from taskbook.spec.book import value_of
 from taskbook.tables import Book
 
 # It stands for a photo while the values around it are checked.
 ANY_DIGEST = "{:064x}"
+MISFITS_LISTED = 50
 
 
 def read(
@@ -99,19 +102,24 @@ def _checked(
                 misfits[problem.key].setdefault(row, problem)
         for key, column in columns.items():
             column.append(kept.get(key))
-    return columns, [
+    return columns, _notes_on(misfits, spec)
+
+
+def _notes_on(misfits: Mapping[str, Mapping[int, Problem]], spec: Spec) -> list[Message]:
+    """Return a note on each field's problems, which are by row. Those with the most come first."""
+    worst_first = sorted(misfits.items(), key=lambda misfit: -len(misfit[1]))
+    notes: list[Message] = [
         OldAnswersKept(
-            field=_name(spec.all_fields.get(key), key),
+            field=spec.all_fields[key].name,
             count=len(problems),
             row=min(problems),
             cause=problems[min(problems)].message,
         )
-        for key, problems in misfits.items()
+        for key, problems in worst_first[:MISFITS_LISTED]
     ]
-
-
-def _name(field: Field | None, key: str) -> str:
-    return field.name if field else key
+    if len(misfits) > MISFITS_LISTED:
+        notes.append(MoreOldAnswersKept(count=len(misfits) - MISFITS_LISTED))
+    return notes
 
 
 def _swap_photos(spec: Spec, values: Values, replacements: dict[str, str]) -> dict[str, str]:
