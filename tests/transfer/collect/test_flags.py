@@ -5,7 +5,8 @@ import re
 import pytest
 
 from taskbook.tables import Flag
-from tests.transfer.collect.support import FLAGGED, RUST
+from tests.transfer.collect.support import FIELDS, FLAGGED, RUST, Phone
+from tests.transfer.support import Team
 
 sqlite_only = pytest.mark.sqlite_only
 FAULTY = "<ph>99</ph><pests>aphid slug</pests><plants><height>tall</height></plants><odd>kept</odd>"
@@ -110,3 +111,16 @@ def test_a_record_from_collect_cannot_be_sent_back(phone, admin):
     form = phone.enter("<ph>6</ph>")
 
     assert admin.submit(f"{form.page}/send-back", comment="Look again").status_code == 409
+
+
+@sqlite_only
+def test_an_export_with_a_flagged_record_comes_back_and_changes_nothing(site):
+    team = Team(site, **FIELDS)
+    phone = Phone(team.book)
+    phone.enter("<ph>6</ph>")
+    phone.enter(FAULTY, status=202)
+    before = team.export()
+
+    team.load(before)
+
+    assert team.export() == before

@@ -10,8 +10,8 @@ from taskbook import clock
 from taskbook.tables import Conflict, Record, RecordFile, SentForm, StoredPhoto, Terminal
 from tests.support import photos
 from tests.support.erasing import erase
-from tests.support.site import new_record
-from tests.transfer.collect.support import MINER, RUST, Phone
+from tests.transfer.collect.support import FIELDS, MINER, RUST, Phone
+from tests.transfer.support import Team
 
 sqlite_only = pytest.mark.sqlite_only
 WITH_PHOTOS = (
@@ -125,14 +125,20 @@ def test_a_withdrawn_or_erased_record_does_not_come_back(site, book, phone, admi
 
 
 @sqlite_only
-def test_a_record_that_came_another_way_gains_its_photo_and_is_not_doubled(site, book, phone):
-    earlier = new_record({"ph": 6.5})
-    book.admin.submit(earlier)
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_a_record_from_an_old_export_gains_its_photo_and_is_not_doubled(site, is_undone):
+    team = Team(site, **FIELDS)
+    phone = Phone(team.book)
+    form = phone.fill("<ph>6.5</ph><pests/><leaf>a.jpg</leaf>")
+    kobos = {"_id": 7, "_uuid": form.instance, "_submission_time": "2024-05-06T07:08:09"}
+    team.load([{"ph": 6.5, "leaf": "a.jpg"} | kobos])
+    if is_undone:
+        team.undo()
 
-    phone.enter("<ph>6.5</ph><leaf>a.jpg</leaf>", {"a.jpg": RUST}, instance=earlier["id"])
+    assert phone.send(form, {"a.jpg": RUST}) == 201
 
-    assert book.admin.record(earlier)["values"] == {"ph": 6.5, "leaf": photos.digest("rust")}
-    assert book.counts() == (1, 0)
+    assert team.book.admin.record(form)["values"] == {"ph": 6.5, "leaf": photos.digest("rust")}
+    assert team.book.counts() == (1, 0)
 
 
 @sqlite_only
