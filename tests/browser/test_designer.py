@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from taskbook.services.books import form_files
 from tests.browser.support import assert_accessible, open_card, press
-from tests.support.site import GRADE, SOIL
+from tests.support.site import GRADE, SOIL, Book, new_record
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -148,3 +148,36 @@ def test_levels_are_pasted_as_lines_as_pairs_and_read_from_a_file(book, browsers
     assert len(lists["plots"]) == 2
     problems = draft.read_leniently({"ph": 6, "kind": "clay", "village": "Elm"}, lists).problems
     assert [problem.code for problem in problems] == ["not_offered"]
+
+
+def test_a_new_book_takes_a_group_days_since_sowing_a_measured_target_and_a_file(site, browsers):
+    page = browsers.signed_in(site, "admin")
+    page.goto("/new-book")
+    page.get_by_label("Title of the book").fill("Maize")
+    for blank in ("parameters 1", "targets 1"):
+        open_card(page, blank).get_by_label("Remove the field").click()
+    add(page, "Add a group", "Dates")
+    add(page, "Add a question inside", "Sown", "Date")
+    card = add(page, "Add a context field", "Seen", "Date")
+    card.get_by_text("More").click()
+    card.get_by_label("Lies in").select_option("Dates")
+    card = add(page, "Add a calculated value", "Age")
+    card.get_by_label("Or as the days from").select_option("Sown")
+    card.get_by_label("Until").select_option("Seen")
+    card = add(page, "Add a context field", "Rust", "Yes or no")
+    card.get_by_role("button", name="Make a target of it").click()
+    card = add(page, "Add a context field", "Plot", "Choice")
+    card.get_by_label("Its levels").select_option("Come from a CSV or GeoJSON file")
+    file = {"name": "plots.csv", "mimeType": "text/csv", "buffer": b"name,label\np1,Hill"}
+    card.get_by_label("The file").set_input_files(file)
+    expect(card.get_by_label("The column to show")).to_be_visible()
+    press(page, "Publish the book")
+
+    book = Book(site, "maize")
+    values = {"sown": "2026-03-01", "seen": "2026-03-11", "rust": True, "plot": "p1"}
+    book.admin.submit(record := new_record(values))
+
+    stored = book.admin.record(record)
+    assert stored["values"] == values | {"age": 10}
+    assert [verdict["value"] for verdict in stored["verdicts"].values()] == [True]
+    assert book.row().spec.branches["seen"].path == ("dates", "seen")

@@ -45,7 +45,8 @@ def read(name: str, data: bytes) -> ListSummary:
 
 def attached(tx: Session, book: Book, attachments: dict[str, str]) -> dict[str, ListSummary]:
     """Return a summary of each of these attachments that is a stored list, by its stem."""
-    rows = form_files.lists_of(tx, book, Spec.model_construct(attachments=attachments))
+    attaching = Spec.model_construct(parameters=[], targets=[], attachments=attachments)
+    rows = form_files.lists_of(tx, book, attaching)
     return {
         lists.stem(name): ListSummary.of(name, digest, rows[lists.stem(name)])
         for name, digest in attachments.items()

@@ -63,8 +63,15 @@ function newList(field, draft) {
 }
 
 function titlesEditor(field, page) {
-  const titleRow = (level, position) =>
-    row(box(`Level ${position + 1}`, level, "title", { required: true }), translationBoxes("Title", level, "title", page.languages));
+  const { name, key_column, title_column } = field.source;
+  const titleRow = (level, position) => {
+    const onchange = () => {
+      const itsRows = page.draft.lists.get(name).filter((cells) => cells[key_column] === level.key);
+      for (const cells of itsRows) if (title_column in cells && title_column !== key_column) cells[title_column] = level.title;
+    };
+    const title = box(`Level ${position + 1}`, level, "title", { required: true, onchange });
+    return row(title, translationBoxes("Title", level, "title", page.languages));
+  };
   return folded("Reword or translate the levels", field, () => field.levels.map(titleRow));
 }
 
