@@ -1,13 +1,16 @@
 """The terminal on forms with logic, lists and repeats."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from playwright.sync_api import expect
 
 from taskbook.services.books import form_files
 from taskbook.tables import RecordFile, Revision, StoredPhoto
-from tests.browser.support import assert_accessible, await_extras, choose_leaf
+from tests.browser.support import KEPT_BOOK, assert_accessible, await_extras, choose_leaf
 from tests.browser.test_old_browsers import FORGET_NEWER_FEATURES
 from tests.support import photos
+from tests.support.site import eventually
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -139,6 +142,30 @@ def test_rows_survive_a_reload_a_lower_count_and_a_correction(site, browsers):
     press(phone, "Correct")
     press(phone, "Remove")
     assert stored(site, phone) == {"plants": [kept], "total": 8}
+
+
+def test_a_later_correction_keeps_the_records_day_and_a_rows_retired_value(site, browsers):
+    def form(*inner):
+        rows = field("plants", "repeat", fields=[field(key) for key in inner])
+        age = field("age", calculation="int(today() - date('2020-01-01'))")
+        return {"parameters": [], "context": [rows, age]}
+
+    book = site.create_book(**form("height", "width"))
+    phone = browsers.phone(book)
+    press(phone, "Add a row")
+    box(phone, "height").fill("1")
+    box(phone, "width").fill("2")
+    first = stored(site, phone)
+    book.publish(**form("height"))
+    phone.page.clock.set_system_time(datetime.now(UTC) + timedelta(days=7))
+    phone.reconnect()
+    eventually(lambda: phone.page.evaluate(KEPT_BOOK)["version"] == 2)
+    phone.page.reload()
+
+    press(phone, "Correct")
+    box(phone, "height").fill("3")
+
+    assert stored(site, phone) == {"plants": [{"height": 3, "width": 2}], "age": first["age"]}
 
 
 def test_a_long_list_is_fetched_once_and_searched_with_no_network(site, book, browsers):

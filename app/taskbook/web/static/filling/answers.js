@@ -117,7 +117,20 @@ export class Answers {
       // A correction leaves a gap as it was.
       if (blankValue && isLeftEmpty && (node.given || !this.#untouched(node)?.isRelevant)) values[key] = blankValue;
     }
+    if (this.#stored) this.#keepRetired(this.filling, values);
     return values;
+  }
+
+  /** Give each row back the values of fields that the form has lost since, which a correction must not drop. */
+  #keepRetired({ nodes }, values) {
+    for (const [key, { rows = [] }] of nodes) {
+      rows.filter((row) => row.isRelevant).forEach((row, position) => {
+        const kept = values[key][position];
+        const stored = this.typedAround([...row.place, ""]).get(ORIGIN)?.reduce(own, this.#stored);
+        for (const [inner, value] of Object.entries(stored ?? {})) if (!row.nodes.has(inner)) kept[inner] = value;
+        this.#keepRetired(row, kept);
+      });
+    }
   }
 
   #fillingOf(values) {
@@ -198,7 +211,7 @@ export class Answers {
 
   /** Clear the chosen levels that are no longer offered. Return true if there were any. */
   #dropUnoffered(node) {
-    if (!node.item.source?.filter || node.item.calculation || node.given === undefined) return false;
+    if (!node.item.source || node.item.calculation || node.given === undefined) return false;
     const field = this.fieldOf(node);
     const typed = this.typedAround(node.place);
     const keys = chosenKeys(field, typed.get(field.key));

@@ -16,16 +16,17 @@ export function promptOf(item) {
 /** An element that shows a text. */
 export class Wording {
   element = h("span", { className: "guide" });
-  #text;
+  // Words and quotations, by turns.
+  #parts;
   #drawnFrom;
 
   constructor(text) {
-    this.#text = text;
+    this.#parts = text.split(QUOTATION);
   }
 
   /** Show the text as it reads at a node, and return the element. */
   update(node) {
-    const parts = this.#text.split(QUOTATION).map((part, position) => (position % 2 ? node.fill(part) : part));
+    const parts = this.#parts.map((part, position) => (position % 2 ? node.fill(part) : part));
     const joined = parts.join("");
     if (joined !== this.#drawnFrom) fill(this.element, marked(parts));
     this.#drawnFrom = joined;
