@@ -4,6 +4,7 @@ Each value is first checked by its kind, and then the whole by the form's logic.
 the clock or on chance cannot be told later, so the sender is believed.
 """
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -39,7 +40,9 @@ class _Fault(NamedTuple):
     @property
     def identity(self) -> tuple[str | int, str, str]:
         """What tells it from other faults, even after its row has moved."""
-        return self.place[-1], self.code, repr(self.value)
+        # A browser sends back as 2 what was stored as 2.0.
+        value = json.loads(json.dumps(self.value, default=str), parse_int=float)
+        return self.place[-1], self.code, repr(value)
 
 
 class Form:
