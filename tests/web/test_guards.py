@@ -42,7 +42,7 @@ def test_nesting_has_a_limit(terminal, depth, status):
 @pytest.mark.parametrize(("extra", "status"), [(0, 201), (1, 413)])
 def test_parameters_and_levels_have_limits(site, extra, status):
     wide = [PH | {"key": f"p{number}"} for number in range(200 + extra)]
-    varied = [KIND | {"levels": list(map(str, range(500 + extra)))}]
+    varied = [KIND | {"levels": list(map(str, range(2000 + extra)))}]
 
     for slug, parameters in (("wide", wide), ("varied", varied)):
         book = SOIL | {"slug": slug, "parameters": parameters}
