@@ -73,7 +73,7 @@ def _only_parameter_in(spec: Spec, expression: str) -> Field | None:
 def _levels_that_meet(parent: Field, expression: str) -> list[Any]:
     """Return the levels for which a condition may hold, or none if it may hold for a gap."""
     asked = Notice(key="_" if parent.key != "_" else "__", relevant=expression)
-    alone = type(parent).model_validate(_bare(parent) | {"shown_if": None})
+    alone: Any = type(parent).model_validate(_bare(parent) | {"shown_if": None})
     pair = Spec.model_construct(parameters=[alone], context=[asked], targets=[])
 
     def may_hold(level: Any) -> bool:
