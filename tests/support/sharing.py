@@ -56,6 +56,8 @@ def _fit_once(strategy, learner, data, callback):
 
 def _once(key, compute):
     """Return a copy of the result under this key. Wait for a process that is computing it."""
+    if folder is None:  # A benchmark, or the making of a fixture.
+        return compute()
     kept = folder / hashlib.sha256(repr(key).encode()).hexdigest()
     with kept.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

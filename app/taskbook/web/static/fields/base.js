@@ -91,16 +91,6 @@ export class Field {
     return value;
   }
 
-  /** Return a value as a submission has it, and as expressions see it. */
-  toXml(value) {
-    return this.asTyped(value);
-  }
-
-  /** Return what such text stands for, still to be checked. The text is not empty. */
-  fromXml(text) {
-    return text;
-  }
-
   get holdsAValue() {
     return true;
   }

@@ -21,14 +21,6 @@ export default class YesNoField extends LevelsField {
     return flag;
   }
 
-  toXml(value) {
-    return value ? "yes" : "no";
-  }
-
-  fromXml(text) {
-    return TYPED_FLAGS.get({ 1: "yes", 0: "no" }[text] ?? text.toLowerCase()) ?? text;
-  }
-
   get options() {
     return new Map([
       [true, _("Yes")],

@@ -28,10 +28,6 @@ export default class FileField extends TextField {
     return typeof value === "string" ? value : JSON.stringify(value);
   }
 
-  toXml(value) {
-    return nameOf(value);
-  }
-
   show(value) {
     return nameOf(value);
   }

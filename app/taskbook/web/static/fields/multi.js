@@ -39,14 +39,6 @@ export default class MultiField extends EncodableField {
     return value.length ? JSON.stringify(value) : NONE;
   }
 
-  toXml(value) {
-    return value.join(" ");
-  }
-
-  fromXml(text) {
-    return text.trim().split(/\s+/);
-  }
-
   get options() {
     return new Map(this.levels.map((level) => [level.key, titleOf(level)]));
   }

@@ -51,10 +51,6 @@ export default class NumberField extends EncodableField {
     return value;
   }
 
-  fromXml(text) {
-    return Number.isNaN(Number(text)) ? text : Number(text);
-  }
-
   isUnusual(value) {
     return value < (this.usual_min ?? -Infinity) || value > (this.usual_max ?? Infinity);
   }

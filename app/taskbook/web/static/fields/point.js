@@ -28,15 +28,6 @@ export default class PointField extends Field {
     return parts;
   }
 
-  toXml(value) {
-    return value.join(" ");
-  }
-
-  fromXml(text) {
-    const parts = text.trim().split(/\s+/).map(Number);
-    return parts.some(Number.isNaN) ? text : parts;
-  }
-
   asTyped(value) {
     return Array.isArray(value) ? value.join(", ") : String(value);
   }

@@ -33,10 +33,6 @@ export default class RepeatField extends Field {
     return JSON.stringify(value);
   }
 
-  toXml() {
-    return "";
-  }
-
   show(value) {
     return _("Rows: {count}", { count: value.length });
   }

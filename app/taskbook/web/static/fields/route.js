@@ -38,14 +38,6 @@ export default class RouteField extends Field {
     return value.map((point) => POINT.asTyped(point)).join("\n");
   }
 
-  toXml(value) {
-    return value.map((point) => POINT.toXml(point)).join(";");
-  }
-
-  fromXml(text) {
-    return partsOf(text).map((part) => POINT.fromXml(part));
-  }
-
   explain(code) {
     return code === "too_few_points" ? _("A line needs two points, and an area three.") : POINT.explain(code);
   }
