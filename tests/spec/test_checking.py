@@ -96,6 +96,8 @@ def test_a_corrected_date_moves_an_age_as_of_the_day_of_entry():
 def test_a_calculated_input_is_worked_out_only_if_a_source_is_given():
     assert missing_inputs(SPEC, SENT, {}) == {"total": 4}
     assert missing_inputs(SPEC, {"seen": 3}, {}) == {}
+    assert missing_inputs(SPEC, {"plants": [{}, {}]}, {}) == {}
+    assert missing_inputs(SPEC, {"plants": []}, {}) == {"total": 0}
 
 
 def test_a_model_carries_no_lists_or_context_and_needs_no_parameter_that_may_be_skipped():
@@ -127,6 +129,22 @@ def test_a_date_of_birth_does_not_date_the_record():
 
     assert with_context(born, today).date_field.key == "today"
     assert with_context(born, today, visit).date_field.key == "visit"
+
+
+def test_a_date_from_which_days_are_counted_does_not_date_the_record():
+    sown, seen = ({"key": key, "type": "date"} for key in ("sown", "seen"))
+
+    def age(until):
+        return {"key": "age", "type": "number", "calculation": f"int({until} - ${{sown}})"}
+
+    assert with_context(sown, age("today()")).date_field is None
+    assert with_context(sown, seen, age("${seen}")).date_field.key == "seen"
+
+
+def test_a_sum_is_shown_without_a_floats_noise():
+    spec = with_context({"key": "total", "type": "number", "calculation": "1.1 + 2.2"})
+
+    assert spec.entered["total"].show(spec.check({})["total"]) == "3.3"
 
 
 def test_a_field_cannot_leave_its_repeat_or_share_a_key_with_one_inside():

@@ -229,16 +229,18 @@ class Spec(Declaration):
         """The field that says when a case was observed: the first date, unless the form tells.
 
         A date that starts as today's is that of the visit, and so is the device's own. A form from
-        ODK often asks first for a date of birth, which is none of these.
+        ODK often asks first for a date of birth, which is none of these. Nor is a date from which
+        days are counted, such as that of sowing.
         """
         dates = [field for field in self.entered.values() if isinstance(field, Date)]
         asked = [field for field in dates if field.is_answered]
+        origins = logic_check.subtracted(self)
         if self.groups or any(field.automatic for field in self.context):
             asked = [field for field in asked if not BIRTH.search(f"{field.key} {field.title}")]
         likeliest_first = [
             *(field for field in asked if field.default in ("today()", "now()")),
             *(field for field in dates if field.automatic in ("start", "today")),
-            *asked,
+            *(field for field in asked if field.key not in origins),
         ]
         return next(iter(likeliest_first), None)
 

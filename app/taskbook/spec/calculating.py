@@ -44,26 +44,29 @@ def missing_inputs(
 ) -> Values:
     """Return the calculated parameters that the values leave out, but give a source of.
 
-    With no source given, a count of rows would come to 0 although nobody had counted.
+    With no source given, a count of rows would come to 0 although nobody had counted. So would
+    the sum of a question that was added to a repeat later.
     """
-    wanted = [
-        field.key
-        for field in spec.parameters
-        if field.calculation
-        and field.key not in values
-        and any(values.get(key) is not None for key in _sources(spec, field))
-    ]
-    calculated = Form(spec, values, lists, now).calculated() if wanted else {}
+    lacking = [field for field in spec.parameters if field.calculation and field.key not in values]
+    if not lacking:
+        return {}
+    form = Form(spec, values, lists, now)
+    given = {key for key, value in values.items() if value is not None}
+    given |= {node.item.key for node in form.filling.walk() if node.given is not None}
+    # To say that a repeat has no rows is to answer all its questions.
+    given |= {key for key, top in spec.outermost.items() if values.get(top) == []}
+    wanted = [field.key for field in lacking if given.intersection(_sources(spec, field))]
+    calculated = form.calculated() if wanted else {}
     return {key: calculated.get((key,)) for key in wanted}
 
 
 def _sources(spec: "Spec", field: Field) -> Iterator[str]:
-    """Yield the keys from which a field is calculated, at any remove, and the repeats of those."""
+    """Yield the keys from which a field is calculated, at any remove."""
     seen = {field.key}
     waiting = [field]
     while waiting:
         for key in references(parse(waiting.pop().calculation)).fields - seen:
             seen.add(key)
-            yield spec.outermost.get(key, key)
+            yield key
             if (source := spec.all_fields.get(key)) and source.calculation:
                 waiting.append(source)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -89,6 +90,19 @@ def unknown_functions(spec: "Spec") -> dict[str, list[str]]:
         if names := {name for tree in trees for name in references(tree).unknown_functions}:
             unknown[item.key] = sorted(names)
     return unknown
+
+
+def subtracted(spec: "Spec") -> set[str]:
+    """Return the keys of the fields that a calculation takes away from something."""
+    keys: set[str] = set()
+    for field in spec.entered.values():
+        if field.calculation in spec.trees:
+            for part in walk(spec.trees[field.calculation]):
+                match part:
+                    case ["ops", *terms]:
+                        for sign, term in pairwise(terms):
+                            keys |= references(term).fields if sign == "-" else set()
+    return keys
 
 
 def problems(spec: "Spec") -> list[Problem]:

@@ -124,7 +124,9 @@ class Number(EncodableField):
         return self.check_asked(self.parse(text))
 
     def show(self, value: float) -> str:
-        return f"{plain(value)} {self.unit}".strip()
+        """Leave out the noise in the last digits of what was calculated."""
+        shown = float(f"{value:.15g}") if self.calculation else value
+        return f"{plain(shown)} {self.unit}".strip()
 
     def show_in_table(self, value: float) -> str:
         """Leave out the unit, and the noise in a float's last digits."""
