@@ -90,6 +90,8 @@ def test_a_repeat_with_logic_is_designed_renamed_mended_and_previewed(book, brow
     page = designer_of(book, browsers)
     add(page, "Add a repeat", "Plants")
     add(page, "Add a question inside", "Leaves")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("button", name='Sum "Leaves" as a parameter')).to_be_visible()
     card = add(page, "Add a question inside", "Spotted")
     card.get_by_text("Logic:").click()
     constraint = card.get_by_role("group", name="Accept an answer only if it")
@@ -136,12 +138,16 @@ def test_levels_are_pasted_as_lines_as_pairs_and_read_from_a_file(book, browsers
     file = {"name": "plots.csv", "mimeType": "text/csv", "buffer": b"code,owner\np1,Ann\np2,Bo"}
     card.get_by_label("The file").set_input_files(file)
     card.get_by_label("The column to show").select_option("owner")
+    card = add(page, "Add a parameter", "Pests", "Choose several")
+    card.get_by_role("button", name="Paste them as lines").click()
+    card.get_by_label("Levels, one a line").fill("mite\nslug")
 
     press(page, "Save and review")
 
     draft = book.row().draft
     assert list(draft.entered["kind"].options) == ["sand", "loam", "clay", "peat"]
     assert draft.entered["village"].options == {"Oak": "Oak", "Oak_2": "Oak", "Elm": "Elm"}
+    assert draft.check({"ph": 6, "pests": []})["pests"] == []
     assert draft.entered["plot"].options == {"p1": "Ann", "p2": "Bo"}
     with book.site.db.read() as tx:
         lists = form_files.lists_of(tx, book.row(), draft)

@@ -144,6 +144,29 @@ def test_rows_survive_a_reload_a_lower_count_and_a_correction(site, browsers):
     assert stored(site, phone) == {"plants": [kept], "total": 8}
 
 
+def test_namesakes_in_a_list_are_told_apart_by_their_codes(site, browsers):
+    rows = [{"name": f"c{at}", "label": name} for at, name in enumerate(["Bo", "Ann", "Bo"])]
+    cow = field("cow", "choice", levels=[], source={"name": "cows"})
+    phone = phone_for(site, browsers, cow, lists={"cows": rows})
+
+    expect(box(phone, "Ann")).to_be_visible()
+    box(phone, "Bo (c2)").check()
+    assert stored(site, phone) == {"cow": "c2"}
+
+
+def test_a_skipped_row_keeps_its_place_so_that_the_server_agrees(site, browsers):
+    inner = [field("at", calculation="position(..)"), field("seeds", default="3")]
+    pods = field("pods", "repeat", count="3", relevant="position(.) != 2", fields=inner)
+    phone = phone_for(site, browsers, pods, field("asked", calculation="count(${pods})"))
+
+    box(phone, "seeds").first.fill("2")
+    rows = [{"at": 1, "seeds": 2}, {}, {"at": 3, "seeds": 3}]
+    assert stored(site, phone) == {"pods": rows, "asked": 2}
+    press(phone, "Correct")
+    box(phone, "seeds").last.fill("4")
+    assert stored(site, phone)["pods"] == [*rows[:2], {"at": 3, "seeds": 4}]
+
+
 def test_a_later_correction_keeps_the_records_day_and_a_rows_retired_value(site, browsers):
     def form(*inner):
         rows = field("plants", "repeat", fields=[field(key) for key in inner])

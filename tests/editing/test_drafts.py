@@ -125,6 +125,7 @@ def test_a_refused_design_names_the_question_and_no_path(book, admin):
         ({"parameters": [acid | {"min": "low"}]}, "ph"),
         ({"parameters": [acid | {"min": 99}]}, "ph"),
         ({"parameters": [acid | {"relevant": "1 +"}]}, "ph"),
+        ({"parameters": [acid | {"constraint": "rond(.) > 1"}]}, "ph"),
         ({"parameters": [acid | {"fact_for": "yield"}]}, "ph"),
         ({"parameters": [KIND], "context": [in_repeat]}, "ph"),
         ({"context": [plot], "attachments": {"plots.csv": "0" * 64}}, "plot"),

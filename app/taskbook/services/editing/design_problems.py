@@ -34,6 +34,18 @@ SENTENCES = {
     "float_parsing": "This is not a clear number. Write it like 1000 or 4.75.",
     "too_short": "It needs at least one.",
 }
+# The functions that ODK has and Taskbook lacks.
+ONLY_IN_COLLECT = (
+    "base64-decode",
+    "depend",
+    "digest",
+    "extract-signed",
+    "is-selected",
+    "jr:itext",
+    "property",
+    "randomize",
+    "version",
+)
 
 
 class DesignProblem(Problem):
@@ -54,9 +66,19 @@ def naming_questions(declared: Declared) -> Iterator[None]:
 
 
 def require_sound_logic(spec: Spec) -> None:
-    """Refuse a design whose groups or expressions would keep it from being published."""
-    if problems := spec.logic_problems():
+    """Refuse a design whose groups or expressions are unsound, or call a mistyped function."""
+    if problems := spec.logic_problems() or list(_mistyped_functions(spec)):
         raise InvalidValues([DesignProblem(**vars(problem)) for problem in problems])
+
+
+def _mistyped_functions(spec: Spec) -> Iterator[Problem]:
+    for key, names in spec.unknown_functions.items():
+        if mistyped := [name for name in names if name not in ONLY_IN_COLLECT]:
+            item, name = spec.branches[key].item, printable(mistyped[0])
+            text = (
+                f'"{item.name}" uses {name}(), but there is no such function. Check the spelling.'
+            )
+            yield Problem(key, "unknown_function", text)
 
 
 def _restated(declared: Declared, problem: Problem) -> DesignProblem:

@@ -86,7 +86,11 @@ export class Draft {
 
   /** Change a field's kind. What was typed for the old kind is kept, in case the admin goes back. */
   retype(field, type) {
+    const heldSeveral = kindOf(field).holdsSeveral;
     field.type = type;
+    // If a tick were required, the operator could not say that none applies.
+    if (kindOf(field).holdsSeveral) field.required = false;
+    else if (heldSeveral) field.required = field.editing.role !== "context";
     this.#prepare(field);
   }
 

@@ -97,11 +97,12 @@ function placeMenu(item, page) {
 /** Return the options that matter only for a field on the form. */
 function entryOptions(field, page) {
   const kind = kindOf(field);
+  const required = kind.holdsSeveral ? "Required: at least one must be ticked" : "Required: it cannot be left unknown";
   return [
     row(box("Section", field, "section"), kind.entryBoxes(field, kit)),
     translationRow("Section", field, "section", page.languages),
     kind.entryRows(field, kit, page),
-    flag(kind.holdsAValue ? "Required: it cannot be left unknown" : "The record cannot be saved while this shows", field, "required"),
+    flag(kind.holdsAValue ? required : "The record cannot be saved while this shows", field, "required"),
     kind.holdsAValue && flag("Carries over to the next record", field, "carry_over"),
     shownIfEditor(field, page),
     canGiveFacts(field) && factEditor(field, page),

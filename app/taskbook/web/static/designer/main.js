@@ -132,7 +132,7 @@ searchBox.oninput = () => {
 // A redraw now would take away what the admin is about to press.
 form.addEventListener("change", ({ target }) => {
   draft.settleKeys();
-  for (const element of form.querySelectorAll(".declared :is(b, input, textarea)")) {
+  for (const element of form.querySelectorAll(".declared :is(b, button, input, textarea)")) {
     if (element !== target) element.refresh?.();
   }
 });

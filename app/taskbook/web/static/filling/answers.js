@@ -117,6 +117,7 @@ export class Answers {
       // A correction leaves a gap as it was.
       if (blankValue && isLeftEmpty && (node.given || !this.#untouched(node)?.isRelevant)) values[key] = blankValue;
     }
+    keepSkippedRows(this.filling, values);
     if (this.#stored) this.#keepRetired(this.filling, values);
     return values;
   }
@@ -124,7 +125,8 @@ export class Answers {
   /** Give each row back the values of fields that the form has lost since, which a correction must not drop. */
   #keepRetired({ nodes }, values) {
     for (const [key, { rows = [] }] of nodes) {
-      rows.filter((row) => row.isRelevant).forEach((row, position) => {
+      rows.forEach((row, position) => {
+        if (!row.isRelevant) return;
         const kept = values[key][position];
         const stored = this.typedAround([...row.place, ""]).get(ORIGIN)?.reduce(own, this.#stored);
         for (const [inner, value] of Object.entries(stored ?? {})) if (!row.nodes.has(inner)) kept[inner] = value;
@@ -232,6 +234,17 @@ export class Answers {
     // A correction need not mend what was so before, such as a gap in a field that is newer than the record.
     const before = broken && this.#untouched(node);
     return before?.isRelevant && ruleBrokenBy(before) === broken ? undefined : broken;
+  }
+}
+
+/** Put an empty row in the place of each that is skipped, as the logic of the others may rest on their numbers. */
+function keepSkippedRows({ nodes }, values) {
+  for (const [key, { rows = [] }] of nodes) {
+    if (!own(values, key)) continue;
+    rows.forEach((row, position) => {
+      if (row.isRelevant) keepSkippedRows(row, values[key][position]);
+      else values[key].splice(position, 0, {});
+    });
   }
 }
 

@@ -104,8 +104,15 @@ export class Question {
     if (!this.#drawnFrom) return [];
     // While its list is missing, which the form says, the answer can still be typed.
     if (!this.#offered && !field.levels.length) return textBox("input", slot, { "aria-labelledby": `${slot.id}-label` });
-    const captionOf = (level) => new Wording(titleOf(level)).update(this.#node).textContent;
-    return listControl(field, this.#levels(), { ...slot, captionOf, pictureOf: (name) => this.#form.pictureOf(name) });
+    const levels = this.#levels();
+    const uses = new Map();
+    for (const title of levels.map(titleOf)) uses.set(title, (uses.get(title) ?? 0) + 1);
+    const captionOf = (level) => {
+      const caption = new Wording(titleOf(level)).update(this.#node).textContent;
+      // A list of people or villages has namesakes.
+      return field.source && uses.get(titleOf(level)) > 1 ? `${caption} (${level.key})` : caption;
+    };
+    return listControl(field, levels, { ...slot, captionOf, pictureOf: (name) => this.#form.pictureOf(name) });
   }
 
   /** Return the levels on offer, in the order of their list. */
