@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import PHONE, assert_accessible
+from tests.browser.support import PHONE, assert_accessible, press
 from tests.support.xlsforms import row, xlsform
 
 pytestmark = pytest.mark.sqlite_only
@@ -23,7 +23,7 @@ def test_picks_outlast_a_refusal_and_a_file_that_is_dropped_later(site, browsers
     page.get_by_label("Input: pest").check()
     expect(page.locator("#needed")).to_contain_text("75")
     page.get_by_label("Name of a new target").fill("spray")
-    page.get_by_label("Its levels").fill("yes, no")
+    page.get_by_label("Its levels").fill("yes, no,")
     page.get_by_role("button", name="Review").click()
     expect(page.locator("#review")).to_be_visible()
     assert_accessible(page)
@@ -31,3 +31,16 @@ def test_picks_outlast_a_refusal_and_a_file_that_is_dropped_later(site, browsers
     page.wait_for_url("**/books/scouting/design/form")
 
     assert site.api(site.admin_token).read("/books/scouting/accumulation")["n"] == 2
+
+
+def test_reloading_collects_code_leaves_it_working(site, book, browsers):
+    book.admin.call("POST", "/terminals", {"name": "Ann"})
+    page = browsers.signed_in(site, "admin")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto("/books/soil/terminals")
+    press(page, "Code for Collect")
+    address = page.locator(".invitation code").inner_text()
+
+    page.reload()
+
+    assert site.visitor().get(f"{address}/formList").status_code == 200

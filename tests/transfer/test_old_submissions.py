@@ -181,6 +181,16 @@ def test_a_later_export_adds_equal_answers_and_updates_edited_ones(team):
     assert team.load(later) == {"added": 1, "updated": 1}
 
 
+def test_an_edit_in_kobo_updates_its_record_but_another_servers_id_does_not(team):
+    team.load([BY_NAMES | KOBOS])
+    edited = BY_NAMES | KOBOS | {"site/ph": 7, "_uuid": SECOND}
+    elsewhere = edited | {"_uuid": str(UUID(int=3)), "_submission_time": "2025-01-02T03:04:05"}
+
+    assert team.load([edited]) == {"updated": 1}
+    assert values_of(team)["ph"] == 7
+    assert team.load([elsewhere, edited]) == {"added": 1, "unchanged": 1}
+
+
 @pytest.mark.sqlite_only
 def test_a_submission_is_one_record_whether_the_phone_or_the_export_comes_first(team):
     phone = Phone(team.book)

@@ -33,6 +33,7 @@ class Submitted:
 
     entered_at: Sequence[datetime | None]
     rejected: Sequence[int]  # Their positions.
+    lasting_ids: Mapping[int, UUID]  # By position. They outlast edits, as a row's own id may not.
 
 
 @dataclass(frozen=True)

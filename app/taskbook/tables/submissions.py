@@ -28,7 +28,7 @@ class SentForm(Base):
 
 
 class FormEdit(Base):
-    """The record that an edit's `instanceID` stands for. It outlasts erasure, as a tombstone."""
+    """The record that an edit's `instanceID` or Kobo's `_id` stands for. It outlasts erasure."""
 
     __tablename__ = "form_edits"
 

@@ -158,6 +158,7 @@ def test_the_page_enrols_a_phone_and_a_new_code_ends_the_old(site, admin):
         return re.search(r"<code>(http[^<]+/odk/\w+)</code>", page.text)[1]
 
     old = address_on(admin.submit("/books/soil/terminals/collect", name="Ann"))
+    assert admin.submit("/books/soil/terminals/collect", name="Ann").is_client_error
     new = address_on(admin.submit("/books/soil/terminals/1/collect"))
 
     assert [admin.get(f"{url}/formList").status_code for url in (old, new)] == [403, 200]

@@ -165,3 +165,25 @@ def test_a_batch_with_no_times_is_spread_over_the_days_before_it(site, phone):
 
     times = sorted(site.rows(Record.entered_at))
     assert [round((times[-1] - time) / timedelta(days=1)) for time in times] == [3, 2, 1, 0]
+
+
+@sqlite_only
+@pytest.mark.parametrize("is_late", [False, True])
+def test_a_recording_that_an_edit_replaces_under_its_name_is_the_new_one(
+    site, book, phone, is_late
+):
+    def heard():
+        kept = dict(map(tuple, site.rows(RecordFile.name, RecordFile.data)))
+        assert sorted(kept.values()) == [b"new", b"old"]
+        return kept[book.admin.record(form)["values"]["voice"]]
+
+    answers = "<ph>{}</ph><voice>a.m4a</voice>".format
+    form = phone.enter(answers(6), {"a.m4a": b"old"})
+    edit = phone.enter(answers(6), {} if is_late else {"a.m4a": b"new"}, edits=form)
+
+    assert [phone.send(edit, {"a.m4a": b"new"}), phone.send(form, {"a.m4a": b"old"})] == [201] * 2
+    assert heard() == b"new"
+    edit = phone.enter(answers(7), edits=edit)
+    assert heard() == b"new"
+    phone.enter(answers(7), {"a.m4a": b"old"}, edits=edit)
+    assert heard() == b"old"

@@ -28,11 +28,22 @@ def lift_out(tx: Session, fields: Iterable[Field], values: Values, record: Recor
         name, data = field.split_file(holder[field.key])
         if data is not None:
             stored = tx.get(RecordFile, (record.id, name)) if record else None
-            if (stored.data if stored else lifted.get(name, data)) != data:
-                name = f"{hashlib.sha256(data).hexdigest()[:8]}-{name[-190:]}"
+            name = _unclaimed(name, data, stored.data if stored else lifted.get(name))
             lifted[name] = data
         holder[field.key] = name
     return lifted
+
+
+def name_for(tx: Session, record: Record, name: str, data: bytes) -> str:
+    """Return the name under which a file can join a record without taking another's place."""
+    stored = tx.get(RecordFile, (record.id, name))
+    return _unclaimed(name, data, stored.data if stored else None)
+
+
+def _unclaimed(name: str, data: bytes, namesake: bytes | None) -> str:
+    if namesake in (None, data):
+        return name
+    return f"{hashlib.sha256(data).hexdigest()[:8]}-{name[-190:]}"
 
 
 def named_in(tx: Session, record: Record, values: Values) -> Files:

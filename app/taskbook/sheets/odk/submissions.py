@@ -82,6 +82,24 @@ def instance_ids(table: Table) -> list[str]:
     return ids
 
 
+def lasting_ids(table: Table) -> dict[int, str]:
+    """Return, by position, a text for each of Kobo's rows that stays the same through edits.
+
+    It has the time of submission, as two servers can give the same `_id`.
+    """
+    columns = _named(table, ("_id", "_submission_time"))
+    if len(columns) < 2:
+        return {}
+    rows = zip(texts_of(columns[0]), _instants(table, columns[1]), strict=True)
+    ids = {
+        position: f"kobo:{number}:{time:%Y-%m-%dT%H:%M}"
+        for position, (number, time) in enumerate(rows)
+        if number and time
+    }
+    uses = Counter(ids.values())
+    return {position: text for position, text in ids.items() if uses[text] == 1}
+
+
 def times_of_entry(table: Table) -> list[datetime | None]:
     """Return when each form was finished or, if it was edited later or does not say, received."""
     columns = [_instants(table, column) for column in _named(table, TIMES)]

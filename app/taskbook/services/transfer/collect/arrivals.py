@@ -24,7 +24,8 @@ class Arrival:
 
     submission: Submission
     filled: Filled
-    # Each photo's digest by its file's name, or "" if it is no readable picture.
+    # Each photo's digest by its file's name, or "" if it is no readable picture. Once the
+    # record is known, also the name under which each recording is kept.
     digests: dict[str, str] = field(default_factory=dict)
     photos: dict[str, bytes] = field(default_factory=dict)  # As a book keeps them, by digest.
     unreadable: dict[str, Problem] = field(default_factory=dict)  # By name.

@@ -41,12 +41,15 @@ def check(
     """Return the answers as they are stored, and the checks that they fail.
 
     `digests` are of the photos that have come, by their files' names. Any other is left a gap.
+    For a recording, they may give the name under which it is kept.
     """
     spec = filled.spec
     sent = deepcopy(filled.answers.values)
     for field, holder in spec.places(sent):
         if field.names_a_file:
             holder[field.key] = digests.get(holder[field.key]) or AWAITED
+        elif field.is_a_download:
+            holder[field.key] = digests.get(holder[field.key]) or holder[field.key]
     lists = form_files.lists_of(tx, book, spec)
     values, problems = spec.read_leniently(sent, lists)
     if unasked := filled.answers.unasked:  # Such as the sum of a repeat, added as an input.

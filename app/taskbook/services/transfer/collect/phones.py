@@ -11,6 +11,7 @@ from taskbook import clock
 from taskbook.errors import Forbidden, WrongState
 from taskbook.messages.audit import Action
 from taskbook.services.accounts import tokens
+from taskbook.services.books import terminals
 from taskbook.services.books.access import TERMINAL_RIGHTS, Visit
 from taskbook.services.events import audit
 from taskbook.tables import Book, Terminal, TokenKind, User
@@ -31,6 +32,16 @@ def settings_code(address: str, title: str) -> str:
     }
     packed = zlib.compress(json.dumps(project, ensure_ascii=False).encode())
     return base64.b64encode(packed).decode()
+
+
+def enrol(tx: Session, user: User, book: Book, name: str) -> tuple[Terminal, str]:
+    """Add a terminal and return it with its token, or refuse a name that is in use."""
+    if any(other.name == name and not other.revoked_at for other in terminals.of_book(tx, book)):
+        raise WrongState(
+            f'"{name}" is enrolled already, and its code still works. Give another phone another '
+            'name. For a new code, press "Code for Collect" under Terminals.'
+        )
+    return terminals.add_with_token(tx, user, book, name)
 
 
 def new_token(tx: Session, user: User, terminal: Terminal) -> str:

@@ -75,6 +75,7 @@ class _Taker:
         elif tx.get(Revision, (record.id, record.revision)) is None:
             return Outcome.STORED  # It has been erased, and must not come back.
         else:
+            self._name_files(record)
             chain = sent_forms.of_record(tx, record)
             if repeated := chain.with_digest(self.arrival.digest):
                 form = repeated
@@ -96,6 +97,20 @@ class _Taker:
             raise NotFound("This edits a form that has not arrived. Send that one first.")
         sent_forms.note_edit(self.tx, record, self.submission.instance)
         return record
+
+    def _name_files(self, record: Record) -> None:
+        """Give a new name to each recording that replaces one of its name, so that both stay."""
+        arrival = self.arrival
+        names = {
+            name: files.name_for(self.tx, record, name, data)
+            for name, data in arrival.files.items()
+            if name not in arrival.unreadable
+        }
+        self.arrival = replace(
+            arrival,
+            digests=arrival.digests | names,
+            files={names.get(name, name): data for name, data in arrival.files.items()},
+        )
 
     def _create(self) -> tuple[Record, SentForm]:
         tx, filled = self.tx, self.arrival.filled
@@ -174,7 +189,8 @@ class _Taker:
         earlier = chain.photos_of(form)
         late_photos.add(tx, self.book, record, chain, form, late)
         arrived = self.arrival.photos
-        photos.store(tx, record.id, {digest: arrived[digest] for digest in late.values() if digest})
+        wanted = arrived.keys() & late.values()
+        photos.store(tx, record.id, {digest: arrived[digest] for digest in wanted})
         if form.revision is not None:
             current = tx.get_one(Revision, (record.id, record.revision))
             flags.add(tx, record, self._unreadable(current.values, earlier))

@@ -22,6 +22,7 @@ from taskbook.services.transfer.imports import (
     comparing,
     enclosures,
     identities,
+    lasting_ids,
     pictures,
     plans,
     snapshots,
@@ -238,6 +239,8 @@ def _remember(
     book.reading = import_.reading = file.plan.reading.model_dump(mode="json")
     record_ids = file.snapshot.record_ids.copy()
     record_ids[list(new_ids)] = list(new_ids.values())
+    if submitted := file.plan.rows.submitted:
+        lasting_ids.remember(tx, book, submitted.lasting_ids, record_ids)
     # The book has not taken in a row that was left out, so its edits are still to come.
     is_seen = np.ones(len(record_ids), bool)
     is_seen[list(file.matches.left_out)] = False

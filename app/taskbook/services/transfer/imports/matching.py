@@ -24,6 +24,7 @@ from taskbook.services.records.references import Candidate
 from taskbook.services.transfer.imports import (
     digests,
     erasing,
+    lasting_ids,
     lining_up,
     picture_matching,
     reuse,
@@ -103,6 +104,8 @@ def _match_records(
     _match_ids(tx, book, plan.rows.uuids or [], matches)
     if plan.rows.submitted is None:
         _match_by_values(tx, book, plan, file, earlier, matches)
+    else:
+        lasting_ids.match(tx, book, plan.rows.submitted.lasting_ids, matches.record_ids)
     _set_withdrawn_apart(tx, book, plan.rows.numbers, matches)
     is_copy = bool(matches.record_ids.any())
     for position in erasing.erased_rows(tx, plan, file, matches.unmatched, is_copy):

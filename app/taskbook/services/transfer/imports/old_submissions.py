@@ -63,6 +63,7 @@ def read(
     ]
     if rejected := submissions.rejected(table):
         messages.append(SubmissionsRejected(count=len(rejected)))
+    lasting_ids = {at: uuid_of(text) for at, text in submissions.lasting_ids(table).items()}
     return CheckedRows(
         spec=spec,
         numbers=table.rows,
@@ -75,7 +76,7 @@ def read(
         usual=table.hints.usual or Hints(),
         sheet=table.sheet,
         file_names=file_names,
-        submitted=Submitted(submissions.times_of_entry(table), rejected),
+        submitted=Submitted(submissions.times_of_entry(table), rejected, lasting_ids),
     )
 
 

@@ -25,7 +25,7 @@ def enrol_collect(page: Managing, db: Db) -> Response:
     form = page.form.read(TerminalForm)
     offering.current(db, page.book)  # So that the admin hears of a fault, and not the phone.
     with db.write() as tx:
-        terminal, token = terminals.add_with_token(tx, page.user, page.book, form.name)
+        terminal, token = phones.enrol(tx, page.user, page.book, form.name)
     return _code(page, terminal, token)
 
 

@@ -52,7 +52,7 @@ class PicksForm(BaseModel):
 
     def picks(self) -> Picks:
         targets: dict[str, list[str]] = {key: [] for key in self.targets}
-        name, levels = self.new_target.strip(), split_list(self.new_levels)
+        name, levels = self.new_target.strip(), list(filter(None, split_list(self.new_levels)))
         if name or levels:
             if not name or len(levels) < 2:
                 raise Invalid("Give the new target a name, and at least two levels.")

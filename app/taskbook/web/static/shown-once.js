@@ -1,0 +1,2 @@
+// Reloading would post again, and replace the code that a phone has just scanned.
+history.replaceState(null, "", document.querySelector("#done").href);
