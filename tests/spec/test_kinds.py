@@ -5,7 +5,7 @@ import math
 import pytest
 
 from taskbook.errors import InvalidValues
-from taskbook.spec.book import parse_typed
+from taskbook.spec.values import parse_typed
 from taskbook.web import assets
 from tests.support import value_cases
 from tests.support.value_cases import CASES, COLUMN_CASES, VALUE_CASES, name_of

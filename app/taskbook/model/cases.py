@@ -8,8 +8,8 @@ from taskbook.messages import Message
 from taskbook.messages.answers import DoesNotApply, LevelNeverSeen, ValuesUnknown
 from taskbook.model.seen import Seen, SeenElsewhere
 from taskbook.spec import BadValue, Spec, Values
-from taskbook.spec.book import unknown_keys
 from taskbook.spec.pictures import EncodedPhoto
+from taskbook.spec.values import unknown_keys
 
 
 def check_case(spec: Spec, values: Mapping[str, Any]) -> Values:

@@ -14,7 +14,7 @@ from taskbook.sheets.reading import Reading
 from taskbook.sheets.table import BadCell, SheetColumn
 from taskbook.spec import Field
 from taskbook.spec.cells import CellValues
-from taskbook.spec.fields.base import LevelsField
+from taskbook.spec.fields.families import LevelsField
 
 
 @dataclass(frozen=True)

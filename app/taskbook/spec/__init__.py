@@ -3,8 +3,9 @@
 The kinds of field are left out of this list on purpose: other code asks a field to do things.
 """
 
-from taskbook.spec.book import FieldRole, Spec, Values
+from taskbook.spec.book import FieldRole, Spec
 from taskbook.spec.fields.base import BadValue, EncodableField, Field
 from taskbook.spec.targets import Target
+from taskbook.spec.values import Values
 
 __all__ = ["BadValue", "EncodableField", "Field", "FieldRole", "Spec", "Target", "Values"]

@@ -1,8 +1,7 @@
 """The spec: one version of a book's fields, the role of each, and the check of a record."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
@@ -11,28 +10,32 @@ from typing import Annotated, Any, Self
 import pydantic
 from pydantic import field_validator, model_validator
 
-from taskbook.errors import PROBLEMS_IN_A_MESSAGE, Invalid, InvalidValues, Problem, printable
-from taskbook.spec import calculating, checking, fact_fields, logic_check, rows
+from taskbook.errors import PROBLEMS_IN_A_MESSAGE, Invalid, InvalidValues, Problem
+from taskbook.spec import (
+    calculating,
+    checking,
+    consistency,
+    logic_check,
+    observation_date,
+    plain_checking,
+    rows,
+)
 from taskbook.spec.checking import Lists, Reading
 from taskbook.spec.columns import ModelColumn, is_filler
 from taskbook.spec.declaration import OPTIONAL, Declaration
 from taskbook.spec.fields import AnyEncodableField, AnyField
-from taskbook.spec.fields.base import BadValue, EncodableField, Field
-from taskbook.spec.fields.date import Date
+from taskbook.spec.fields.base import EncodableField, Field
 from taskbook.spec.fields.reference import Reference
 from taskbook.spec.fields.subject import Subject
 from taskbook.spec.logic import FormItem, Group
 from taskbook.spec.outline import Branch, outline
 from taskbook.spec.targets import AnyTarget, NumberTarget, Target
 from taskbook.spec.text import Name
+from taskbook.spec.values import Values
 
 MAX_PARAMETERS = 200
 MAX_TARGETS = 20
 MAX_CONTEXT = 2000
-BIRTH = re.compile(r"birth|born|naiss|nacim|nascim|(?<![a-z])dob(?![a-z])", re.IGNORECASE)
-
-# A record's values by key. An absent key is a gap.
-Values = dict[str, Any]
 
 
 class FieldRole(StrEnum):
@@ -226,23 +229,8 @@ class Spec(Declaration):
 
     @cached_property
     def date_field(self) -> Field | None:
-        """The field that says when a case was observed: the first date, unless the form tells.
-
-        A date that starts as today's is that of the visit, and so is the device's own. A form from
-        ODK often asks first for a date of birth, which is none of these. Nor is a date from which
-        days are counted, such as that of sowing.
-        """
-        dates = [field for field in self.entered.values() if isinstance(field, Date)]
-        asked = [field for field in dates if field.is_answered]
-        origins = logic_check.subtracted(self)
-        if self.groups or any(field.automatic for field in self.context):
-            asked = [field for field in asked if not BIRTH.search(f"{field.key} {field.title}")]
-        likeliest_first = [
-            *(field for field in asked if field.default in ("today()", "now()")),
-            *(field for field in dates if field.automatic in ("start", "today")),
-            *(field for field in asked if field.key not in origins),
-        ]
-        return next(iter(likeliest_first), None)
+        """The field that says when a case was observed."""
+        return observation_date.find(self)
 
     def _first_of(self, kind: type[Field]) -> Field | None:
         return next((field for field in self.entered.values() if isinstance(field, kind)), None)
@@ -269,67 +257,8 @@ class Spec(Declaration):
         return [optional | field if isinstance(field, dict) else field for field in fields]
 
     @model_validator(mode="after")
-    def _fields_are_distinct(self) -> Self:
-        fields = rows.with_inner((*self.parameters, *self.context, *self.targets))
-        keys = Counter(item.key for item in (*fields, *self.groups))
-        [(key, uses)] = keys.most_common(1)
-        if uses > 1:
-            raise ValueError(f'Two fields have the key "{key}"')
-        for kind in ("subject", "reference"):
-            if sum(field.type == kind for field in self.context) > 1:
-                raise ValueError(f"A book can have only one {kind} field")
-        return self
-
-    @model_validator(mode="after")
-    def _models_can_read_it(self) -> Self:
-        for field in (*self.parameters, *self.targets):
-            if reason := field.why_no_input:
-                raise ValueError(f'A model cannot use "{field.name}", as {reason}')
-        return self
-
-    @model_validator(mode="after")
-    def _targets_can_be_learnt(self) -> Self:
-        for target in self.targets:
-            if len(target.options) == 1:
-                raise ValueError(f'The target "{target.name}" needs at least two levels')
-            if target.shown_if:
-                raise ValueError(f'The target "{target.name}" cannot depend on a parameter')
-        return self
-
-    @model_validator(mode="after")
-    def _answers_fit_their_targets(self) -> Self:
-        fact_fields.check(self.parameters, self.context, self.targets)
-        return self
-
-    @model_validator(mode="after")
-    def _order_lists_the_form(self) -> Self:
-        keys = [field.key for field in (*self.parameters, *self.context)]
-        if self.order and sorted(self.order) != sorted(keys):
-            raise ValueError("The order must name each parameter and context field once")
-        return self
-
-    @model_validator(mode="after")
-    def _conditions_look_back(self) -> Self:
-        """Refuse a field whose condition is not on the levels of a field above it.
-
-        A case to answer has only parameters, so a parameter cannot depend on context.
-        """
-        above: dict[str, Field] = {}
-        for field in self.entered.values():
-            if condition := field.shown_if:
-                parent = above.get(condition.key)
-                if parent is None or not set(condition.levels) <= set(parent.options):
-                    raise ValueError(
-                        f'"{field.name}" must depend on levels of a choice or yes/no parameter '
-                        "above it"
-                    )
-                is_input = self.roles[field.key] is FieldRole.INPUT
-                if is_input and self.roles[parent.key] is not FieldRole.INPUT:
-                    raise ValueError(
-                        f'The parameter "{field.name}" depends on "{parent.name}", '
-                        "which must then be a parameter too"
-                    )
-            above[field.key] = field
+    def _is_consistent(self) -> Self:
+        consistency.check(self)
         return self
 
     @cached_property
@@ -353,7 +282,7 @@ class Spec(Declaration):
         are worked out for `made_at`.
         """
         if not self.needs_filling:
-            checked, problems = self._read_plainly(values, stored)
+            checked, problems = plain_checking.read(self.entered, values, stored)
         elif stored is None:
             checked, problems = checking.read_new(self, values, lists or {})
         else:
@@ -369,67 +298,3 @@ class Spec(Declaration):
     def with_calculated(self, values: Values, lists: Lists | None = None) -> Values:
         """Return the values with each gap filled that a calculation can fill without a clock."""
         return calculating.with_calculated(self, values, lists or {}) if self.calculates else values
-
-    def _read_plainly(
-        self, values: Mapping[str, Any], stored: Values | None
-    ) -> tuple[Values, list[Problem]]:
-        checked: Values = {}
-        if stored is not None:
-            checked = {key: value for key, value in stored.items() if key not in self.entered}
-            values = {
-                key: value
-                for key, value in values.items()
-                if key not in checked or value != checked[key]
-            }
-        problems = unknown_keys(values, self.entered)
-        for key, field in self.entered.items():
-            value = values.get(key)
-            if stored is not None and _is_untouched(field, value, stored, checked):
-                if key in stored:
-                    checked[key] = stored[key]
-            elif value is None or value == "":
-                if field.required and field.applies(checked):
-                    problems.append(Problem(key, "required", "A value is required."))
-            elif not field.applies(checked):
-                problems.append(Problem(key, "not_applicable", "This does not apply to the case."))
-            else:
-                try:
-                    checked[key] = field.check(value)
-                except BadValue as error:
-                    problems.append(Problem(key, error.code, str(error)))
-        return checked, problems
-
-
-def _is_untouched(field: Field, value: Any, stored: Values, checked: Values) -> bool:
-    """Return True if a correction changes neither a field's value nor whether it applies."""
-    is_same = (None if value == "" else value) == stored.get(field.key)
-    return is_same and field.applies(checked) == field.applies(stored)
-
-
-def value_of(field: Field | None, values: Mapping[str, Any]) -> Any:
-    """Return the value of a field that the book may not have, such as `Spec.subject_field`."""
-    return values.get(field.key) if field else None
-
-
-def unknown_keys(values: Mapping[str, Any], known: Mapping[str, Field]) -> list[Problem]:
-    """Return a problem for each key of `values` that names no known field."""
-    return [
-        Problem(printable(key), "unknown", "The book has no such parameter.")
-        for key in values
-        if key not in known
-    ]
-
-
-def parse_typed(fields: Iterable[Field], typed: Mapping[str, str]) -> Values:
-    """Read the text of a form's boxes, by key. An empty box gives None."""
-    values: Values = {}
-    problems = []
-    for field in fields:
-        text = typed.get(field.key, "").strip()
-        try:
-            values[field.key] = field.parse(text) if text else None
-        except BadValue as error:
-            problems.append(Problem(field.key, error.code, str(error)))
-    if problems:
-        raise InvalidValues(problems)
-    return values

@@ -16,11 +16,11 @@ from taskbook.spec import rows
 from taskbook.spec.fields.base import BadValue, Field
 from taskbook.spec.filling import Circumstances, Filling, Node
 from taskbook.spec.rows import Place
+from taskbook.spec.values import Values
 
 if TYPE_CHECKING:
     from taskbook.spec.book import Spec
 
-Values = dict[str, Any]
 Lists = Mapping[str, Sequence[dict[str, str]]]
 
 

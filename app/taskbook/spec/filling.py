@@ -17,7 +17,8 @@ from taskbook.spec.expressions.evaluator import Evaluator
 from taskbook.spec.expressions.lists import Rows, Table
 from taskbook.spec.expressions.syntax import DEEPEST, walk
 from taskbook.spec.expressions.values import CannotTell, Element, Scalar, as_one_word
-from taskbook.spec.nodes import Holder, Node, Part, Saved
+from taskbook.spec.nodes import Holder, Node, Saved
+from taskbook.spec.parts import Part
 
 if TYPE_CHECKING:
     from taskbook.spec.book import Spec

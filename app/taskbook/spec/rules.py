@@ -17,7 +17,7 @@ from typing import Any
 from simpleeval import InvalidExpression, SimpleEval
 
 from taskbook.errors import Invalid, printable
-from taskbook.spec.book import Spec, Values
+from taskbook.spec.book import Spec
 from taskbook.spec.declaration import Declaration
 from taskbook.spec.fields.base import EncodableField
 from taskbook.spec.fields.choice import Choice
@@ -25,6 +25,7 @@ from taskbook.spec.fields.number import Number
 from taskbook.spec.numbers import plain
 from taskbook.spec.targets import Target
 from taskbook.spec.text import Line
+from taskbook.spec.values import Values
 
 MAX_RULES = 50
 MAX_NODES = 150  # In the syntax tree of one expression.

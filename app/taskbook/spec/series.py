@@ -7,8 +7,9 @@ from pydantic import model_validator
 
 from taskbook.spec.book import MAX_PARAMETERS, MAX_TARGETS, Spec
 from taskbook.spec.declaration import Declaration
-from taskbook.spec.fields.base import EncodableField, Field, LevelsField
+from taskbook.spec.fields.base import EncodableField, Field
 from taskbook.spec.fields.choice import Choice
+from taskbook.spec.fields.families import LevelsField
 from taskbook.spec.fields.number import Number
 from taskbook.spec.levels import Level
 from taskbook.spec.targets import NumberTarget

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from taskbook.spec.columns import ModelColumn
 from taskbook.spec.fields import one_of
-from taskbook.spec.fields.base import EncodableField, Field, LevelsField
+from taskbook.spec.fields.base import EncodableField, Field
 from taskbook.spec.fields.boolean import YesNo
 from taskbook.spec.fields.choice import Choice
+from taskbook.spec.fields.families import LevelsField
 from taskbook.spec.fields.number import Number
 
 # By default, two numbers agree if they differ by at most one of this many parts of the range.

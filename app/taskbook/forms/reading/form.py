@@ -9,8 +9,9 @@ from taskbook.forms.reading.design import Design
 from taskbook.forms.reading.document import XForm
 from taskbook.forms.reading.kinds import Kinds
 from taskbook.forms.reading.logic import Logic
+from taskbook.forms.reading.node_reader import Readers
 from taskbook.forms.reading.nodes import Node, NodeTree
-from taskbook.forms.reading.questions import Question, Readers
+from taskbook.forms.reading.questions import Question
 from taskbook.forms.reading.texts import Texts, Wording, shortened
 from taskbook.messages.forms import Limitation
 from taskbook.spec.text import folded

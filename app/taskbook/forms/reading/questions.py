@@ -1,57 +1,21 @@
 """Declares one node of a form as a field or a group."""
 
-import re
-from dataclasses import dataclass
-from typing import Any
 from xml.etree.ElementTree import Element
 
-from taskbook.errors import printable
 from taskbook.forms.reading import kinds
-from taskbook.forms.reading.choices import SEARCH, Choices, Declared
-from taskbook.forms.reading.document import attachment_at
-from taskbook.forms.reading.kinds import Kinds
-from taskbook.forms.reading.logic import Logic
-from taskbook.forms.reading.nodes import Action, Node
-from taskbook.forms.reading.texts import Texts, Wording, shortened, title_of
+from taskbook.forms.reading.choices import SEARCH, Declared
+from taskbook.forms.reading.node_reader import LONGEST_LINE, NUMBER, NodeReader
+from taskbook.forms.reading.prefilling import Prefilling
+from taskbook.forms.reading.texts import title_of
 from taskbook.messages import forms as said
-from taskbook.messages.forms import Limitation
-from taskbook.spec.expressions import BadExpression, parse, unparse
+from taskbook.spec.expressions import BadExpression
 
-LONGEST_TEXT = 5000
-LONGEST_LINE = 200
 CONTROLS = ("input", "upload", "range", *kinds.BY_CONTROL)
-AUTOMATIC = {
-    "start": "start",
-    "end": "end",
-    "today": "today",
-    "deviceid": "device",
-    "username": "user",
-}
-AT_THE_START = {"odk-instance-first-load", "odk-new-repeat", "xforms-ready", "jr-insert"}
-ON_A_CHANGE = "xforms-value-changed"
 DRAWN = {"signature", "draw", "annotate"}
-NUMBER = re.compile(r"-?[0-9]*\.?[0-9]+")
 
 
-@dataclass(frozen=True)
-class Readers:
-    """What reads each part of one form, and what they have found that cannot be run."""
-
-    texts: Texts
-    logic: Logic
-    kinds: Kinds
-    choices: Choices
-    limitations: list[Limitation]
-
-
-class Question:
-    """Reads one node."""
-
-    def __init__(self, node: Node, readers: Readers) -> None:
-        self._node = node
-        self._readers = readers
-        self._remark = readers.limitations.append
-        self._name = node.name  # The author finds it by this in the XLSForm.
+class Question(NodeReader):
+    """Reads all that a node declares."""
 
     def as_group(self) -> Declared:
         """Return what groups, repeats and questions all have."""
@@ -92,7 +56,7 @@ class Question:
                 control is None or "rows" not in control.attrib
             )
         if declared["type"] != "notice":
-            declared |= self._filling(declared)
+            declared |= Prefilling(self._node, self._readers).of(declared)
         elif not any(map(declared.get, ("title", "prompt", "help", "picture", "required"))):
             declared["hidden"] = True  # Such as those that pyxform makes to head a table.
         return declared
@@ -101,51 +65,6 @@ class Question:
         holders = (self._node.control, self._node.repeat)
         parts = (part for holder in holders if holder is not None for part in holder.findall(tag))
         return next(parts, None)
-
-    def _expression(self, part: str, text: str) -> str:
-        """Return an expression as the book keeps it, or "" after remarking that it is not run."""
-        if not text.strip():
-            return ""
-        try:
-            return self._readers.logic.rewrite(text, self._node)
-        except BadExpression as error:
-            cause = str(error)
-            quoted = printable(" ".join(text.split()), LONGEST_LINE)
-            self._remark(
-                said.UnreadExpression(
-                    question=self._name, part=part, expression=quoted, cause=cause
-                )
-            )
-            return ""
-
-    def _output(self, text: str) -> str:
-        """Return what stands in a wording for a value. Only a key or a list's cell can."""
-        expression = self._expression("label's value", text)
-        match parse(expression) if expression else None:
-            case ["path", "field" | "saved", _, []] | ["path", "list", *_]:
-                return expression
-            case None:
-                return "…"
-        cause = "A label can quote only a question or a list."
-        self._remark(
-            said.UnreadExpression(
-                question=self._name, part="label's value", expression=expression, cause=cause
-            )
-        )
-        return "…"
-
-    def _wording(self, element: Element | None) -> Wording:
-        return self._fitted(self._readers.texts.of(element, self._output))
-
-    def _message(self, attribute: str) -> Wording:
-        message = self._node.bind.get(attribute, "")
-        return self._fitted(self._readers.texts.of_message(message, self._output))
-
-    def _fitted(self, wording: Wording) -> Wording:
-        fitted = wording.map(lambda text: shortened(text, LONGEST_TEXT))
-        if fitted != wording:
-            self._remark(said.CutText(question=self._name, length=LONGEST_TEXT))
-        return fitted
 
     def _checks(self) -> Declared:
         bind = self._node.bind
@@ -213,66 +132,3 @@ class Question:
             "constraint_message": declared["constraint_message"]
             or f"Give a value from {start} to {end} in steps of {step}.",
         }
-
-    def _filling(self, declared: Declared) -> Declared:
-        """Return the ways in which the field gets a value that nobody types."""
-        node = self._node
-        filling: Declared = {"default": self._initial(declared), "triggers": []}
-        calculation = self._expression("calculation", node.bind.get("calculate", ""))
-        is_editable = node.control is not None and not kinds.is_read_only(node)
-        match parse(calculation) if calculation and is_editable else None:
-            case None:
-                filling["calculation"] = calculation
-            case ["call", "once", value] if not _reads_answers(value):
-                filling["default"] = self._readers.logic.written(value)
-            case _:
-                filling["calculation"] = calculation
-                self._remark(said.FixedCalculation(question=self._name))
-        if node.bind.get("preload") == "uid":
-            filling["default"] = "concat('uuid:', uuid())"
-        elif preload := node.bind.get("preloadParams"):
-            filling["automatic"] = AUTOMATIC.get(preload, "")
-            if preload not in AUTOMATIC:
-                self._remark(said.PhoneProperty(question=self._name, property=preload))
-        for action in node.actions:
-            self._add_action(action, filling)
-        return filling
-
-    def _initial(self, declared: Declared) -> str:
-        """Return the default that the instance holds, as an expression."""
-        text = self._node.initial
-        if not text:
-            return ""
-        if file := attachment_at(text):
-            self._readers.texts.files[file] = None
-            self._remark(said.UnplayedMedia(file=file))
-            return ""
-        levels = {level["key"] for level in declared.get("levels", [])}
-        chosen = set(text.split()) if declared["type"] == "multi" else {text}
-        is_number = declared["type"] == "number"
-        if (levels and not chosen <= levels) or (is_number and not NUMBER.fullmatch(text)):
-            self._remark(said.UnusedDefault(question=self._name, default=printable(text)))
-            return ""
-        return text if is_number else unparse(text)
-
-    def _add_action(self, action: Action, filling: Declared) -> None:
-        element = action.element
-        event = element.get("event", "")
-        is_at_start = bool(AT_THE_START & set(event.split()))
-        value = element.get("value") or (unparse(element.text.strip()) if element.text else "")
-        if element.tag == "recordaudio":
-            self._remark(said.BackgroundAudio(question=self._name))
-        elif element.tag == "setgeopoint" and is_at_start:
-            filling["automatic"] = "place"
-        elif element.tag == "setvalue" and is_at_start:
-            filling["default"] = self._expression("default", value)
-        elif element.tag == "setvalue" and event == ON_A_CHANGE and action.source:
-            expression = self._expression("trigger", value)
-            if expression or not value.strip():
-                filling["triggers"].append({"key": action.source.key, "value": expression})
-        else:
-            self._remark(said.UnrunAction(question=self._name, action=element.tag, event=event))
-
-
-def _reads_answers(tree: Any) -> bool:
-    return isinstance(tree, list) and (tree[:1] == ["path"] or any(map(_reads_answers, tree)))

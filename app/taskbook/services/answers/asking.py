@@ -19,10 +19,10 @@ from taskbook.services.records.listing import ListedRecord
 from taskbook.services.runs import serving
 from taskbook.services.runs.serving import Served
 from taskbook.spec import Spec
-from taskbook.spec.book import parse_typed, value_of
 from taskbook.spec.calculating import missing_inputs
-from taskbook.spec.fields.base import TextField
+from taskbook.spec.fields.families import TextField
 from taskbook.spec.text import single_spaced
+from taskbook.spec.values import parse_typed, value_of
 from taskbook.tables import Book
 
 

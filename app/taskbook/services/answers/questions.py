@@ -18,8 +18,8 @@ from taskbook.services.events import audit, changes
 from taskbook.services.records import lookup, writer
 from taskbook.services.records.writer import RecordRow
 from taskbook.spec import Values
-from taskbook.spec.book import parse_typed
 from taskbook.spec.text import Paragraph
+from taskbook.spec.values import parse_typed
 from taskbook.tables import Book, Question, Record, RecordStatus, Remark, Revision, User
 
 MOST_OPEN = 50

@@ -15,7 +15,7 @@ from taskbook.services.books import books, languages
 from taskbook.services.events.audit import Actor
 from taskbook.spec import Target
 from taskbook.spec.bands import MAX_BANDS, Band, in_order
-from taskbook.spec.book import parse_typed
+from taskbook.spec.values import parse_typed
 from taskbook.tables import Book
 
 BLANK_ROWS = 3

@@ -24,9 +24,9 @@ from taskbook.services.datasets.series_names import Doubts, Observation
 from taskbook.services.datasets.time_steps import STEPS, length_of, slots
 from taskbook.services.records import subjects
 from taskbook.spec import Field, Values
-from taskbook.spec.book import value_of
 from taskbook.spec.series import Series, Step
 from taskbook.spec.text import folded
+from taskbook.spec.values import value_of
 from taskbook.tables import Book, Record, Revision
 
 MOST_SLOTS = 5_000_000

@@ -19,10 +19,10 @@ from taskbook.services.editing.merging import Names
 from taskbook.services.records import lookup, photos, references, send_backs
 from taskbook.services.records.receipts import Checker, Entry, Status
 from taskbook.spec import Spec
-from taskbook.spec.book import value_of
 from taskbook.spec.calculating import without_skipped
 from taskbook.spec.numbers import Ordinal
 from taskbook.spec.text import Line
+from taskbook.spec.values import value_of
 from taskbook.tables import Book, Record, Revision
 
 

@@ -31,7 +31,7 @@ from taskbook.services.records import (
 from taskbook.services.records.receipts import Checked, Checker, Correction, Receipt, Status
 from taskbook.services.records.shown_answers import ShownByTarget
 from taskbook.spec import Spec
-from taskbook.spec.book import value_of
+from taskbook.spec.values import value_of
 from taskbook.tables import Book, Record, Revision, TakenCorrection, Terminal
 
 

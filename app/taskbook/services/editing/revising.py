@@ -16,7 +16,7 @@ from taskbook.services.labels.entered_facts import Corrected
 from taskbook.services.records import flags, send_backs, writer
 from taskbook.services.records.writer import NextRevision
 from taskbook.spec import Field, Values
-from taskbook.spec.book import value_of
+from taskbook.spec.values import value_of
 from taskbook.tables import Book, Record, Revision
 
 

@@ -13,7 +13,7 @@ from taskbook.model import coding
 from taskbook.model.cases import check_case, doubts, unused
 from taskbook.model.seen import Seen, seen_by_column
 from taskbook.spec import Spec, Values
-from taskbook.spec.book import parse_typed
+from taskbook.spec.values import parse_typed
 
 # Too little is known if the unknown parameters have over half the share in the result.
 MOST_UNKNOWN = 0.501

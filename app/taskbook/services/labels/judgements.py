@@ -15,9 +15,9 @@ from taskbook.services.labels.relabelling import Effect
 from taskbook.services.labels.votes import NewLabel
 from taskbook.services.records import lookup
 from taskbook.spec import Spec
-from taskbook.spec.book import parse_typed
 from taskbook.spec.numbers import Ordinal
 from taskbook.spec.text import Paragraph
+from taskbook.spec.values import parse_typed
 
 # A page that was open for longer was left, not studied.
 LONGEST_SECONDS = 3600

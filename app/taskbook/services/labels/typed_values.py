@@ -5,7 +5,7 @@ from typing import Any
 
 from taskbook.errors import InvalidValues, Problem
 from taskbook.spec import BadValue, Target
-from taskbook.spec.book import parse_typed
+from taskbook.spec.values import parse_typed
 
 
 def read(target: Target, typed: Mapping[str, str]) -> Any:

@@ -17,11 +17,11 @@ from taskbook.services.records.photos import Photos
 from taskbook.services.records.shown_answers import ShownByTarget
 from taskbook.spec import Field as BookField
 from taskbook.spec import Spec, Values
-from taskbook.spec.book import value_of
 from taskbook.spec.checking import Lists
 from taskbook.spec.numbers import Ordinal
 from taskbook.spec.rows import with_inner
 from taskbook.spec.text import Line
+from taskbook.spec.values import value_of
 from taskbook.tables import Book, Record
 
 MAX_BATCH = 5000

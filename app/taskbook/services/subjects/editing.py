@@ -13,8 +13,8 @@ from taskbook.services.events.audit import Actor
 from taskbook.services.subjects import erased, register
 from taskbook.services.subjects.register import MAX_SUBJECTS, Entry
 from taskbook.spec import BadValue, Spec, Values
-from taskbook.spec.book import parse_typed
 from taskbook.spec.text import folded
+from taskbook.spec.values import parse_typed
 from taskbook.tables import Book, Listing, RegisteredSubject
 
 

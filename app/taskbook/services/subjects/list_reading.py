@@ -13,7 +13,7 @@ from taskbook.sheets.hints import DateOrder, DecimalMark, Hints
 from taskbook.sheets.reading import Reading
 from taskbook.sheets.table import BadCell, SheetColumn, Table
 from taskbook.spec import Field, Values
-from taskbook.spec.fields.base import TextField
+from taskbook.spec.fields.families import TextField
 from taskbook.spec.text import Line, folded, single_spaced
 from taskbook.tables import Book
 

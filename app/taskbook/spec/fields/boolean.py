@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from taskbook.errors import printable
 from taskbook.spec.cells import CellReader, CellValues
-from taskbook.spec.fields.base import BadValue, LevelsField, kind
+from taskbook.spec.fields.base import BadValue, kind
+from taskbook.spec.fields.families import LevelsField
 
 TYPED_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 

@@ -7,7 +7,8 @@ from typing import Any, Literal, Self
 from taskbook.errors import printable
 from taskbook.spec import scales
 from taskbook.spec.cells import CellReader, CellValues
-from taskbook.spec.fields.base import BadValue, LevelsField, kind
+from taskbook.spec.fields.base import BadValue, kind
+from taskbook.spec.fields.families import LevelsField
 from taskbook.spec.fields.listed import Listed
 from taskbook.spec.levels import is_a_key
 

@@ -10,7 +10,8 @@ from taskbook.methods.arrays import Floats
 from taskbook.spec import words
 from taskbook.spec.columns import ModelColumn, WordColumn
 from taskbook.spec.declaration import OPTIONAL
-from taskbook.spec.fields.base import Control, EncodableField, TextField, kind
+from taskbook.spec.fields.base import Control, EncodableField, kind
+from taskbook.spec.fields.families import TextField
 
 
 @kind

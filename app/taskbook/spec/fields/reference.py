@@ -3,7 +3,8 @@
 from typing import Literal
 
 from taskbook.spec.cells import CellReader, CellValues
-from taskbook.spec.fields.base import TextField, kind
+from taskbook.spec.fields.base import kind
+from taskbook.spec.fields.families import TextField
 
 
 @kind

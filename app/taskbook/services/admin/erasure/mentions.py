@@ -14,7 +14,7 @@ from taskbook.services.admin.erasure.names import Names
 from taskbook.services.admin.erasure.traces import Traces, revisions_of, versions
 from taskbook.services.books import books, languages
 from taskbook.services.subjects import register
-from taskbook.spec.fields.base import TextField
+from taskbook.spec.fields.families import TextField
 from taskbook.spec.rows import Place, holders, put, value_at
 from taskbook.tables import (
     Alert,

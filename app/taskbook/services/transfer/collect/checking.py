@@ -14,7 +14,7 @@ from taskbook.services.records import flags
 from taskbook.services.records.flags import Cause
 from taskbook.services.records.receipts import Checked
 from taskbook.spec import Spec
-from taskbook.spec.book import value_of
+from taskbook.spec.values import value_of
 from taskbook.tables import Book, StoredXForm
 
 # Stands for a photo that has not come, so that its question counts as answered.

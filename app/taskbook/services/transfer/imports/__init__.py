@@ -1,7 +1,7 @@
 """Loading a spreadsheet into a book: a set of changes, seen first, made whole, and undoable.
 
-1. `plans` reads the file's cells as the book's fields, by the user's `choices`, and `pictures`
-   decodes those that they name.
+1. `planning` reads the file's cells as the book's fields, by the user's `choices`, into one of the
+   `plans`. `pictures` decodes those that the cells name.
 2. `matching` finds each row's record: by id, by reference, or by `lining_up` with earlier files.
 3. `merging` compares each cell with the book, and with its `baselines` in those files' `snapshots`.
    `precedence` says which value stands.

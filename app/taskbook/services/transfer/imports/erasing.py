@@ -16,8 +16,8 @@ from taskbook.services.transfer.imports.digests import GAP, Digests
 from taskbook.services.transfer.imports.plans import Plan
 from taskbook.services.transfer.imports.snapshots import Snapshot
 from taskbook.spec import Spec
-from taskbook.spec.book import value_of
 from taskbook.spec.text import folded
+from taskbook.spec.values import value_of
 from taskbook.tables import (
     Book,
     Contents,

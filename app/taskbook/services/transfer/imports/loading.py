@@ -24,7 +24,7 @@ from taskbook.services.transfer.imports import (
     identities,
     lasting_ids,
     pictures,
-    plans,
+    planning,
     snapshots,
     staging,
     summaries,
@@ -72,7 +72,7 @@ def plan_table(
 ) -> Plan:
     """Return the plan for a table that has been read by `choices.hints_for` its book."""
     with db.read() as tx:
-        plan = plans.make(tx, table, choices, file_name)
+        plan = planning.make(tx, table, choices, file_name)
     return with_pictures(db, plan, table, on_picture)
 
 

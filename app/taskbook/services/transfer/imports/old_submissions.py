@@ -27,7 +27,7 @@ from taskbook.sheets.reading import Reading
 from taskbook.sheets.rows import CheckedRows, Submitted
 from taskbook.sheets.table import Table
 from taskbook.spec import Spec, Values
-from taskbook.spec.book import value_of
+from taskbook.spec.values import value_of
 from taskbook.tables import Book
 
 # It stands for a photo while the values around it are checked.

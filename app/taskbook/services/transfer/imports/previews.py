@@ -8,7 +8,8 @@ from taskbook.errors import printable
 from taskbook.messages import AnyMessage
 from taskbook.services.transfer.imports import contents
 from taskbook.services.transfer.imports.choices import Choices, with_remembered
-from taskbook.services.transfer.imports.plans import Plan, new_book_targets
+from taskbook.services.transfer.imports.planning import new_book_targets
+from taskbook.services.transfer.imports.plans import Plan
 from taskbook.services.transfer.imports.summaries import Summary
 from taskbook.sheets import inference, new_fields, rows
 from taskbook.sheets.decoding import CodePageSample

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from taskbook.services.books import usable
 from taskbook.services.transfer.imports.snapshots import NO_RECORD, Snapshot
 from taskbook.spec import Values
-from taskbook.spec.book import value_of
+from taskbook.spec.values import value_of
 from taskbook.tables import (
     Book,
     Contents,

@@ -20,7 +20,7 @@ from taskbook.services.records import writer as record_writer
 from taskbook.services.records.writer import RecordRow
 from taskbook.services.transfer.imports import identities
 from taskbook.services.transfer.imports.plans import Plan
-from taskbook.spec.book import value_of
+from taskbook.spec.values import value_of
 from taskbook.tables import Book, Import, ImportStatus, Record, RecordStatus, Source
 
 # What an export's status becomes. A file brings no flags, but their records must not train.

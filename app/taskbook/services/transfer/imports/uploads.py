@@ -18,7 +18,7 @@ from taskbook.messages.imports import UploadDiscarded
 from taskbook.services.books import books
 from taskbook.services.jobs import queue, registry
 from taskbook.services.jobs.registry import Lane
-from taskbook.services.transfer.imports import loading, plans, previews, upload_parts
+from taskbook.services.transfer.imports import loading, planning, previews, upload_parts
 from taskbook.services.transfer.imports.choices import Choices, hints_for
 from taskbook.services.transfer.imports.lining_up import CopyOrNew
 from taskbook.services.transfer.imports.plans import Plan
@@ -163,7 +163,7 @@ def _plan(db: Database, table: Table, book: Book | None, choices: Choices, file_
             raise WrongState(
                 f'There is already a book "{choices.slug}". Choose another short name.'
             )
-        return plans.make(tx, table, choices, file_name)
+        return planning.make(tx, table, choices, file_name)
 
 
 def _show_progress(db: Database, upload: Import, done: int, total: int) -> None:

@@ -10,8 +10,8 @@ from taskbook.services.books import books
 from taskbook.services.books.books import About
 from taskbook.services.editing import policy
 from taskbook.spec import Spec
-from taskbook.spec.book import parse_typed
 from taskbook.spec.policy import Policy, TrainFrom
+from taskbook.spec.values import parse_typed
 from taskbook.web.context import Db
 from taskbook.web.forms import Boxes, Sent, Ticks, on_refusal
 from taskbook.web.page import Managing

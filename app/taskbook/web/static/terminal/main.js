@@ -1,10 +1,10 @@
 // Puts the terminal together, and keeps it in step with its storage and the server.
 
 import { button, fill, h } from "../dom.js";
-import { filling, isPlain, languagesOf, prepare } from "../spec.js";
+import { filling, languagesOf } from "../spec.js";
 import { deviceCard, enrol, enrolmentCard } from "./device.js";
 import { Entry } from "./entry.js";
-import { keepExtras } from "./extras.js";
+import { loadExtras } from "./extras.js";
 import { isUnread, markRead, pastRecords } from "./history.js";
 import { forgetLateAnswers, lateAnswers } from "./late-answers.js";
 import { conflictNotice, evictionNotice, noStorageNotice, offlineNotice, partMissingNotice, pointToNotices, repliesNotice, revokedNotice } from "./notices.js";
@@ -53,17 +53,9 @@ function linkParameter(name) {
 /** Return the book once all that its forms need has been loaded, or nothing if that fails. */
 async function readyBook() {
   const book = await store.get("book");
-  const specs = Object.values(book?.specs ?? {});
-  if (specs.every(isPlain)) return book;
-  try {
-    await Promise.all(specs.map(prepare));
-  } catch {
-    state.lacksScripts = true;
-    return undefined;
-  }
-  keepExtras();
-  await filling.openAttachments(book);
-  return book;
+  if (await loadExtras(book)) return book;
+  state.lacksScripts = true;
+  return undefined;
 }
 
 /** Fetch the form's lists and pictures, apart from the outbox. With no `book`, forget them. */
