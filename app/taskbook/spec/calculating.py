@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from taskbook.spec import rows
-from taskbook.spec.checking import Form, Lists, Values
+from taskbook.spec.checking import Form, Lists
 from taskbook.spec.expressions import parse, references
 from taskbook.spec.fields.base import Field
+from taskbook.spec.values import Values
 
 if TYPE_CHECKING:
     from taskbook.spec.book import Spec
