@@ -145,6 +145,13 @@ def write(
         file.write(chunk.encode())
 
 
+class _EveryDigit(float):
+    """XlsxWriter formats 16 digits. A number that needs 17 would come back as a correction."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self).removesuffix(".0").upper()
+
+
 def _write_sheet(
     workbook: xlsxwriter.Workbook, name: str | None, rows: Iterable[OutputRow], style: Style
 ) -> None:
@@ -167,6 +174,9 @@ def _write_sheet(
                 # A text cell needs no guard, but reading would strip what looks like one.
                 value = guarded(cell)
             if value is None or value == "":
+                continue
+            if type(value) is float:
+                sheet.write_number(position, column, _EveryDigit(value), shown_as)
                 continue
             write_cell = sheet.write_string if isinstance(value, str) else sheet.write
             write_cell(position, column, value, shown_as)
