@@ -5,15 +5,14 @@ from contextlib import suppress
 from typing import Any
 
 from taskbook.sheets import columns
-from taskbook.sheets.odk.headers import Question
+from taskbook.sheets.odk.headers import TICKED, Question
 from taskbook.sheets.reading import Reading
 from taskbook.sheets.table import BadCell, SheetColumn, Table
 from taskbook.spec import BadValue, Field
+from taskbook.spec.fields.date import DAY_NUMBER, Date
 from taskbook.spec.fields.listed import Listed
 from taskbook.spec.levels import as_pyxform_spells
 from taskbook.spec.text import folded
-
-TICKED = {"1", "TRUE", "True"}
 
 
 def read(table: Table, question: Question, is_ours: bool = False) -> list[Any]:
@@ -56,6 +55,8 @@ def _of_column(table: Table, field: Field, column: SheetColumn) -> list[Any]:
 
 def _value(field: Field, text: str) -> Any:
     """Return what a text stands for, as a form or our export writes it, or None if nothing."""
+    if isinstance(field, Date) and not field.calculation and DAY_NUMBER.fullmatch(text):
+        return None  # A form would count its days from 1970, but a spreadsheet has, from 1900.
     for convert in (field.parse,) if field.holds_several else (field.from_xml, field.parse):
         value = None
         try:

@@ -14,6 +14,9 @@ from taskbook.spec.logic import FormItem
 from taskbook.spec.outline import Branch
 
 SEPARATORS = "/-:."
+# In a level's column. One with gaps gets decimal points when pandas saves it again.
+TICKED = {"1", "1.0", "TRUE", "True"}
+UNTICKED = {"", "0", "0.0", "FALSE", "False"}
 POINT_PARTS = {"latitude": 0, "longitude": 1, "altitude": 2, "accuracy": 3, "precision": 3}
 CENTRALS_PART = re.compile(r"()(.+)-(Latitude|Longitude|Altitude|Accuracy)")
 KOBOS_PART = re.compile(r"(.*/)?_(.+)_(latitude|longitude|altitude|precision)")
@@ -149,7 +152,7 @@ class _Matcher:
         return self._take_level(column, is_loose)
 
     def _take_level(self, column: SheetColumn, is_loose: bool) -> bool:
-        if not set(column.distinct.values()) <= {"", "0", "1", "TRUE", "FALSE", "True", "False"}:
+        if not set(column.distinct.values()) <= TICKED | UNTICKED:
             return False
         header = column.name
         if NUMBERED.search(header) and not is_loose:

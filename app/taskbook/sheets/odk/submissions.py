@@ -82,6 +82,12 @@ def instance_ids(table: Table) -> list[str]:
     return ids
 
 
+def every_id(table: Table) -> list[list[str]]:
+    """Return each row's ids with no prefix, the latest first. An edited submission has two."""
+    rows = zip(*map(texts_of, reversed(_named(table, IDS))), strict=True)
+    return [[text.removeprefix("uuid:") for text in texts if text] for texts in rows]
+
+
 def lasting_ids(table: Table) -> dict[int, str]:
     """Return, by position, a text for each of Kobo's rows that stays the same through edits.
 

@@ -21,6 +21,7 @@ from taskbook.services.transfer.imports.choices import Choices
 from taskbook.sheets import filling, rows
 from taskbook.sheets.hints import Hints
 from taskbook.sheets.odk import answers, submissions
+from taskbook.sheets.odk.media import Media
 from taskbook.sheets.odk.repeats import Repeats, row_at
 from taskbook.sheets.odk.submissions import Export
 from taskbook.sheets.reading import Reading
@@ -89,13 +90,15 @@ def _checked(
     misfits: defaultdict[str, dict[int, Problem]] = defaultdict(dict)
     # Where the model reads a multi-select, no tick is an answer, if the question was asked.
     multis = [field.key for field in spec.parameters if field.holds_several and field.key in given]
+    media = Media(table)
     for position, row in enumerate(table.rows):
         values = row_at(given, position)
         unticked: Values = {key: [] for key in multis if key not in values}
         names = _swap_photos(spec, values, {})
         reading = spec.read_leniently(values | unticked, lists)
         kept = reading.values
-        _swap_photos(spec, kept, names)
+        paths = {digest: media.path_of(position, name) for digest, name in names.items()}
+        _swap_photos(spec, kept, paths)
         for problem in reading.problems:
             if problem.key in unticked:
                 kept.pop(problem.key, None)
