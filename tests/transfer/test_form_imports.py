@@ -163,3 +163,24 @@ def test_the_pages_publish_a_form_and_take_its_missing_file_later(site):
     assert "pests.csv" not in (after := words(admin.get(path)))
     assert "liked" in after
     assert site.api(site.admin_token).read("/books/scouting/accumulation")["n"] == 1
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("start", [b"Name,Label", b"name\tlabel", b"Farms of 2026\nname,label"])
+def test_a_list_without_its_column_does_not_replace_one_that_works(db, start):
+    form = xlsform([row("select_one_from_file farms.csv", "farm")])
+    import_form(db, "farms", form, {"farms.csv": b"name,label\na,Alder\n"})
+
+    with pytest.raises(Invalid, match='no column "name"'):
+        import_form(db, "farms", form, {"farms.csv": start + b"\nb,Birch\n"}, targets={})
+
+
+@pytest.mark.sqlite_only
+def test_a_download_is_the_next_version_of_the_form_that_was_imported(site):
+    import_form(site.db, "farms", xlsform([row("decimal", "height")], version="1"))
+
+    sent = site.visitor("admin").get("/books/farms/design/xlsform").content
+    import_form(site.db, "farms", sent, targets={})
+
+    forms = site.rows(StoredXForm.form_id, StoredXForm.form_version)
+    assert forms == [("scouting", "1"), ("scouting", "1-1")]

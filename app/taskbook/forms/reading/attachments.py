@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from taskbook.errors import printable
+from taskbook.errors import Invalid, printable
 from taskbook.forms import lists
 from taskbook.forms.reading.choices import ITEMSETS, Declared
 from taskbook.forms.reading.design import Design
@@ -54,9 +54,14 @@ def _give_levels(design: Design, field: Declared, file: str, rows: Sequence[list
     if source["name"] == ITEMSETS and (in_list := IN_LIST.match(source["filter"])):
         rows = [row for row in rows if row.get("list_name") == in_list[2]]
     columns = rows[0] if rows else {}
-    if rows and not any(source["key_column"] in row for row in rows):
-        design.notes.append(
-            f'"{file}" has no column "{source["key_column"]}", so "{field["key"]}" has no choices.'
+    if not rows:
+        design.notes.append(f'"{field["key"]}" has no choices, as "{file}" has no rows for it.')
+    elif not any(source["key_column"] in row for row in rows):
+        headings = single_spaced(", ".join(columns))
+        raise Invalid(
+            f'The list "{file}" has no column "{source["key_column"]}", which "{field["key"]}" '
+            f'takes its choices from. Its headings are read as "{printable(headings)}". '
+            "Mend them, and give the list again."
         )
     if source["title_column"] not in columns:
         translated = (name for name in columns if name.startswith(f"{source['title_column']}:"))

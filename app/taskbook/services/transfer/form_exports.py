@@ -9,14 +9,13 @@ from sqlalchemy.orm import Session
 
 from taskbook.forms import writing
 from taskbook.services.books import form_files
+from taskbook.services.transfer.form_imports import standing
 from taskbook.tables import Book
 
 
 def xlsform(tx: Session, book: Book) -> tuple[bytes, Literal["xlsx", "zip"]]:
     """Return the published version's workbook, in a ZIP with its attachments if it has any."""
-    workbook = writing.workbook(
-        book.spec, writing.Heading(book.title, book.slug, str(book.version))
-    )
+    workbook = writing.workbook(book.spec, _heading(tx, book))
     attached = {
         PurePosixPath(name.replace("\\", "/")).name: data
         for name, digest in book.spec.attachments.items()
@@ -29,3 +28,11 @@ def xlsform(tx: Session, book: Book) -> tuple[bytes, Literal["xlsx", "zip"]]:
         for name, data in (attached | {f"{book.slug}.xlsx": workbook}).items():
             archive.writestr(name, data)
     return file.getvalue(), "zip"
+
+
+def _heading(tx: Session, book: Book) -> writing.Heading:
+    """Keep an imported form's id, so that its old server takes this for its next version."""
+    if imported := standing.last_import(tx, book):
+        form = standing.xform_of(tx, imported)
+        return writing.Heading(book.title, form.form_id, f"{form.form_version}-{book.version}")
+    return writing.Heading(book.title, book.slug, str(book.version))
