@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from taskbook.tables import Record, RecordFile
 from tests.support import photos
 from tests.transfer.support import Team, sheet
 from tests.transfer.test_old_submissions import (
@@ -53,6 +54,21 @@ def test_photos_of_one_name_go_to_the_submissions_whose_folders_they_are_in(team
     assert load_zip(team, both) == {"updated": 1, "unchanged": 1}
     assert values_of(team)["leaf"] != values_of(team, SECOND)["leaf"]
     assert team.load(ROWS) == {"unchanged": 2}
+
+
+def test_a_recording_in_one_submissions_folder_is_not_given_to_another(site):
+    team = Team(site, context=[{"key": "call", "type": "file"}])
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        rows = [row | {"leaf": "", "call": "a call (1).m4a"} for row in ROWS]
+        archive.writestr("form.csv", sheet(rows))
+        archive.writestr(f"team/attachments/a1/{SECOND}/a_call_1.m4a", b"sound")
+
+    load_zip(team, file.getvalue())
+
+    ids = dict(site.rows(Record.id, Record.uuid))
+    assert [str(ids[holder]) for holder in site.rows(RecordFile.record_id)] == [SECOND]
+    assert "attachments_missing" in codes(team)
 
 
 def test_a_date_that_lost_its_format_is_not_taken_for_days_since_1970(team):

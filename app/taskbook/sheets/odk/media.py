@@ -20,7 +20,7 @@ class Media:
         self._by_folder: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for *folders, name in (file.parts for file in table.album.pictures) if table.album else ():
             if folders and folders[-1] in known:
-                self._by_folder[folders[-1]][_as_stored(name)] = name
+                self._by_folder[folders[-1]][as_stored(name)] = name
 
     def path_of(self, position: int, name: str) -> str:
         """Return what names the photo of the row at a position, among all that came."""
@@ -28,16 +28,16 @@ class Media:
             return name
         ids = self._ids[position]
         for folder in ids:
-            if stored := self._by_folder.get(folder, {}).get(_as_stored(name)):
+            if stored := self._by_folder.get(folder, {}).get(as_stored(name)):
                 return f"{folder}/{stored}"
         # With its folder, it is not taken for another submission's photo of that name.
         return f"{ids[0]}/{name}" if ids else name
 
 
-def _as_stored(name: str) -> str:
+def as_stored(name: str) -> str:
     """Return a file's name as Kobo stores it, in lower case.
 
-    >>> _as_stored("My leaf (2)-10_5_3.jpg")
+    >>> as_stored("My leaf (2)-10_5_3.jpg")
     'my_leaf_2-10_5_3.jpg'
     """
     return DROPPED.sub("", folded(name).replace(" ", "_"))

@@ -1,7 +1,7 @@
 """What a file's rows name besides their own photos: the photos in repeats, and recordings."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -18,6 +18,7 @@ from taskbook.services.transfer.imports import pictures
 from taskbook.services.transfer.imports.pictures import Pictures, Place
 from taskbook.sheets import limits
 from taskbook.sheets.members import Member, Unreadable
+from taskbook.sheets.odk import media
 from taskbook.sheets.odk.repeats import row_at
 from taskbook.sheets.rows import CheckedRows
 from taskbook.sheets.table import Table
@@ -82,10 +83,12 @@ def read(
     for member in table.files if of_files else ():
         by_name[safe_file_name(member.parts[-1]).casefold()].append(member)
     recordings: defaultdict[int, dict[str, Member]] = defaultdict(dict)
+    folders = set(map(str, rows.uuids or ())) if of_files else set()
     for key, held in of_files.items():
         for position, holder in held:
             folder = str(rows.uuids[position]) if rows.uuids else ""
-            if found := _own(by_name[safe_file_name(holder[key]).casefold()], folder):
+            namesakes = by_name[safe_file_name(holder[key]).casefold()]
+            if found := _own(namesakes or by_name[media.as_stored(holder[key])], folder, folders):
                 recordings[position][holder[key]] = found
             elif table.files or not rows.exported:
                 missing[key].append((position, holder[key]))
@@ -102,9 +105,11 @@ def read(
     return replace(rows, columns=rows.columns | columns), enclosures, notes
 
 
-def _own(namesakes: Sequence[Member], folder: str) -> Member | None:
+def _own(namesakes: Sequence[Member], folder: str, folders: Collection[str]) -> Member | None:
     """Return the one sound file of a name. Exports put each in its record's folder."""
-    found = [member for member in namesakes if folder in member.parts] or namesakes
+    found = [member for member in namesakes if folder in member.parts] or [
+        member for member in namesakes if not any(part in folders for part in member.parts)
+    ]
     if len(found) == 1 and found[0].size <= limits.MAX_BYTES:
         with suppress(Unreadable):
             found[0].read()
