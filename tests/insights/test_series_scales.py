@@ -217,7 +217,9 @@ def test_everyone_sees_each_forecast_and_error_but_only_readers_see_readings(sit
     assert all(0 < step["low"] < 9 < step["high"] < 18 for step in of_vans["ahead"])
     assert (of_newcomer["ahead"], bool(of_newcomer["reason"])) == ([], True)
     assert book.admin.read("/series?subject=p1")["subjects"] == [of_vans]
-    assert json.loads(taskbook("series", "soil", "--json").stdout) == document
+    # The command's BLAS may have more threads, which add single-precision terms in another order.
+    printed = taskbook("series", "soil", "--json").stdout
+    assert json.loads(printed, parse_float=lambda text: pytest.approx(float(text))) == document
     assert "12.345" in site.visitor("admin").get("/books/soil/ask/series?subject=P1").text
     for role in ("viewer", "operator"):
         assert book.member(role, role).read("/series") == document
