@@ -22,6 +22,12 @@ pytestmark = pytest.mark.sqlite_only
 PH, KIND = SOIL["parameters"]
 QUEUE = "async (body) => (await import('/static/terminal/store.js')).enqueue(body, undefined, [])"
 OUTBOX = "async () => (await import('/static/terminal/store.js')).outbox()"
+ALL_KEPT = """async () => {
+  const result = (asked) => new Promise((done) => (asked.onsuccess = () => done(asked.result)));
+  const db = await result(indexedDB.open("taskbook"));
+  const values = await result(db.transaction("values").objectStore("values").getAll());
+  return JSON.stringify(values, (_, value) => (value instanceof Map ? [...value] : value));
+}"""
 
 
 @pytest.fixture
@@ -316,6 +322,25 @@ def test_a_revoked_phones_records_reach_the_book_by_a_rescue_file(site, book, ph
     assert set(site.rows(Record.terminal_id)) == set(site.rows(Terminal.id))
     phone.page.goto("/books/soil")
     expect(phone.page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_a_revoked_phone_keeps_only_what_the_server_lacks(site, book, phone):
+    phone.enter(1.2345)
+    phone.shows_sent(1)
+    phone.cut_off()
+    phone.enter(2.3456)
+    phone.page.locator("#recent li", has_text="1.2345").get_by_role("button").click()
+    expect(phone.page.get_by_label("ph", exact=True)).to_have_value("1.2345")
+    [terminal_id] = site.rows(Terminal.id)
+
+    book.admin.call("DELETE", f"/terminals/{terminal_id}")
+    phone.reconnect(left=1)
+
+    expect(phone.page.get_by_text("has been revoked")).to_be_visible()
+    phone.shows_sent(0)
+    expect(phone.page.get_by_label("ph", exact=True)).to_have_value("")
+    assert "1.2345" not in phone.page.evaluate(ALL_KEPT)
+    assert [entry["body"]["values"] for entry in phone.page.evaluate(OUTBOX)] == [{"ph": 2.3456}]
 
 
 def test_plain_http_says_what_it_cannot_do(phone):

@@ -18,6 +18,14 @@ const LONGEST_PAUSE_SECONDS = 120;
 const REMS_A_TARGET = 8;
 const MOST_REMS = 24;
 
+/** Return the first of these drafts, with the others set aside behind it. */
+function stacked(drafts) {
+  return drafts.reduceRight((paused, draft) => ({ ...draft, paused }), undefined);
+}
+
+/** Return false for a correction or repair that has only been opened. */
+const holdsWork = (draft) => !draft.of || Boolean(draft.edit);
+
 /** Shows the form in an element, and keeps its draft on the device. */
 export class Entry {
   #element;
@@ -80,14 +88,19 @@ export class Entry {
     const version = isRepair ? line.version : this.#book.version;
     const stored = isRepair ? undefined : values;
     const typed = asTyped(this.#book.specs[version], values);
-    const worthKeeping = stackOf(this.#draft).filter((draft) => !draft.of || draft.edit);
+    const worthKeeping = stackOf(this.#draft).filter(holdsWork);
     const begun = worthKeeping.find((draft) => draft.of?.body.id === of.body.id);
-    const others = worthKeeping.filter((draft) => draft !== begun);
-    const paused = others.reduceRight((behind, draft) => ({ ...draft, paused: behind }), undefined);
+    const paused = stacked(worthKeeping.filter((draft) => draft !== begun));
     const fresh = { ...newDraft(version, typed), id: newId(), started: true, of, stored, remark, entered_at: line.entered_at };
     // A repair must replace the entries that are refused now.
     const resumed = begun && isRepair ? { ...begun, of, stored, remark } : begun;
     this.#switchTo({ ...(resumed ?? fresh), paused });
+  }
+
+  /** Forget the last record, and close one that was opened for correction but not changed. */
+  forgetSentRecords() {
+    this.#lastSaved = undefined;
+    if (this.#draft.stored && !holdsWork(this.#draft)) this.#switchTo(this.#draft.paused ?? newDraft(this.#book.version));
   }
 
   /** Draw the draft, and return its form. */

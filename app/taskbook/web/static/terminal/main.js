@@ -238,12 +238,22 @@ async function syncAndNoteOutcome() {
   } catch (error) {
     state.connection = error.status === UNAUTHORISED ? "revoked" : "offline";
     state.unanswered = 0;
-    if (state.connection === "revoked") {
-      await Promise.allSettled([store.set("model", undefined), store.set("history", undefined), forgetLateAnswers(), forgetSubjects()]);
-    }
+    if (state.connection === "revoked") await forgetWhatTheServerHas();
   }
   // A contact does this for a terminal that can make one.
   if (operator() && (state.connection === "revoked" || !entry)) checkSignIn().then(render);
+}
+
+/** Leave only the form, and the work that has not been sent. */
+function forgetWhatTheServerHas() {
+  entry?.forgetSentRecords();
+  return Promise.allSettled([
+    store.change("book", (book) => book && { ...book, records: [] }),
+    store.set("model", undefined),
+    store.set("history", undefined),
+    forgetLateAnswers(),
+    forgetSubjects(),
+  ]);
 }
 
 /** Return the wait before the next sync, give or take a quarter so that phones do not retry together. */
