@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from taskbook.services.books import form_files
+from taskbook.spec.fields.multi import MOST_LEVELS_READ
+from taskbook.spec.levels import MAX_LEVELS
 from tests.browser.support import assert_accessible, open_card, press
 from tests.support.site import GRADE, SOIL, Book, new_record
 
@@ -187,3 +189,23 @@ def test_a_new_book_takes_a_group_days_since_sowing_a_measured_target_and_a_file
     assert stored["values"] == values | {"age": 10}
     assert [verdict["value"] for verdict in stored["verdicts"].values()] == [True]
     assert book.row().spec.branches["seen"].path == ("dates", "seen")
+
+
+def test_a_list_that_is_too_long_for_a_model_is_not_offered_as_a_parameter(book, browsers):
+    page = designer_of(book, browsers)
+    card = add(page, "Add a context field", "Plot", "Choice")
+    offer = card.get_by_role("button", name="Make it a parameter")
+    card.get_by_label("Its levels").select_option("Come from a CSV or GeoJSON file")
+    for rows, offers in [(MAX_LEVELS + 1, 0), (2, 1)]:
+        listing = "name\n" + "\n".join(map(str, range(rows)))
+        file = {"name": "plots.csv", "mimeType": "text/csv", "buffer": listing.encode()}
+        card.locator("input[type=file]").set_input_files(file)
+        expect(card).to_contain_text(f"Rows: {rows:,}.")
+        expect(offer).to_have_count(offers)
+
+    card = add(page, "Add a context field", "Pests", "Choose several")
+    card.get_by_role("button", name="Paste them as lines").click()
+    for levels, offers in [(MOST_LEVELS_READ + 1, 0), (MOST_LEVELS_READ, 1)]:
+        card.get_by_label("Levels, one a line").fill("\n".join(map(str, range(levels))))
+        card.get_by_label("Levels, one a line").blur()
+        expect(card.get_by_role("button", name="Make it a parameter")).to_have_count(offers)

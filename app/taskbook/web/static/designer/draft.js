@@ -117,7 +117,7 @@ export class Draft {
     if (field.editing.role === "parameters") return !parameters.some(({ shown_if }) => shown_if?.key === field.key);
     if (field.editing.role !== "context" || field.fact_for || repeatsAround(field).length) return false;
     const dependsOnContext = field.shown_if && !parameters.some(({ key }) => key === field.shown_if.key);
-    return kindOf(field).groups.includes("parameters") && !dependsOnContext;
+    return kindOf(field).groups.includes("parameters") && kindOf(field).canBeRead(field) && !dependsOnContext;
   }
 
   /** Return the fields that come before this item on the form. */

@@ -54,14 +54,21 @@ function canGiveFacts(field) {
   return field.editing.role === "context" && kindOf(field).groups.includes("targets") && !repeatsAround(field).length;
 }
 
+/** Return the button that changes a field's role. It comes and goes as levels are pasted. */
+function roleButton(item, page) {
+  const isInput = item.editing.role === "parameters";
+  const changeRole = () => void (item.editing.role = isInput ? "context" : "parameters");
+  const control = action(isInput ? "Make it context" : "Make it a parameter", page, changeRole);
+  control.refresh = () => (control.hidden = !page.draft.canChangeRole(item));
+  control.refresh();
+  return control;
+}
+
 function buttons(item, page) {
   const { draft } = page;
-  const { editing } = item;
-  const isInput = editing.role === "parameters";
-  const changeRole = () => void (editing.role = isInput ? "context" : "parameters");
   return [
     (isGroup(item) || kindOf(item).holdsFields) && action("Add a question inside", page, () => draft.add("context", {}, item)),
-    draft.canChangeRole(item) && action(isInput ? "Make it context" : "Make it a parameter", page, changeRole),
+    roleButton(item, page),
     canGiveFacts(item) && !item.fact_for && action("Make a target of it", page, () => draft.addTargetFor(item)),
     action(isGroup(item) ? "Ungroup" : "Remove", page, () => draft.remove(item), { className: "danger", ariaLabel: isGroup(item) ? null : "Remove the field" }),
   ];

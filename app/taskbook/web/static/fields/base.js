@@ -49,6 +49,8 @@ export class Field {
     groups: ["context"],
     /** What it can take part in. A kind may also set `hasLevels`, `holdsSeveral`, `holdsFields`, `isADate` and `canBeSummed`. */
     holdsAValue: true,
+    /** Return false if a model cannot read this field, though it can read others of the kind. */
+    canBeRead: (draft) => true,
     /** Fill in the kind's defaults. `published` lists the options that records may already hold. */
     prepare(draft, kit, published) {},
     /** Return the kind's own attributes, as the server takes them. */

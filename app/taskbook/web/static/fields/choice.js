@@ -3,6 +3,8 @@
 import { titleOf } from "../terminal/text.js";
 import { BadValue, LevelsField } from "./base.js";
 
+const MOST_LEVELS = 2000;
+
 /** A value is the key of one of `levels`. */
 export default class ChoiceField extends LevelsField {
   static designer = {
@@ -11,6 +13,8 @@ export default class ChoiceField extends LevelsField {
     position: 20,
     groups: ["parameters", "targets", "context"],
     hasLevels: true,
+    // A list that is missing or too long gives no levels.
+    canBeRead: ({ source, levels }) => !(source && !levels.length) && levels.length <= MOST_LEVELS,
     prepare: (draft, kit, published) => kit.prepareLevels(draft, published),
     declare: (draft, kit) => ({ ordered: draft.ordered, source: draft.source, levels: kit.declareLevels(draft.levels) }),
     options: (draft) => draft.levels.filter(({ key }) => key).map(({ key, title }) => [key, title]),

@@ -7,6 +7,8 @@ import ChoiceField from "./choice.js";
 
 const NONE = "(none)";
 
+const MOST_LEVELS_READ = 500;
+
 /** A value is a list of levels' keys. A model reads yes or no for each level. */
 export default class MultiField extends EncodableField {
   static designer = {
@@ -15,6 +17,7 @@ export default class MultiField extends EncodableField {
     position: 25,
     groups: ["parameters", "context"],
     holdsSeveral: true,
+    canBeRead: (draft) => ChoiceField.designer.canBeRead(draft) && draft.levels.length <= MOST_LEVELS_READ,
     declare: (draft, kit) => ({ source: draft.source, levels: kit.declareLevels(draft.levels) }),
     rows: (draft, kit, page) => kit.sourceEditor(draft, page),
   };
