@@ -9,11 +9,14 @@ from tests.support.site import SOIL, new_record
 SUBJECTS = "/books/soil/records/subjects"
 LIST = "plot,label,kind,area\nP-1,Mill field,clay,2.5\nP-2,Long acre,sand,\nP-3,,,7\n"
 EVERYTHING = {"display_names": "on", "fixed_values": "on", "last_visit": "on", "visit_fields": "ph"}
+FIELDS = {
+    "parameters": SOIL["parameters"],
+    "context": [{"key": "plot", "type": "subject"}, {"key": "area", "type": "number"}],
+}
 
 
 def plot_book(site):
-    context = [{"key": "plot", "type": "subject"}, {"key": "area", "type": "number"}]
-    return Plots(site.create_book(parameters=SOIL["parameters"], context=context))
+    return Plots(site.create_book(**FIELDS))
 
 
 class Plots:

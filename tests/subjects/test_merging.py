@@ -10,9 +10,10 @@ from taskbook.services.subjects.register import Entry, KnownSubject
 from taskbook.services.transfer.imports import subjects as of_results
 from taskbook.spec.series import Series
 from taskbook.tables import Listing
-from tests.subjects.support import LIST, SUBJECTS
+from tests.subjects.support import EVERYTHING, FIELDS, LIST, SUBJECTS, Copy, Plots
 from tests.support import erasing
 from tests.support.site import words
+from tests.transfer.support import Team
 
 
 def test_a_merge_holds_for_later_records_and_lists_and_is_undone_exactly(site, plots):
@@ -120,3 +121,42 @@ def test_slips_are_suggested_and_neighbours_are_not(listed, typed, likeness):
 
     expected = [(listed, likeness)] if likeness else []
     assert [(pair.kept[0].name, pair.likeness) for pair in found] == expected
+
+
+def test_an_export_has_a_doubles_own_name_and_comes_back_unchanged(site):
+    team = Team(site, **FIELDS)
+    plots = Plots(team.book)
+    plots.load()
+    plots.book.admin.label(plots.visit("P1"), 41.5)
+    plots.visit("P-1", ph=7)
+    before = team.export()
+
+    plots.do("merge", name="P1", into="P-1")
+    merged = team.export()
+
+    assert [row["plot"] for row in merged] == ["P1", "P-1"]
+    assert merged == before
+    assert team.load(merged) == {"unchanged": 2}
+    assert plots.counts() == {"P-1": 2, "P-2": 0, "P-3": 0}
+
+    plots.do("unmerge", name="P1")
+
+    assert team.load(merged) == {"unchanged": 2}
+    assert team.export() == before
+    assert plots.counts() == {"P1": 1, "P-1": 1, "P-2": 0, "P-3": 0}
+
+
+def test_undoing_a_merge_twice_parts_the_subjects_on_phones_too(plots):
+    plots.load()
+    plots.share(**EVERYTHING)
+    plots.visit("P-1", ph=5)
+    plots.visit("P-2", ph=7)
+    copy = Copy(plots.book.terminal())
+    before = copy.synced()
+    plots.do("merge", name="P-1", into="P-2")
+    assert copy.synced().keys() == {"P-2", "P-3"}
+
+    for _ in range(2):
+        plots.do("unmerge", name="P-1")
+
+        assert copy.synced() == before
