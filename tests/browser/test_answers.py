@@ -15,7 +15,7 @@ from tests.browser.support import assert_accessible, press
 from tests.support import vectors
 from tests.support.rounding import as_on_a_terminal
 from tests.support.samples import serve_wavy_model, train_here, wavy_rows
-from tests.support.site import eventually
+from tests.support.site import SOIL, eventually
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -158,3 +158,21 @@ def test_the_model_card_prints_on_one_page(site, trained, browsers):
 
 def printed_pages(page):
     return page.pdf().count(b"/Type /Page\n")
+
+
+def test_a_terminal_does_not_call_a_skipped_parameter_unknown(trained, browsers):
+    ph, kind = SOIL["parameters"]
+    depth = {"key": "depth", "type": "number", "required": False}
+    if_deep = {"required": False, "relevant": "${depth} > 5"}
+    trained.publish(parameters=[ph | if_deep, kind], context=[depth])
+    trained.set_policy(offline_answers=True)
+    phone = browsers.phone(trained)
+    eventually(phone.has_model)
+    opinion = phone.page.locator("#work .opinion")
+
+    for typed, warnings in [("9", 1), ("2", 0)]:
+        phone.page.get_by_label("clay", exact=True).check()
+        phone.page.get_by_label("depth", exact=True).fill(typed)
+        phone.save()
+        expect(opinion).to_be_visible()
+        expect(opinion.get_by_text("Unknown, so the answer is less sure")).to_have_count(warnings)

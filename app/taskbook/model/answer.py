@@ -13,6 +13,7 @@ from taskbook.model.decisions import Costs
 from taskbook.model.heads import Head
 from taskbook.model.target_answers import TargetAnswer
 from taskbook.spec import Spec, Values
+from taskbook.spec.skipping import skipped_inputs
 
 
 @dataclass
@@ -36,10 +37,12 @@ def answer(
     cases: Sequence[Values],
     explain: bool,
     costs: Mapping[str, Costs] | None = None,
+    form: Spec | None = None,
 ) -> Iterator[Answer]:
     """Answer checked cases, in order. To `explain` them costs far more than to answer.
 
-    `costs` are by target. Each photo must be an `EncodedPhoto`.
+    `costs` are by target. Each photo must be an `EncodedPhoto`. `form` is the book's spec, whose
+    logic a bundle lacks: what it skips in a case is not warned of.
     """
     spec = bundle.spec
     check_photos_encoded(spec, cases)
@@ -67,7 +70,8 @@ def answer(
             by_note = reasons.word_effects(bundle.model, case, codes)
             for head, _ in answered:
                 _explain(targets[head.target.key], spec, head, predicted, contributions, by_note)
-        doubted = doubts(spec, bundle.seen, case, codes.tolist())
+        skipped = skipped_inputs(form, case) if form else ()
+        doubted = doubts(spec, bundle.seen, case, codes.tolist(), skipped)
         if any(isinstance(doubt, PhotoUnlikeAny) for doubt in doubted):
             for target_answer in targets.values():
                 target_answer.withhold()

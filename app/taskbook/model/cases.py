@@ -1,6 +1,6 @@
 """Checks a case that someone asks about, and says what in it a model cannot vouch for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from taskbook.errors import InvalidValues, Problem, WrongState, printable
@@ -55,10 +55,17 @@ def applicable(spec: Spec, case: Values) -> Values:
     return kept
 
 
-def doubts(spec: Spec, seen: Sequence[Seen], case: Values, codes: Sequence[float]) -> list[Message]:
+def doubts(
+    spec: Spec,
+    seen: Sequence[Seen],
+    case: Values,
+    codes: Sequence[float],
+    skipped: Collection[str] = (),
+) -> list[Message]:
     """Return a warning for each value unlike what a model has seen, and one for all the unknowns.
 
-    `seen` and `codes` are by model column, the latter from `coding.cases`.
+    `seen` and `codes` are by model column, the latter from `coding.cases`. The parameters that the
+    form has `skipped` are not unknown.
     """
     case = applicable(spec, case)
     warnings: dict[int | None, Message] = {}  # By parameter. The unknowns share None.
@@ -74,7 +81,7 @@ def doubts(spec: Spec, seen: Sequence[Seen], case: Values, codes: Sequence[float
         value = case.get(parameter.key)
         if value is not None:
             warnings[owner] = seen_in_column.warning(parameter, value, column, code)
-        elif parameter.applies(case):
+        elif parameter.applies(case) and parameter.key not in skipped:
             unknown[parameter.key] = parameter.name
             warnings[None] = ValuesUnknown(names=unknown)
     for owner, parameter in enumerate(spec.parameters):

@@ -141,6 +141,11 @@ class Spec(Declaration):
             item = self.branches[item.group].item
         return bool(item.relevant)
 
+    @cached_property
+    def skippable_inputs(self) -> set[str]:
+        """The keys of the parameters that the form `may_skip`."""
+        return {field.key for field in self.parameters if self.may_skip(field)}
+
     @property
     def fields(self) -> list[Field]:
         """Every field: those of the form, then the targets."""

@@ -50,8 +50,7 @@ class CaseTable:
         self._chosen = remembered.with_mapped(
             ColumnChoices(), served.book.reading, table, spec.parameters
         )
-        book_spec = served.book.spec
-        skippable = {field.key for field in book_spec.parameters if book_spec.may_skip(field)}
+        skippable = served.book.spec.skippable_inputs
         self._cases = rows.cases(table, spec, retired | skippable, self._chosen)
         self.photos = TablePhotos(db, served, self._cases, table.album, read_photos)
 

@@ -152,7 +152,9 @@ def _answer_as_at_entry(
         if not ready:
             continue
         cases = list(ready.values())
-        answers = answer.answer(run_id, bundle, cases, explain=False, costs=book.policy.costs)
+        answers = answer.answer(
+            run_id, bundle, cases, explain=False, costs=book.policy.costs, form=book.spec
+        )
         for record_id, case, given in zip(ready, cases, answers, strict=True):
             yield AnsweredCase(case, given, record_id=record_id)
 

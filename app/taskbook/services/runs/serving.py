@@ -48,7 +48,8 @@ class Served:
     def answer(self, cases: Sequence[Values], explain: bool) -> list[Answer]:
         """Answer checked cases, or stored records of any version, in the book's own words."""
         costs = self.book.policy.costs
-        answers = list(answer.answer(self.run_id, self.bundle, cases, explain, costs))
+        form = self.book.spec
+        answers = list(answer.answer(self.run_id, self.bundle, cases, explain, costs, form))
         for given in answers:
             self._put_in_words(given)
         return answers
@@ -83,7 +84,13 @@ class Served:
     def ask(self, values: Mapping[str, Any]) -> tuple[Values, Answer]:
         """Return a case as it was `checked`, and its answer."""
         case = self.checked(values)
-        [given] = self.answer([case], explain=True)
+        # The model does not read the context, but it may say why a parameter has no value.
+        context = {
+            key: value
+            for key, value in values.items()
+            if self.bundle.spec.roles.get(key) is not FieldRole.INPUT
+        }
+        [given] = self.answer([context | case], explain=True)
         given.warnings += [
             NewerThanModel(key=parameter.key)
             for parameter in self.book.spec.parameters

@@ -5,7 +5,7 @@ Each widget that an answer can ask for has a class here, and a template of the s
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -23,6 +23,7 @@ from taskbook.spec import Spec, Target
 from taskbook.spec.bands import Band, in_order
 from taskbook.spec.columns import NumericColumn
 from taskbook.spec.numbers import plain
+from taskbook.spec.skipping import skipped_inputs
 from taskbook.spec.typed_numbers import readings
 from taskbook.web.filters import ShownInterval, between, signed
 
@@ -81,6 +82,7 @@ class AnswerCard(ABC, Generic[Shown]):
     target: Target
     answer: Shown
     bands: Sequence[Band]
+    skipped: Collection[str] = ()  # The parameters that the form's logic rules out.
 
     @property
     def reasons(self) -> list[ReasonBar]:
@@ -113,7 +115,7 @@ class AnswerCard(ABC, Generic[Shown]):
     def _name_in_reasons(self, key: str) -> str:
         """Return a parameter's name, marked if it has no value."""
         name = self.spec.entered[key].name
-        if key in self._unknown:
+        if key in self._unknown and key not in self.skipped:
             return f"{name} (unknown)"
         return f"{name} (does not apply)" if self.case.get(key) is None else name
 
@@ -243,10 +245,11 @@ def cards(served: Served, case: Mapping[str, Any], answer: Answer) -> list[Answe
     """Return a card for each answered target."""
     spec = served.bundle.spec
     bands = served.book.policy.bands
+    skipped = skipped_inputs(served.book.spec, case)
     return [
-        CARDS[target_answer.widget](spec, case, target, target_answer, bands.get(target.key, []))
+        CARDS[given.widget](spec, case, target, given, bands.get(target.key, []), skipped)
         for target in spec.targets
-        if (target_answer := answer.targets.get(target.key))
+        if (given := answer.targets.get(target.key))
     ]
 
 

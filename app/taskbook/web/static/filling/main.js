@@ -50,6 +50,11 @@ export class LogicBody {
     return this.#members.rows;
   }
 
+  /** The keys of the questions outside repeats that are not asked, as of the last `refresh`. */
+  get skippedKeys() {
+    return [...this.answers.filling.nodes].filter(([, node]) => !node.isRelevant).map(([key]) => key);
+  }
+
   /** Work the form out again, show the outcome, and return the record's values. */
   refresh({ isSaving } = {}) {
     if (isSaving) this.#presets.finish();

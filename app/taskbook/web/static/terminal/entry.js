@@ -108,7 +108,7 @@ export class Entry {
     const { version, typed, of, stored, remark, paused } = this.#draft;
     const form = entryForm(this.#book.specs[version], typed, {
       onchange: () => this.#noteKeystroke(),
-      onsave: (values) => this.#save(values),
+      onsave: (values, skippedKeys) => this.#save(values, skippedKeys),
       saveText: of ? _("Save the correction") : _("Save"),
       stored,
       isNew: !of,
@@ -229,7 +229,7 @@ export class Entry {
     store.set("draft", this.#draft).catch(() => {});
   }
 
-  async #save(values) {
+  async #save(values, skippedKeys) {
     if (!this.#draft.started && !this.#confirmRepeat()) return;
     this.#countTime();
     const draft = this.#draft;
@@ -240,7 +240,7 @@ export class Entry {
       entry_seconds: draft.seconds,
       proof: operator()?.proof,
     };
-    const opinion = await opinionOn(values, this.#book);
+    const opinion = await opinionOn(values, this.#book, skippedKeys);
     const body = { ...stamp, shown_run: opinion?.run, ...draft.of?.body, shown: opinion?.shown, version: draft.version, values };
     const nextDraft = this.#draftAfter(draft);
     const isAwaited = needsServer(this.#book);

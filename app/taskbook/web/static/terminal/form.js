@@ -9,7 +9,7 @@ import { holdingStill } from "./steady.js";
 /**
  * Return a form element, with the methods at the end of this function. The spec must have been through `prepare`.
  * `typed` is a Map of text by key, which the form keeps up to date. `onchange` hears of every
- * keystroke; `onsave` gets the checked values, and the form is locked until it has finished.
+ * keystroke; `onsave` gets the checked values and the keys that logic skipped, and the form is locked until it has finished.
  * `stored` are the values of the record that it corrects, if it corrects one. `isNew` is false for that and for a repair.
  * `surroundings` are what logic may read: { lists, files, device, user, lastSaved, now }.
  * Saving waits for a control that is still at work, unless the operator changes something meanwhile.
@@ -58,7 +58,7 @@ export function entryForm(spec, typed, { onchange, onsave, saveText, ...circumst
       fill(objection, body.objectionTo?.(values));
       if (objection.textContent) return objection.scrollIntoView({ block: "center" });
       fieldset.disabled = true;
-      await onsave(values);
+      await onsave(values, body.skippedKeys);
     } finally {
       endRequest();
     }

@@ -111,7 +111,7 @@ export function lateOpinion({ answer: given }, book) {
 }
 
 /** Return { run, shown, element }, or nothing. Whatever goes wrong here, the record is still saved. */
-export async function opinionOn(values, book) {
+export async function opinionOn(values, book, skippedKeys = []) {
   try {
     const kept = await store.get("model");
     if (!kept || needsServer(book)) return undefined;
@@ -119,6 +119,7 @@ export async function opinionOn(values, book) {
     if (readsPhotos(bundle.spec)) return undefined;
     bundle.spec = withTitlesOf(book.specs[book.version], bundle.spec);
     const given = answer(bundle, values, book.costs);
+    given.unknown = given.unknown.filter(({ key }) => !skippedKeys.includes(key));
     const ofModel = modelCautions({ ...bundle, decayed: book.decayed, isReplaced: kept.run !== book.model });
     const shown = Object.fromEntries(given.results.map((result) => [result.target.key, asShown(result, bandsOf(book, result.target))]));
     return { run: kept.run, shown, element: opinionElement(book, given.results, [...ofModel, ...caseCautions(given)]) };
