@@ -9,11 +9,14 @@ from typing import Any, NamedTuple, TypeVar
 import segno
 from babel import Locale
 from babel.dates import format_timedelta
+from jinja2 import pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 
 from taskbook import clock
 from taskbook.messages import base as base_messages
 from taskbook.methods.rounding import rounded_interval
+from taskbook.services.books.list_titles import ListTitles
 from taskbook.spec import Field
 from taskbook.spec.numbers import plain
 
@@ -109,9 +112,22 @@ def as_typed(value: Any, field: Field) -> str:
 
 
 @_filter
-def in_cell(value: Any, field: Field) -> str:
-    """Return a value as a table shows it: short, and without its unit."""
-    return "" if value is None else field.show_in_table(value)
+@pass_context
+def in_words(context: Context, value: Any, field: Field) -> str:
+    """Return a stored value in words. A code from a long list is given its name."""
+    return _able_to_show(context, field, value).show(value)
+
+
+@_filter
+@pass_context
+def in_cell(context: Context, value: Any, field: Field) -> str:
+    """Like `in_words`, as a table shows it: short, and without its unit."""
+    return "" if value is None else _able_to_show(context, field, value).show_in_table(value)
+
+
+def _able_to_show(context: Context, field: Field, value: Any) -> Field:
+    titles: ListTitles = context["page"].list_titles
+    return titles.able_to_show(field, value)
 
 
 @_filter

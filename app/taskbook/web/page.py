@@ -13,7 +13,7 @@ from fastapi.responses import RedirectResponse
 
 from taskbook.errors import NotFound, NotSignedIn, Refusal
 from taskbook.services.accounts import sign_ins
-from taskbook.services.books import access
+from taskbook.services.books import access, list_titles
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.runs import photo_progress
 from taskbook.spec import Target
@@ -40,6 +40,7 @@ class Page:
         self.form = Form()
         self.visiting: Visit | None = None
         self.photo_notice: photo_progress.Notice | None = None
+        self.list_titles = list_titles.NO_TITLES
         # If set, the page is rendered with this refusal's message and status.
         self.refusal: Refusal | None = None
         self._links: Links = request.app.state.links
@@ -167,6 +168,7 @@ def _in_book(right: Right) -> Callable[..., Page]:
         with db.read() as tx:
             page.visiting = access.visit(tx, page.user, slug, right)
             page.photo_notice = photo_progress.notice(tx, page.book)
+            page.list_titles = list_titles.of_book(tx, page.book)
         return page
 
     return admit

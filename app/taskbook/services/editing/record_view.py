@@ -13,6 +13,7 @@ from uuid import UUID
 from sqlalchemy.orm import Session
 
 from taskbook.messages.audit import Action
+from taskbook.services.books import list_titles
 from taskbook.services.books.access import Visit
 from taskbook.services.editing import (
     cell_conflicts,
@@ -104,7 +105,9 @@ def of_record(tx: Session, visit: Visit, uuid: UUID, judging: bool = False) -> R
     past = history.of_record(tx, visit, uuid, judging)
     conflicts = [_conflict_view(past, conflict) for conflict in past.conflicts]
     return RecordView(
-        name=naming.name_of(past.spec, past.record, past.current.values),
+        name=naming.name_of(
+            past.spec, past.record, past.current.values, list_titles.of_book(tx, book)
+        ),
         history=past,
         revisions=_revision_views(past),
         open_conflicts=[view for view in conflicts if not view.conflict.reviewed_at],

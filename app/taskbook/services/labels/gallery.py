@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 
 from taskbook.db import Database
 from taskbook.methods import likeness, look_alikes
-from taskbook.services.books import usable
+from taskbook.services.books import list_titles, usable
 from taskbook.services.labels import filters, offering, parts, queue
 from taskbook.services.labels.filters import Criteria
 from taskbook.services.labels.verdicts import VOTE
@@ -115,8 +115,9 @@ def _claim(tx: Session, book: Book, user: User, place: Place) -> Group | None:
     in_group = _with_values(
         offering.among(Record.uuid.in_(place.record), _gradable(tx, book, user))
     )
+    titles = list_titles.of_book(tx, book)
     tiles = [
-        Tile(record, values, naming.name_of(book.spec, record, values))
+        Tile(record, values, naming.name_of(book.spec, record, values, titles))
         for record, values in tx.execute(in_group)
         if _leading_photo(book, values)
     ]

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from taskbook.errors import WrongState
 from taskbook.messages.audit import Action
-from taskbook.services.books import usable
+from taskbook.services.books import list_titles, usable
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.events import audit
 from taskbook.services.labels import queue, repeats, verdicts, writer
@@ -81,7 +81,7 @@ def page(tx: Session, visit: Visit, number: int) -> OwnLabelsPage:
         OwnLabel(
             label,
             record,
-            naming.name_of(visit.book.spec, record, values),
+            naming.name_of(visit.book.spec, record, values, list_titles.of_book(tx, visit.book)),
             stands,
             verdict,
             disputed,
@@ -179,7 +179,7 @@ def _with_copies(saved: Sequence[Label], standing: Sequence[Label]) -> set[Label
 
 def _as_save(tx: Session, visit: Visit, record: Record, labels: Sequence[Label]) -> Save:
     values = tx.get_one(Revision, (record.id, record.revision)).values
-    name = naming.name_of(visit.book.spec, record, values)
+    name = naming.name_of(visit.book.spec, record, values, list_titles.of_book(tx, visit.book))
     return Save(record, name, _last_on_each_target(labels))
 
 

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from taskbook import db, spec
 from taskbook.errors import Invalid
-from taskbook.services.books import usable, views
+from taskbook.services.books import list_titles, usable, views
 from taskbook.services.records import conflicts, subjects
 from taskbook.spec import BadValue, Values
 from taskbook.spec.text import Line
@@ -144,7 +144,7 @@ def _column_filter(
         spellings = subjects.spellings(tx, book, query.value)
         return Record.subject.in_(spellings) | (column == query.value)
     try:
-        value = filtered.parse_filter(query.value)
+        value = filtered.parse_filter(list_titles.of_book(tx, book).code_of(filtered, query.value))
     except BadValue as error:
         raise Invalid(f"{filtered.name}: {error}") from None
     if filtered.holds_several:

@@ -14,7 +14,7 @@ from taskbook.methods.arrays import Floats
 from taskbook.spec.cells import CellReader, CellValues
 from taskbook.spec.columns import ModelColumn
 from taskbook.spec.declaration import OPTIONAL, Declaration
-from taskbook.spec.levels import MAX_LEVELS
+from taskbook.spec.levels import MAX_LEVELS, Source
 from taskbook.spec.logic import FormItem, Trigger
 from taskbook.spec.text import Expression, Line, Lines, Name, Paragraph, Paragraphs
 
@@ -195,6 +195,15 @@ class Field(FormItem, ABC):
             self.constraint_messages,
             self.required_messages,
         ]
+
+    @property
+    def long_list(self) -> Source | None:
+        """The list that alone has its values' titles, as it is too long to be declared."""
+        return None
+
+    def with_titles(self, titles: Mapping[str, str], value: Any) -> Self:
+        """Return a field that shows this value by the titles from its `long_list`."""
+        return self
 
     def show(self, value: Any) -> str:
         """Return a stored value in words."""

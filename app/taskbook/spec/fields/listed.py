@@ -1,5 +1,6 @@
 """What a choice and a multi-select have in common."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -25,6 +26,16 @@ class Listed(EncodableField):
     @property
     def level_titles(self) -> dict[Any, str]:
         return self.titles_by_key
+
+    @property
+    def long_list(self) -> Source | None:
+        return None if self.levels else self.source
+
+    def with_titles(self, titles: Mapping[str, str], value: Any) -> Self:
+        keys = value if isinstance(value, list) else [value]
+        named = [Level.model_construct(key=key, title=titles[key]) for key in keys if key in titles]
+        others = [level for level in self.levels if level.key not in titles]
+        return self.constructed(levels=named + others)
 
     def spelt_for_odk(self, key: str) -> str:
         return as_pyxform_spells(key)
