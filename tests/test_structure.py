@@ -16,7 +16,7 @@ TYPES = "|".join(kind.model_fields["type"].default for kind in KINDS)
 TARGET_CLASSES = "|".join(name for name in vars(targets) if re.fullmatch(r"\w+Target", name))
 ASKS_FOR_A_KIND = re.compile(
     rf"""
-    from\ taskbook\.spec\.fields\.(?!base)\w+\ import
+    from\ taskbook\.spec\.fields\.(?!base|families)\w+\ import
     | (isinstance\(.*|case\ )\b({TARGET_CLASSES})\b
     | \.type\ ([=!]==?|in|not\ in)\ [(\[]?["']({TYPES})["']
     | ["']type["'],\ ["'](==|equalto|in)["']
