@@ -16,9 +16,12 @@ def status_of(book, form):
     return book.admin.record(form)["status"]
 
 
-def accept(admin, form):
-    last_flag = re.search(r'name="last_flag" value="(\d+)"', admin.get(form.page).text)[1]
-    return admin.submit(f"{form.page}/accept", last_flag=last_flag)
+def seen_by(admin, form):
+    return re.search(r'/accept".*?name="seen" value="(\w+)"', admin.get(form.page).text, re.S)[1]
+
+
+def accept(admin, form, seen=None):
+    return admin.submit(f"{form.page}/accept", seen=seen or seen_by(admin, form))
 
 
 def test_a_faulty_form_is_kept_shown_and_exported_but_is_not_usable(site, book, phone, admin):
@@ -74,14 +77,44 @@ def test_restoring_a_record_accepts_no_flag(book, phone, admin):
 @sqlite_only
 def test_an_edit_mends_a_flag_or_brings_one_but_not_one_that_was_accepted(book, phone, admin):
     form = phone.enter("<ph>sour</ph>", status=202)
+    old_page = seen_by(admin, form)
     mended = phone.enter("<ph>6</ph>", edits=form)
     spoilt = phone.enter("<ph>99</ph>", edits=mended, status=202)
-    assert admin.submit(f"{form.page}/accept", last_flag="0").is_error
+    assert accept(admin, form, old_page).status_code == 409
     accept(admin, form)
 
     phone.enter("<ph>99</ph><remark>truly</remark>", edits=spoilt)
 
     assert book.admin.record(form)["values"] == {"ph": 99, "remark": "truly"}
+
+
+@sqlite_only
+def test_accepting_one_answer_that_breaks_a_constraint_accepts_no_other(site):
+    book = site.create_book(parameters=[FIELDS["parameters"][0] | {"constraint": ". < 9"}])
+    phone, admin = Phone(book), site.visitor("admin")
+    form = phone.enter("<ph>10</ph>", status=202)
+    edited = phone.enter("<ph>11</ph>", edits=form, status=202)
+    assert site.rows(Flag.code) == ["constraint"]
+    accept(admin, form)
+
+    phone.enter("<ph>12</ph>", edits=edited, status=202)
+    assert status_of(book, form) == "flagged"
+
+    accept(admin, form)
+    phone.enter("<ph>13</ph>", instance=form.instance, status=202)
+    admin.submit(f"{form.page}/conflicts/1", choice="replace").raise_for_status()
+    assert status_of(book, form) == "flagged"
+
+
+@sqlite_only
+def test_a_faulty_edit_that_waits_in_a_conflict_undoes_no_acceptance(book, phone, admin):
+    form = phone.enter("<ph>99</ph>", status=202)
+    accept(admin, form)
+    book.admin.correct(form, {"ph": 99, "remark": "checked"})
+
+    phone.enter("<ph>98</ph>", edits=form, status=202)
+    assert book.admin.record(form)["values"]["ph"] == 99
+    assert status_of(book, form) == "active"
 
 
 @sqlite_only

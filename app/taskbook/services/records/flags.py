@@ -3,10 +3,11 @@
 Such a record has the status "flagged", and so does not train, until it has no flag left.
 """
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, delete, exists, func, select
@@ -16,6 +17,7 @@ from taskbook import db
 from taskbook.errors import Problem, WrongState
 from taskbook.messages import Verbatim
 from taskbook.messages.audit import Action
+from taskbook.services.accounts import tokens
 from taskbook.services.books import books, form_files, usable
 from taskbook.services.events import audit, changes
 from taskbook.services.records import lookup
@@ -41,7 +43,7 @@ class Flagged:
     terminal: str | None
     causes: list[str]  # Each with the name of its question.
     lacks_values: bool  # True if something that was sent could not be stored.
-    last_flag: int  # Its id, by which a page says what it showed.
+    seen: str  # A digest, by which a page says what it showed.
 
 
 def count_values(spec: Spec, values: Values) -> Counter[str]:
@@ -78,7 +80,23 @@ def check_chosen(tx: Session, book: Book, origin: Record, record_id: int, former
     spec, values = _current(tx, book, record)
     known = _problems(tx, book, spec, former) if former else []
     problems = _problems(tx, book, spec, values)
-    add(tx, record, [Cause(problem) for problem in problems if problem not in known])
+    new = [
+        problem
+        for problem in problems
+        if problem not in known or is_answered_anew(spec, problem, former, values)
+    ]
+    add(tx, record, [Cause(problem) for problem in new])
+    review(tx, book, [record_id])  # The flag on a replaced answer may still be there.
+
+
+def is_answered_anew(spec: Spec, problem: Problem, old: Values, new: Values) -> bool:
+    """Return True if a broken constraint is on another answer, which its message need not show."""
+
+    def answers(values: Values) -> list[Any]:
+        return [row[field.key] for field, row in spec.places(values) if field.key == problem.key]
+
+    remaining = answers(new)
+    return problem.code == "constraint" and any(answer not in remaining for answer in answers(old))
 
 
 def drop(tx: Session, record: Record, causes: Sequence[Cause]) -> None:
@@ -114,14 +132,14 @@ def review(tx: Session, book: Book, record_ids: Collection[int]) -> None:
             _release(tx, record)
 
 
-def accept(tx: Session, user: User, book: Book, uuid: UUID, last_flag: int) -> None:
-    """Let a record count as it is, if it has no flag newer than `last_flag`. Safe to repeat."""
+def accept(tx: Session, user: User, book: Book, uuid: UUID, seen: str) -> None:
+    """Let a record count as it is, if that is how a page showed it. Safe to repeat."""
     record = lookup.get(tx, book, uuid, for_update=True)
     its_flags = _of_records(tx, [record.id])[record.id]
     if not its_flags:
         return
-    if its_flags[-1].id > last_flag:
-        raise WrongState("The record has a new flag, so it was not accepted. Look at it again.")
+    if seen != _digest(record, its_flags):
+        raise WrongState("The record has changed, so it was not accepted. Look at it again.")
     tx.execute(delete(Flag).filter_by(record_id=record.id))
     _release(tx, record)
     audit.log(tx, user, Action.RECORD_ACCEPTED, book.id, record)
@@ -168,10 +186,16 @@ def described(tx: Session, book: Book, record_ids: Collection[int]) -> dict[int,
                 for flag in by_record[record.id]
             ],
             lacks_values=any(flag.values_left is not None for flag in by_record[record.id]),
-            last_flag=by_record[record.id][-1].id,
+            seen=_digest(record, by_record[record.id]),
         )
         for record, terminal in tx.execute(flagged)
     }
+
+
+def _digest(record: Record, its_flags: Sequence[Flag]) -> str:
+    """Ids would not do, as SQLite gives a new flag the id of one that was deleted."""
+    causes = [(flag.key, flag.code, str(flag.cause)) for flag in its_flags]
+    return tokens.digest(json.dumps([record.revision, causes]))
 
 
 def _current(tx: Session, book: Book, record: Record) -> tuple[Spec, Values]:

@@ -13,7 +13,7 @@ from taskbook.services.books import books, form_files
 from taskbook.services.records import flags
 from taskbook.services.records.flags import Cause
 from taskbook.services.records.receipts import Checked
-from taskbook.spec import Spec
+from taskbook.spec import Spec, Values
 from taskbook.spec.values import value_of
 from taskbook.tables import Book, StoredXForm
 
@@ -84,6 +84,31 @@ def check(
         unreadable=[],
     )
     return checked, causes
+
+
+def brought_by_edit(
+    spec: Spec,
+    before: tuple[Values, list[Cause]],
+    after: tuple[Values, list[Cause]],
+    stored: Values,
+) -> list[Cause]:
+    """Return the causes to flag a record that has the `stored` values once an edit is merged.
+
+    What an admin has accepted or mended is not raised again. Nor is an answer that only waits in
+    a conflict, which is checked if it is chosen.
+    """
+    old_values, old_causes = before
+    values, causes = after
+
+    def is_new(cause: Cause) -> bool:
+        is_known = cause in old_causes
+        return not is_known or flags.is_answered_anew(spec, cause.problem, old_values, values)
+
+    def is_taken(cause: Cause) -> bool:
+        key = spec.outermost.get(cause.problem.key, cause.problem.key)
+        return cause.values_left is not None or stored.get(key) == values.get(key)
+
+    return [cause for cause in causes if is_new(cause) and is_taken(cause)]
 
 
 def _not_stored(value: object) -> str:

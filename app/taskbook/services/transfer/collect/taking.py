@@ -171,8 +171,12 @@ class _Taker:
         status = corrections.store(tx, self.visit, record, change)
         if not change.needs_review:
             flags.drop(tx, record, [cause for cause in old_causes if cause not in causes])
-            # What an admin has accepted or mended is not raised again.
-            new_causes = [cause for cause in causes if cause not in old_causes]
+            new_causes = checking.brought_by_edit(
+                self.arrival.filled.spec,
+                before=(old_values, old_causes),
+                after=(checked.values, causes),
+                stored=tx.get_one(Revision, (record.id, record.revision)).values,
+            )
             flags.add(tx, record, new_causes + self._unreadable(checked.values, inherited))
             flags.review(tx, book, [record.id])
         return self._keep(record, record.revision, self.arrival.digests, status == "conflict")

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from taskbook.services.records import flags, lookup
 from taskbook.services.transfer.collect import sent_forms
-from taskbook.spec.numbers import Ordinal
+from taskbook.spec.text import Line
 from taskbook.web import downloads
 from taskbook.web.context import Db
 from taskbook.web.guards import INERT_POLICY
@@ -18,7 +18,7 @@ router = APIRouter(prefix="/books/{slug}/records")
 
 
 class AcceptanceForm(BaseModel):
-    last_flag: Ordinal
+    seen: Line
 
 
 @router.get("/flagged")
@@ -34,7 +34,7 @@ def list_flagged(
 def accept_flagged(uuid: UUID, page: Managing, db: Db) -> Response:
     form = page.form.read(AcceptanceForm)
     with db.write() as tx:
-        flags.accept(tx, page.user, page.book, uuid, form.last_flag)
+        flags.accept(tx, page.user, page.book, uuid, form.seen)
     return page.redirect("list_flagged", "The record is no longer flagged.")
 
 
