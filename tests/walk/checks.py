@@ -4,8 +4,9 @@ from collections import Counter
 
 from tests.labels.support import QUEUE, case_on
 from tests.records.support import TABLE
+from tests.transfer.collect.support import FLAGGED
 from tests.walk.desks import conflicts_on, queue_length
-from tests.walk.ledger import AFTER_ALL_DAYS, ANSWERS
+from tests.walk.ledger import AFTER_ALL_DAYS, ANSWERS, FACT_TARGET
 
 
 def nothing_is_lost(desks, ledger):
@@ -17,6 +18,8 @@ def nothing_is_lost(desks, ledger):
         if stored["values"] != case.values:
             case.values = stored["values"]
             case.votes = {}
+        if not case.is_withdrawn:
+            assert (stored["status"] == "flagged") == bool(case.faults), f"it has {case.values}"
         _numbers_are_kept(desks, case)
         _labels_are_kept(ledger, case, stored["labels"])
         for target in ANSWERS:
@@ -46,6 +49,8 @@ def _labels_are_kept(ledger, case, labels):
         for target, value in save.answers.items()
         if save.case is case
     ]
+    if fact := case.fact_on(FACT_TARGET):
+        acknowledged.append(("", FACT_TARGET, "an answer on the form", fact))
     assert Counter(stored) == Counter(acknowledged), f"{case.id} has {stored}, not {acknowledged}"
 
 
@@ -53,12 +58,15 @@ def nothing_is_out_of_sight(desks, ledger):
     """Find each open target on the phone, on the Disputes page or in a voter's queue.
 
     A queue shows one record and how many there are, so both must be as the ledger expects.
+    A flagged record waits on the admin's page instead.
     """
+    for case in ledger.flagged:
+        assert case.id in desks.open("admin", FLAGGED).text
     unseen = [
         (case, target)
         for case in ledger.in_book
         for target in ANSWERS
-        if target not in case.verdicts
+        if target not in case.verdicts and not case.faults
     ]
     if not unseen:
         return
@@ -69,9 +77,17 @@ def nothing_is_out_of_sight(desks, ledger):
         for case, target in unseen
         if case.id not in on_phone and (case.id, target) not in disputed
     ]
+    # A dispute that is only short of votes is also in the queue of an admin who has not voted.
+    short = [
+        (case, target)
+        for case, target in unseen
+        if case.id not in on_phone and (case, target) not in for_queues
+        if ledger.votes(case, target).total() < ledger.quorum
+    ]
     unseen = for_queues
     for name in ledger.voters:
-        owed = [place for place in for_queues if not ledger.has_answered(name, *place)]
+        waiting = for_queues + short if name == "admin" else for_queues
+        owed = [place for place in waiting if not ledger.has_answered(name, *place)]
         owed = [place for place in owed if not ledger.is_kept_from(name, *place)]
         if any(place in unseen for place in owed):
             last_day = ledger.filters.get(name, AFTER_ALL_DAYS)
@@ -95,4 +111,5 @@ def the_phone_hears_every_verdict(phone, ledger):
         uuid: {target: verdict["value"] for target, verdict in past["reply"]["verdicts"].items()}
         for uuid, past in phone.listener.records.items()
     }
-    assert heard == {case.id: case.verdicts for case in ledger.in_book if not case.is_question}
+    own = [case for case in ledger.in_book if case.is_from_phone and case.id not in phone.disowned]
+    assert heard == {case.id: case.verdicts for case in own}

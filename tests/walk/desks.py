@@ -5,9 +5,11 @@ import re
 from collections import deque
 
 from tests.labels.support import QUEUE
+from tests.records.support import TABLE
 from tests.support.contacts import Listener
 from tests.support.site import GRADE, SOIL
-from tests.walk.ledger import EXPERTS, FIELDS
+from tests.transfer.collect import support as collect
+from tests.walk.ledger import EXPERTS, FACT_FIELD, FACT_TARGET, FIELDS, LARGEST
 
 
 def forms_on(page, action):
@@ -27,9 +29,13 @@ def conflicts_on(page):
     """Return each conflict on a record's page: its address, and its stored and offered numbers."""
     found = []
     for notice in re.findall(r'<section class="notice warning">(.*?)</section>', page.text, re.S):
-        path = re.search(r'action="([^"]+/conflicts/\d+)"', notice)[1]
+        action = re.search(r'action="([^"]+/conflicts/\d+)"', notice)
+        if action is None:  # It lists the record's flags.
+            continue
         changes = re.findall(r"(\d+)\s+→\s+(\d+)", re.sub(r"<[^>]*>", " ", notice))
-        found.append((path, {int(old) for old, _ in changes}, {int(new) for _, new in changes}))
+        found.append(
+            (action[1], {int(old) for old, _ in changes}, {int(new) for _, new in changes})
+        )
     return found
 
 
@@ -49,6 +55,7 @@ class Phone:
         self.outbox = deque()
         # By id: the values that it shows, and how a correction would name them.
         self.records = {}
+        self.disowned = set()  # The ids of records from before it lost its token.
         self.listener = Listener(self.api)
 
     def contact(self):
@@ -79,14 +86,17 @@ class Phone:
 
 
 class Desks:
-    """A book with two targets, its admin, three experts, an asker and one phone."""
+    """A book with two targets, its admin, three experts, an asker, a phone and Collect."""
 
     def __init__(self, site, quorum):
         self.site = site
         self.book = site.create_book(
-            parameters=[{"key": key, "type": "number", "min": 0, "max": 999} for key in FIELDS],
+            parameters=[{"key": key, "type": "number", "min": 0, "max": LARGEST} for key in FIELDS],
             targets=[*SOIL["targets"], GRADE],
-            context=[{"key": "photo", "type": "photo", "required": False}],
+            context=[
+                {"key": "photo", "type": "photo", "required": False},
+                GRADE | {"key": FACT_FIELD, "fact_for": FACT_TARGET},
+            ],
             quorum=quorum,
             replies=True,
         )
@@ -95,6 +105,8 @@ class Desks:
         self.browsers["asker"] = self.book.visitor("asker", "viewer")
         self.csrf = {name: browser.csrf() for name, browser in self.browsers.items()}
         self.phone = Phone(self.book)
+        self.collect = collect.Phone(self.book, "Collect")
+        self.last_sent = None  # Collect's last form, and its values.
 
     def open(self, name, path):
         return self.browsers[name].get(path).raise_for_status()
@@ -104,6 +116,12 @@ class Desks:
         page = self.browsers[name].post(path, data=boxes | {"csrf": self.csrf[name]})
         assert page.status_code in (200, 403, 404, 409), f"{page.status_code} from {page.url}"
         return bool(page.history)
+
+    def correction_form(self, case):
+        """Return the address of the admin's form for a record, and its boxes as they are shown."""
+        [(path, boxes)] = forms_on(self.open("admin", f"{TABLE}/{case.id}"), case.id)
+        boxes |= {f"value:{key}": f"{case.values[key]:g}" for key in FIELDS}
+        return path, boxes | {f"value:{FACT_FIELD}": case.values.get(FACT_FIELD, "")}
 
     def disputes(self, name):
         """Return the form of each dispute that the user is shown, by record and target."""

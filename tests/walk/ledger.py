@@ -4,6 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 FIELDS = ("depth", "width")
+LARGEST = 500  # Only Collect can send more.
+# The answer to this field is a fact on this target.
+FACT_FIELD, FACT_TARGET = "found", "grade"
 # So far apart that two numbers agree only if they are equal, as two levels do.
 ANSWERS = {"yield": (10, 90), "grade": ("poor", "good")}
 EXPERTS = ("ann", "bo", "cy")
@@ -20,14 +23,29 @@ class Case:
     kept: set[int]
     day: str  # Of its entry.
     is_question: bool = False
+    is_from_collect: bool = False
     is_restored: bool = False
     is_withdrawn: bool = False
     asker_withdrew: bool = False
+    accepted: set[int] = field(default_factory=set)  # Although they are out of range.
     # As the server last showed them.
     values: dict = field(default_factory=dict)
     verdicts: dict = field(default_factory=dict)
-    # By target: the votes that stood at that time, or None under a ruling.
+    # By target: the votes that stood at that time, or None under a ruling or a fact.
     votes: dict = field(default_factory=dict)
+
+    @property
+    def is_from_phone(self):
+        return not (self.is_question or self.is_from_collect)
+
+    @property
+    def faults(self):
+        """The values that are out of range and have not been accepted, by key."""
+        too_large = {key: self.values[key] for key in FIELDS if self.values[key] > LARGEST}
+        return {key: value for key, value in too_large.items() if value not in self.accepted}
+
+    def fact_on(self, target):
+        return self.values.get(FACT_FIELD) if target == FACT_TARGET else None
 
     def note_correction(self, seen, typed):
         self.kept -= {seen[key] for key in typed}
@@ -66,6 +84,10 @@ class Ledger:
         return [case for case in self.cases.values() if not case.is_withdrawn]
 
     @property
+    def flagged(self):
+        return [case for case in self.in_book if case.faults]
+
+    @property
     def voters(self):
         """Those who are expected to open the queue: the admin too, if needed or given a part."""
         admin_votes = len(self.experts) < self.quorum or "admin" in dict(self.parts)
@@ -92,15 +114,17 @@ class Ledger:
         return next((save for save in own if save.stands and not save.case.is_withdrawn), None)
 
     def votes(self, case, target):
-        """Return how many last words give each value, or None if a ruling outranks them."""
+        """Return how many last words give each value, or None if they are outranked."""
         saves = self.standing(case, target)
-        if any(save.is_ruling for save in saves):
+        if case.fact_on(target) or any(save.is_ruling for save in saves):
             return None
         last_words = {save.author: save.answers[target] for save in saves}
         return Counter(value for value in last_words.values() if value is not None)
 
     def allowed_verdicts(self, case, target):
         """Return what the verdict may have become. None among them means that it may be open."""
+        if fact := case.fact_on(target):
+            return {fact}
         votes = self.votes(case, target)
         if votes is None:
             rulings = [save for save in self.standing(case, target) if save.is_ruling]

@@ -3,35 +3,32 @@
 A step that has a `yield` opens its page there, and may send it only after other steps.
 """
 
-import html
-import re
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from uuid import UUID
 
-from tests.labels.support import QUEUE, case_on
 from tests.records.support import TABLE
 from tests.support import photos
-from tests.walk import gallery_steps
 from tests.walk.desks import conflicts_on, forms_on
-from tests.walk.ledger import ANSWERS, DAYS, EXPERTS, FIELDS, Case, Save
+from tests.walk.ledger import DAYS, EXPERTS, FIELDS, Case
 
-# Few, so that steps often meet on one record.
-MOST_RECORDS = 3
+# Few, so that steps often meet on one record. Collect and the asker add one each.
+MOST_RECORDS = 2
 MORNING = datetime(2026, 5, 1, 8, tzinfo=UTC)
 
 
 def enter(walk):
-    entered = sum(not case.is_question for case in walk.ledger.cases.values())
+    entered = sum(case.is_from_phone for case in walk.ledger.cases.values())
     if entered == MOST_RECORDS or walk.phone.is_revoked:
         return
-    values = {key: walk.new_number() for key in FIELDS}
+    numbers = {key: walk.new_number() for key in FIELDS}
+    values = numbers | walk.fact_answer()
     uuid = str(UUID(int=entered + 1))
     record = {"id": uuid, "version": 1, "values": values | {"photo": photos.data_url("rust")}}
     record["entered_at"] = f"{DAYS[entered]}T08:00:00Z"
     walk.tell(f"the phone enters {uuid} as {values}")
     walk.send(partial(_from_phone, walk, "/records", {"records": [record]}), late_too=True)
-    walk.ledger.cases[uuid] = Case(uuid, set(values.values()), DAYS[entered])
+    walk.ledger.cases[uuid] = Case(uuid, set(numbers.values()), DAYS[entered])
     walk.phone.records[uuid] = (
         values | {"photo": photos.digest("rust")},
         {"replaces": 1, "follows_own": False},
@@ -83,11 +80,15 @@ def correct_as_admin(walk):
     in_outbox = {uuid for uuid, *_ in walk.phone.outbox}
     cases = walk.ledger.in_book
     case = walk.pick([case for case in cases if case.id in in_outbox] or cases)
-    [(path, boxes)] = forms_on(walk.desks.open("admin", f"{TABLE}/{case.id}"), case.id)
+    yield from correct_on_page(walk, case, walk.random.sample(FIELDS, walk.pick([1, 1, 2])))
+
+
+def correct_on_page(walk, case, keys):
+    path, boxes = walk.desks.correction_form(case)
     seen = case.values
     yield
-    typed = _typed(walk, walk.pick([1, 1, 2]))
-    boxes |= {f"value:{key}": f"{(seen | typed)[key]:g}" for key in FIELDS}
+    typed = {key: walk.new_number() for key in keys}
+    boxes |= {f"value:{key}": number for key, number in typed.items()}
     walk.tell(f"admin saves {typed} over {seen} of {case.id}")
     assert walk.post("admin", path, boxes, late_too=True)
     case.note_correction(seen, typed)
@@ -115,69 +116,6 @@ def send_back(walk):
         assert walk.phone.sent_back().get(case.id) == comment, "it reached no phone"
 
 
-def label_next(walk, name=None):
-    """Judge what the queue offers."""
-    name = name or walk.pick(walk.ledger.voters)
-    yield from _judge(walk, name, walk.desks.open(name, QUEUE))
-
-
-def label_any(walk):
-    """Judge a record from its own page, even a settled one or for a second time."""
-    name = walk.pick_user()
-    case = walk.pick(walk.ledger.in_book)
-    only = walk.pick(["", *(f"?target={target}" for target in ANSWERS)])
-    yield from _judge(walk, name, walk.desks.open(name, f"{QUEUE}/{case.id}{only}"))
-
-
-def label_by_api(walk):
-    name = walk.pick_user()
-    case = walk.pick(walk.ledger.in_book)
-    save = Save(walk.new_comment(), name, case, case.values, walk.answers(ANSWERS))
-    labels = [
-        {"record": case.id, "target": target, "value": value, "comment": save.comment}
-        for target, value in save.answers.items()
-    ]
-    walk.tell(f"{name} posts {save.answers} on {case.id} as {save.comment}")
-    walk.send(partial(walk.desks.apis[name].call, "POST", "/labels", {"labels": labels}))
-    walk.ledger.saves[save.comment] = save
-
-
-def undo(walk):
-    name = walk.pick_user()
-    forms = forms_on(walk.desks.open(name, QUEUE), "/undo")
-    save = walk.ledger.last_save(name)
-    assert bool(forms) == bool(save)
-    if save and "/gallery/" in forms[0][0]:
-        yield from gallery_steps.take_back_batch(walk, name, *forms[0])
-    elif save:
-        yield from _take_back(walk, save, *forms[0])
-
-
-def take_back_any(walk):
-    """Take back a label or a ruling from My labels."""
-    name = walk.pick_user()
-    page = walk.desks.open(name, f"{QUEUE}/mine")
-    row = r'(note-\d+)(?:(?!<tr>).)*?action="([^"]+/undo)".*?name="label" value="(\d+)"'
-    comment, path, label = walk.pick(re.findall(row, page.text, re.S))
-    yield from _take_back(walk, walk.ledger.saves[comment], path, {"label": label})
-
-
-def rule(walk, name=None):
-    name = name or walk.pick_user()
-    yield from _rule(walk, name, *walk.pick(list(walk.desks.disputes(name).values())))
-
-
-def change_ruling(walk):
-    saves = walk.ledger.saves.values()
-    ruled = [save for save in saves if save.is_ruling and save.stands]
-    case = walk.pick([save.case for save in ruled if not save.case.is_withdrawn])
-    name = walk.pick_user()
-    page = walk.desks.open(name, f"{TABLE}/{case.id}")
-    link = walk.pick(re.findall(r'href="([^"]+/ruling\?[^"]+)"', page.text))
-    [form] = forms_on(walk.desks.open(name, html.unescape(link)), "/ruling")
-    yield from _rule(walk, name, *form)
-
-
 def revoke(walk):
     if not walk.phone.is_revoked:
         walk.tell("admin revokes the phone")
@@ -198,6 +136,8 @@ def enrol_again(walk):
     phone.api = walk.desks.site.api(enrolled["token"], "/books/soil")
     phone.terminal_id = enrolled["id"]
     phone.is_revoked = False
+    if not former_token:
+        phone.disowned |= walk.ledger.cases.keys()
 
 
 def change_quorum(walk):
@@ -240,47 +180,3 @@ def _from_phone(walk, path, body):
     if not walk.phone.is_revoked:
         [receipt] = walk.phone.api.call("POST", path, body)["receipts"]
         assert receipt["status"] != "refused", receipt
-
-
-def _judge(walk, name, page):
-    if case_on(page) is None:
-        return
-    case = walk.ledger.cases[case_on(page)]
-    [(path, boxes)] = forms_on(page, f"/label/{case.id}")
-    save = Save(walk.new_comment(), name, case, case.values, walk.answers(boxes["target"]))
-    yield
-    given = {f"value:{key}": value for key, value in save.answers.items() if value is not None}
-    walk.tell(f"{name} saves {save.answers} on {save.judged} of {case.id} as {save.comment}")
-    boxes |= (given or {"cannot_tell": "true"}) | {"comment": save.comment}
-    if (case.is_withdrawn and not case.asker_withdrew) or not walk.is_member(name):
-        walk.post(name, path, boxes)
-    else:
-        assert walk.post(name, path, boxes, late_too=True)
-        walk.ledger.saves[save.comment] = save
-
-
-def _rule(walk, name, path, boxes):
-    case = walk.ledger.cases[boxes["record"][0]]
-    [target] = boxes["target"]
-    value = walk.pick(ANSWERS[target])
-    save = Save(walk.new_comment(), name, case, case.values, {target: value}, is_ruling=True)
-    opened_at = len(walk.story)
-    yield
-    is_fresh = len(walk.story) == opened_at
-    walk.tell(f"{name} rules {save.answers} on {case.id} as {save.comment}")
-    boxes |= {f"ruling:{target}": value, "comment": save.comment}
-    if walk.post(name, path, boxes, late_too=True):
-        walk.ledger.saves[save.comment] = save
-    else:
-        assert not is_fresh, "a ruling that the page offered was refused"
-
-
-def _take_back(walk, save, path, boxes):
-    opened_at = len(walk.story)
-    yield
-    is_fresh = len(walk.story) == opened_at
-    walk.tell(f"{save.author} takes back {save.comment}")
-    if walk.post(save.author, path, boxes, late_too=True):
-        walk.ledger.saves.pop(save.comment, None)
-    else:
-        assert not is_fresh, "an Undo that the page offered was refused"

@@ -11,7 +11,7 @@ from tests.walk.walker import Walk
 
 LENGTH = 70
 # Any seed must pass. These soon take every kind of step, and so are quick.
-USUAL_SEEDS = {"sqlite": 7, "postgresql": 0}
+USUAL_SEEDS = {"sqlite": 3, "postgresql": 0}
 OTHER_SEEDS = range(*map(int, os.environ.get("WALK_SEEDS", "0:0").split(":")))
 
 

@@ -8,9 +8,17 @@ from random import Random
 from sqlalchemy import delete
 
 from taskbook.tables import Claim
-from tests.walk import checks, gallery_steps, question_steps, queue_steps, steps
+from tests.walk import (
+    checks,
+    form_steps,
+    gallery_steps,
+    label_steps,
+    question_steps,
+    queue_steps,
+    steps,
+)
 from tests.walk.desks import Desks
-from tests.walk.ledger import ANSWERS, Ledger
+from tests.walk.ledger import ANSWERS, FACT_FIELD, FACT_TARGET, Ledger
 
 WEIGHTS = {
     steps.enter: 4,
@@ -19,14 +27,14 @@ WEIGHTS = {
     steps.correct_as_admin: 3,
     steps.review_conflict: 4,
     steps.send_back: 2,
-    steps.label_next: 10,
-    steps.label_any: 4,
-    steps.label_by_api: 3,
+    label_steps.label_next: 10,
+    label_steps.label_any: 4,
+    label_steps.label_by_api: 3,
     gallery_steps.grade_in_gallery: 5,
-    steps.undo: 3,
-    steps.take_back_any: 2,
-    steps.rule: 6,
-    steps.change_ruling: 6,
+    label_steps.undo: 3,
+    label_steps.take_back_any: 2,
+    label_steps.rule: 6,
+    label_steps.change_ruling: 6,
     steps.revoke: 1,
     steps.enrol_again: 5,
     steps.change_quorum: 2,
@@ -38,8 +46,13 @@ WEIGHTS = {
     question_steps.ask: 2,
     question_steps.answer_experts: 1.5,
     question_steps.withdraw_question: 0.7,
+    form_steps.send_from_collect: 4,
+    form_steps.edit_in_collect: 3,
+    form_steps.accept_flag: 3,
+    form_steps.mend_flag: 4,
+    form_steps.change_fact_answer: 1.5,
 }
-UNTAKEN_BOOST = 3
+UNTAKEN_BOOST = 6
 LONGEST_STORY = 1000
 MOST_ROUNDS_TO_FINISH = 20
 
@@ -89,11 +102,12 @@ class Walk:
             if self.phone.sent_back():
                 self._start(steps.reconnect)
                 self._start(steps.confirm_sent_back)
+            self._start(form_steps.accept_flag)
             for name in self.ledger.voters:
                 if name in self.ledger.filters:
                     self._start(queue_steps.clear_filter, name)
-                self._start(steps.label_next, name)
-            self._start(steps.rule, "admin")
+                self._start(label_steps.label_next, name)
+            self._start(label_steps.rule, "admin")
         raise AssertionError("doing all that the screens ask does not settle the book")
 
     def tell(self, line):
@@ -129,6 +143,10 @@ class Walk:
         if self.happens(0.15):
             return dict.fromkeys(targets)
         return {key: None if self.happens(0.1) else self.pick(ANSWERS[key]) for key in targets}
+
+    def fact_answer(self, chance=0.2):
+        """Return values that have an answer to the field that gives a fact, or else none."""
+        return {FACT_FIELD: self.pick(ANSWERS[FACT_TARGET])} if self.happens(chance) else {}
 
     def send(self, request, late_too=False):
         """Make a request and return its result. Sometimes repeat it, as after a lost reply.
