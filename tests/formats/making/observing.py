@@ -3,9 +3,9 @@
 import re
 
 from tests.formats import model_files
-from tests.formats.making import internals, quotes
+from tests.formats.making import internals, quotes, scouting
 
-BOOKS = ("orchard", "kiln", "lab", "well", "survey")
+BOOKS = ("orchard", "kiln", "lab", "well", "survey", "scouting")
 AUDITED = ("run queued", "attempt failed", "backup failed", "import", "erased", "revoked")
 BUNDLE_CASES = {
     "ensemble": {"heat": 6.2, "clay": "white"},
@@ -70,7 +70,8 @@ def download_paths(story):
 
 def page_paths(story):
     for slug in BOOKS:
-        yield f"/books/{slug}/progress/alerts"
+        if slug != "scouting":  # It has raised none.
+            yield f"/books/{slug}/progress/alerts"
         for run in finished_runs(story, slug):
             yield f"/books/{slug}/training?run={run}"
             yield f"/books/{slug}/training/model?run={run}"
@@ -79,6 +80,7 @@ def page_paths(story):
         if name != "unread.csv":
             yield f"/imports/{number}"
     yield "/books/lab/records/imports"
+    yield from (scouting.SUBJECTS, scouting.FLAGGED)
     for page in ("label/disputes", "ask/questions", "design/review", "terminals"):
         yield f"/books/orchard/{page}"
     for record in story.histories:

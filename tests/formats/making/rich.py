@@ -1,4 +1,4 @@
-"""The rich fixture: five books that have been lived in, left with work of every kind undone."""
+"""The rich fixture: six books that have been lived in, left with work of every kind undone."""
 
 import json
 from contextlib import closing
@@ -8,7 +8,16 @@ from pathlib import Path
 from taskbook.db import Database
 from taskbook.settings import Settings
 from tests.formats import owner
-from tests.formats.making import internals, kiln, observing, orchard, phone, quotes, sheets
+from tests.formats.making import (
+    internals,
+    kiln,
+    observing,
+    orchard,
+    phone,
+    quotes,
+    scouting,
+    sheets,
+)
 from tests.formats.making.story import Story
 from tests.support.commands import Command
 from tests.support.site import Site
@@ -65,6 +74,8 @@ def live_in(story, folder):
     story.train(lab.book)
     lab.import_more()
     series = sheets.sound_the_wells(story)
+
+    scouting.scout(story)
 
     plots = orchard.Orchard(story)
     plots.judge_plots(40)

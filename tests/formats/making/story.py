@@ -18,7 +18,7 @@ class Story(Owner):
         self.records = {}  # By book: the records whose API reads are kept.
         self.histories = []  # The records of the orchard whose pages are kept too.
         self.imports = {}  # Each import's number, by its file's name.
-        self.photos = []  # The addresses of photos and media.
+        self.photos = []  # The addresses of photos, media and sent forms.
 
     def keep(self, book, *records):
         self.records.setdefault(book.slug, []).extend(record["id"] for record in records)
