@@ -1,6 +1,6 @@
 """Checking a form's answers. Nothing is refused: what fails becomes a cause to flag the record."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -88,8 +88,8 @@ def check(
 
 def brought_by_edit(
     spec: Spec,
-    before: tuple[Values, list[Cause]],
-    after: tuple[Values, list[Cause]],
+    before: tuple[Values, Sequence[Cause]],
+    after: tuple[Values, Sequence[Cause]],
     stored: Values,
 ) -> list[Cause]:
     """Return the causes to flag a record that has the `stored` values once an edit is merged.
