@@ -36,7 +36,7 @@ def test_the_range_holds_about_eight_times_in_ten():
         true_wait = log[log > NOW][99] - NOW
         held.append(forecast.p10 <= true_wait <= forecast.p90)
 
-    assert 0.75 <= np.mean(held) <= 0.97
+    assert 0.72 <= np.mean(held) <= 0.92
 
 
 def test_a_forecast_on_the_eve_of_a_weekend_waits_for_the_next_working_morning():
@@ -73,6 +73,30 @@ def test_a_silent_terminal_does_not_count():
     together = arrivals.forecast([active, silent], 1000, NOW)
 
     assert together.p50 == pytest.approx(alone.p50)
+    assert together.formula == pytest.approx(alone.formula)
+
+
+def test_a_pace_that_has_swung_before_gets_a_wider_range_than_one_that_never_has():
+    steady = poisson_log(1200, start=NOW - 40 * WEEK)
+    weeks_ago = (NOW - steady) // WEEK
+    is_dropped = (weeks_ago // 5 % 2 == 1) & (np.arange(len(steady)) % 2 == 0)
+
+    never = arrivals.forecast([steady], 1000, NOW)
+    swung = arrivals.forecast([steady[~is_dropped]], 1000, NOW)
+
+    assert swung.p50 == pytest.approx(never.p50)
+    assert never.p90 / never.p50 < 1.08
+    assert swung.p90 / swung.p50 > 1.4
+
+
+def test_a_perfectly_regular_log_still_gets_a_range():
+    forecast = arrivals.forecast([np.arange(NOW - 20 * WEEK, NOW + 1, HOUR)], 240, NOW)
+
+    assert forecast.p90 / forecast.p50 == pytest.approx(1.01, abs=1e-3)
+
+
+def test_no_more_records_take_no_time():
+    assert arrivals.forecast([poisson_log(600)], 0, NOW).p90 == pytest.approx(0, abs=1e-3)
 
 
 @pytest.mark.parametrize(

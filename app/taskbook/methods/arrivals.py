@@ -4,7 +4,8 @@ Times are Unix seconds. A log is an array of one terminal's arrival times, in or
 
 The formula T0 = K / Σ (1 / τ_i) assumes steady, independent idle times. Real terminals keep
 working hours and change their pace. So the same formula is applied in working time, on a clock
-that follows the weekly rhythm (see `rhythm`). The forecast's interval comes from how the pace has
+that follows the weekly rhythm (see `rhythm`). The forecast's interval comes from the log's own
+past errors (see `hindsight`). While those are few, it leans on a prior: how the pace has lately
 varied from day to day (noise) and from week to week (drift).
 """
 
@@ -16,8 +17,9 @@ from enum import StrEnum, auto
 import numpy as np
 from scipy.special import stdtrit
 
-from taskbook.methods import accumulation, rhythm
+from taskbook.methods import accumulation, rhythm, silence
 from taskbook.methods.arrays import Floats, Ints
+from taskbook.methods.hindsight import Hindsight
 from taskbook.methods.rhythm import DAY, HOUR, WEEK
 
 HISTORY = 4 * WEEK  # How far back the pace is measured.
@@ -25,12 +27,6 @@ HORIZON = 20 * 365 * DAY  # No date is given beyond this.
 MIN_RECORDS = 10  # Fewer records than this give no pace.
 _MIN_HISTORY_SECONDS = 60.0
 _MIN_RECORDS_IN_HISTORY = 2 * MIN_RECORDS
-
-# A silence must pass both a fixed length and a multiple of the longest pause before it.
-_STALLED_AFTER = WEEK
-_STALLED_AFTER_PAUSES = 3
-_SILENT_AFTER = 3 * DAY
-_SILENT_AFTER_PAUSES = 2
 
 # The history is cut into blocks of equal working time, and those are grouped into periods.
 # In a full history, a block is a day and a period is a week.
@@ -47,7 +43,8 @@ _MIN_RATE_FACTOR = 0.2
 _MIN_RELATIVE_ERROR = 0.01
 _DRIFT_WEIGHT = 1.5  # Set by backtest.
 # Drift is estimated from only a few periods, hence Student's t with its heavy tails.
-_T_QUANTILE_90 = float(stdtrit(_PERIODS - 1, 0.9))
+_PRIOR_ERRORS = stdtrit(_PERIODS - 1, np.linspace(0.005, 0.995, 100))
+_MIN_VARIANCE = 1e-12
 _MAX_NOISE_VARIANCE = 1
 _MAX_LOG_FACTOR = 3
 
@@ -98,6 +95,7 @@ class Pace:
     span: float  # Working seconds of history.
     noise: float  # The variance from block to block within a period.
     drift: float  # The variance from period to period, beyond what noise explains.
+    past: Hindsight
 
     def forecast(self, needed: int) -> Forecast:
         """Return when `needed` more records will have arrived."""
@@ -116,14 +114,24 @@ class Pace:
     def _interval_factor(self, working_seconds: float) -> float:
         """Return the ratio of p90 to the median, for a forecast of this many working seconds.
 
+        Beyond the longest forecast that the log can judge, the error grows as the prior's does.
+        """
+        ahead = max(working_seconds, 1)
+        judged = min(ahead, self.past.longest_horizon)
+        prior_scale = self._prior_scale(judged)
+        error = self.past.usual_error(judged, prior_scale * _PRIOR_ERRORS)
+        error *= self._prior_scale(ahead) / prior_scale
+        return math.exp(min(max(error, _MIN_RELATIVE_ERROR), _MAX_LOG_FACTOR))
+
+    def _prior_scale(self, working_seconds: float) -> float:
+        """Return the scale of the error that noise and drift imply.
+
         Noise averages out over the blocks ahead, while drift grows with them.
         """
         blocks_ahead = _BLOCKS * working_seconds / self.span
-        noise_variance = self.noise * (1 / max(blocks_ahead, 1e-9) + 1 / _BLOCKS)
-        drift = _DRIFT_WEIGHT * self.drift + _MIN_RELATIVE_ERROR**2
-        drift_variance = drift * (1 + blocks_ahead / _BLOCKS)
-        variance = min(noise_variance, _MAX_NOISE_VARIANCE) + drift_variance
-        return math.exp(min(_T_QUANTILE_90 * math.sqrt(variance), _MAX_LOG_FACTOR))
+        noise_variance = min(self.noise * (1 / blocks_ahead + 1 / _BLOCKS), _MAX_NOISE_VARIANCE)
+        drift_variance = _DRIFT_WEIGHT * self.drift * (1 + blocks_ahead / _BLOCKS)
+        return math.sqrt(max(noise_variance + drift_variance, _MIN_VARIANCE))
 
     def _unseen_slowdown(self, working_seconds: float) -> float:
         """Return how many times longer entry may take, for breaks that the history has not shown.
@@ -154,19 +162,19 @@ def measure_pace(logs: Sequence[Floats], now: float) -> Pace | Forecast:
     """Return the terminals' joint pace or, if there is none, a forecast that gives the reason."""
     logs = [log for log in logs if len(log)]
     times = np.sort(np.concatenate(logs)) if logs else np.empty(0)
-    if len(times) and _has_stalled(times, now):
+    if len(times) and silence.has_stalled(times, now):
         return Forecast(reason=NoDateReason.STALLED, quiet_days=float(now - times[-1]) / DAY)
 
     too_little_history = Forecast(reason=NoDateReason.TOO_LITTLE_HISTORY)
     if len(times) < MIN_RECORDS or times[-1] - times[0] < _MIN_HISTORY_SECONDS:
         return too_little_history
     start = _history_start(times, now)
-    cycles = [seconds for log in logs if (seconds := mean_cycle_time(log, start, now))]
+    # If all are silent but entry has not stalled, they are expected back.
+    counted = [log for log in logs if _is_active(log, start, now)] or logs
+    cycles = [seconds for log in counted if (seconds := mean_cycle_time(log, start, now))]
     if not cycles:
         return too_little_history
-
-    active_logs = [log for log in logs if _is_active(log, start, now)]
-    return _fit_pace(active_logs or logs, cycles, start, now)
+    return _fit_pace(counted, cycles, times, start, now)
 
 
 def mean_cycle_time(log: Floats, start: float, now: float) -> float | None:
@@ -182,24 +190,9 @@ def mean_cycle_time(log: Floats, start: float, now: float) -> float | None:
     return (now - start) / record_count if record_count else None
 
 
-def is_silent(log: Floats, now: float) -> bool:
-    """Return True if a terminal has been quiet for longer than a weekend, and than is its habit."""
-    return bool(now - log[-1] > max(_SILENT_AFTER, _SILENT_AFTER_PAUSES * _longest_pause(log)))
-
-
-def _has_stalled(times: Floats, now: float) -> bool:
-    """Return True if all terminals have been quiet for over a week, and far longer than ever."""
-    limit = max(_STALLED_AFTER, _STALLED_AFTER_PAUSES * _longest_pause(times))
-    return bool(now - times[-1] > limit)
-
-
-def _longest_pause(times: Floats) -> float:
-    return float(np.diff(times).max(initial=0))
-
-
 def _is_active(log: Floats, start: float, now: float) -> bool:
     """Return True if a terminal is not silent, and has a record that counts toward the pace."""
-    return not is_silent(log, now) and bool(log[-1] > max(log[0], start))
+    return not silence.is_silent(log, now) and bool(log[-1] > max(log[0], start))
 
 
 def _history_start(times: Floats, now: float) -> float:
@@ -209,8 +202,13 @@ def _history_start(times: Floats, now: float) -> float:
     return float(max(times[0], start))
 
 
-def _fit_pace(logs: Sequence[Floats], cycles: list[float], start: float, now: float) -> Pace:
-    """Return the pace of these terminals between `start` and `now`."""
+def _fit_pace(
+    logs: Sequence[Floats], cycles: list[float], all_times: Floats, start: float, now: float
+) -> Pace:
+    """Return the pace of these terminals between `start` and `now`.
+
+    `all_times` also has the arrivals of terminals that have stopped, as others may stop too.
+    """
     recent_logs = [log[log > max(log[0], start)] for log in logs]
     recent_times = np.concatenate(recent_logs)
     clock = rhythm.fit(recent_times, start, now)
@@ -234,7 +232,9 @@ def _fit_pace(logs: Sequence[Floats], cycles: list[float], start: float, now: fl
     if drift > _CLEAR_DRIFT * noise_of_a_period:
         last_period_change = float(residuals[-1].mean())
         rate *= max(1 + _LAST_PERIOD_WEIGHT * last_period_change, _MIN_RATE_FACTOR)
-    return Pace(now, clock, cycles, rate, float(last_edge - first_edge), noise, drift)
+    span = float(last_edge - first_edge)
+    past = Hindsight.of(all_times, clock, span, now)
+    return Pace(now, clock, cycles, rate, span, noise, drift, past)
 
 
 def _relative_residuals(counts: Ints, expected: Floats) -> Floats:

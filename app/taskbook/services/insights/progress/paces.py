@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from taskbook.methods import arrivals, idling
+from taskbook.methods import arrivals, idling, silence
 from taskbook.methods.arrays import Floats
 from taskbook.methods.rhythm import DAY, Rhythm
 from taskbook.services.insights.progress.report import (
@@ -56,7 +56,7 @@ def of_terminal(
 def _state(terminal: Terminal | None, times: Floats, now: float) -> TerminalState:
     if terminal and terminal.revoked_at:
         return TerminalState.REVOKED
-    if arrivals.is_silent(times, now):
+    if silence.is_silent(times, now):
         return TerminalState.SILENT
     if len(times) < arrivals.MIN_RECORDS or now - times[0] < DAY:
         return TerminalState.NEW
