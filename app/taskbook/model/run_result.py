@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from taskbook.methods.arrays import Floats
 from taskbook.model.bundle import Bundle
+from taskbook.model.held_answers import HeldAnswers
 from taskbook.model.report import Report
 
 
@@ -25,6 +26,7 @@ class RunResult:
     # Each record's out-of-fold prediction, or NaN if every member trained on it.
     # None if the dataset's rows are not records.
     record_predictions: Floats | None
+    held_answers: HeldAnswers | None  # None likewise.
 
     @property
     def bundle(self) -> Bundle:

@@ -61,6 +61,9 @@ class Policy(Declaration):
     offline_answers: bool = False  # Terminals keep the model, and answer each record saved.
     replies: bool = False  # Terminals are told their records' verdicts, with the advice.
 
+    # Taking over: the share of the cases that the model answers alone which may be wrong.
+    accepted_error: Annotated[float, Field(ge=0.001, le=0.5)] = 0.05
+
     # Ranking and series
     index: Index | None = None
     series: Series | None = None

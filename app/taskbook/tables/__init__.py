@@ -54,6 +54,7 @@ from taskbook.tables.runs import (
     RunStatus,
     StoredBundle,
     StoredDataset,
+    StoredHeldAnswers,
 )
 from taskbook.tables.subjects import (
     ErasedSubject,
@@ -128,6 +129,7 @@ __all__ = [
     "SpecVersion",
     "StoredBundle",
     "StoredDataset",
+    "StoredHeldAnswers",
     "StoredPhoto",
     "StoredSnapshot",
     "StoredXForm",

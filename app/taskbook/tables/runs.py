@@ -94,6 +94,15 @@ class StoredBundle(Base):
     data: Mapped[bytes]
 
 
+class StoredHeldAnswers(Base):
+    """A run's answers to its held-out records. They go with its bundles."""
+
+    __tablename__ = "held_answers"
+
+    run_id: Mapped[RunId] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
 class Prediction(Base):
     """The newest run's out-of-fold answer for a record.
 

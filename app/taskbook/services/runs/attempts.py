@@ -33,7 +33,7 @@ from taskbook.services.runs import (
     stored_photos,
 )
 from taskbook.services.runs.progress import ProgressWriter
-from taskbook.tables import Book, Run, RunStatus, StoredBundle, StoredDataset
+from taskbook.tables import Book, Run, RunStatus, StoredBundle, StoredDataset, StoredHeldAnswers
 
 if TYPE_CHECKING:
     from taskbook.training.pipeline import TrainingConfig
@@ -182,6 +182,8 @@ def _finish(tx: Session, run_id: int, data: Dataset, result: RunResult) -> None:
     run.report = report.model_dump()
     for role, bundle in result.bundles.items():
         tx.add(StoredBundle(run_id=run.id, role=role.value, data=bundle.to_bytes()))
+    if result.held_answers:
+        tx.add(StoredHeldAnswers(run_id=run.id, data=result.held_answers.to_bytes()))
     predictions.replace(tx, run.book_id, data, result)
     audit.log(tx, None, Action.RUN_FINISHED, run.book_id, run=run.id)
     changes.note(tx, run.book_id)

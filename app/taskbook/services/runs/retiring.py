@@ -22,7 +22,16 @@ from taskbook.services.books import books
 from taskbook.services.events import alerts, audit, changes
 from taskbook.services.events.audit import Actor
 from taskbook.services.runs import follow_ups, runs, serving
-from taskbook.tables import Analysis, Book, Erasure, Prediction, Run, RunStatus, StoredBundle
+from taskbook.tables import (
+    Analysis,
+    Book,
+    Erasure,
+    Prediction,
+    Run,
+    RunStatus,
+    StoredBundle,
+    StoredHeldAnswers,
+)
 
 
 @dataclass(frozen=True)
@@ -151,6 +160,7 @@ def _delete_model(tx: Session, actor: Actor, run: Run) -> None:
     """Delete a run's bundles, and what was worked out with them. Its scores stay."""
     changes.begin_erasure(tx, run.book_id)
     tx.execute(delete(StoredBundle).filter_by(run_id=run.id))
+    tx.execute(delete(StoredHeldAnswers).filter_by(run_id=run.id))
     tx.execute(delete(Analysis).filter_by(book_id=run.book_id))
     later = select(Run.id).filter_by(book_id=run.book_id, status=RunStatus.FINISHED)
     if not tx.scalar(later.where(Run.id > run.id).limit(1)):

@@ -1,0 +1,116 @@
+"""Which cases the serving model is sure enough of to answer alone, at the accepted error rate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from taskbook.methods import selective
+from taskbook.model import coding
+from taskbook.model.held_answers import HeldAnswers
+from taskbook.model.sureness import Standard, risk_of_new
+from taskbook.services.labels.queue import judged_targets
+from taskbook.services.records import photo_features
+from taskbook.services.runs import serving
+from taskbook.services.runs.serving import Served
+from taskbook.spec import Target, Values
+from taskbook.tables import Book, Run, StoredHeldAnswers
+
+
+@dataclass(frozen=True)
+class Bar:
+    """The risk up to which one run's answers keep to the accepted error rate."""
+
+    run_id: int
+    share: float  # Of the run's held-out records, those that it was sure of.
+    most_risk: float
+    standards: list[Standard]  # Of the targets that experts judge.
+
+    def is_sure(self, served: Served, cases: Sequence[Values]) -> list[bool]:
+        """Return which cases, as `photo_features.attach` gives them, need no expert.
+
+        None that an answer warns of does, and none if the model has decayed or is another run's.
+        """
+        bundle = served.bundle
+        is_sure = np.array([photo_features.is_ready(bundle.spec, case) for case in cases], bool)
+        if served.run_id != self.run_id or not is_sure.any():
+            return [False] * len(cases)
+        x = coding.cases(bundle.spec, [cases[row] for row in np.flatnonzero(is_sure)])
+        is_sure[is_sure.copy()] = risk_of_new(bundle, x, self.standards) <= self.most_risk
+        if len(rows := np.flatnonzero(is_sure)):
+            answers = served.answer([cases[row] for row in rows], explain=False)
+            # The bundle's own warnings are about the model, and come with every answer.
+            is_sure[rows] = [given.warnings == list(bundle.warnings) for given in answers]
+        return list(is_sure.tolist())
+
+    def is_wrong(self, answers: Mapping[str, Any], verdicts: Mapping[str, Any]) -> bool:
+        """Return True if an answer's value misses its verdict. Both are by target."""
+        return is_wrong(self.standards, answers, verdicts)
+
+
+def is_wrong(
+    standards: Sequence[Standard], answers: Mapping[str, Any], verdicts: Mapping[str, Any]
+) -> bool:
+    """Like `Bar.is_wrong`, where there may be no bar. A target needs both an answer and verdict."""
+    return any(
+        standard.is_missed(answers[key], verdicts[key])
+        for standard in standards
+        if (key := standard.target.key) in answers and key in verdicts
+    )
+
+
+def standard_of(book: Book, target: Target) -> Standard:
+    """Return what the book holds an answer on this target to."""
+    policy = book.policy
+    within = policy.agree_within.get(target.key)
+    return Standard(target, within, policy.costs.get(target.key, {}))
+
+
+def standards_of(book: Book) -> list[Standard]:
+    """Return the standard of each target that experts judge."""
+    return [standard_of(book, target) for target in judged_targets(book)]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One run's held-out answers, judged by the book's standards of today."""
+
+    run_id: int
+    held: HeldAnswers
+    standards: list[Standard]
+    cases: selective.Cases
+
+    def bar(self, rate: float) -> Bar | None:
+        """Return the bar for an error rate, or None if no share of cases is shown to keep it."""
+        most_risk = selective.most_risk(self.cases, rate)
+        if most_risk is None:
+            return None
+        share = float(np.mean(self.cases.risk <= most_risk))
+        return Bar(self.run_id, share, most_risk, self.standards)
+
+
+def held_answers(tx: Session, run_id: int) -> HeldAnswers | None:
+    """Return a run's held-out answers, unless it is a series' or an earlier release's."""
+    stored = tx.get(StoredHeldAnswers, run_id)
+    return HeldAnswers.from_bytes(stored.data) if stored else None
+
+
+def evidence(tx: Session, book: Book, run_id: int) -> Evidence | None:
+    """Return what a run shows, or None unless it answered every target that experts judge."""
+    held = held_answers(tx, run_id)
+    keys = [target.key for target in judged_targets(book)]
+    if book.series or held is None or not keys or not held.readings.keys() >= set(keys):
+        return None
+    # The run's own targets, as its codes are those of the levels that it knew.
+    its_spec = serving.of_run(tx, tx.get_one(Run, run_id)).spec
+    standards = [standard_of(book, target) for target in its_spec.targets if target.key in keys]
+    return Evidence(run_id, held, standards, held.cases(standards, book.spec.skippable_inputs))
+
+
+def bar(tx: Session, book: Book) -> Bar | None:
+    """Return the serving model's bar, or None if it can take nothing over."""
+    served = serving.find(tx, book)
+    shown = evidence(tx, book, served.run_id) if served and not served.decay else None
+    return shown.bar(book.policy.accepted_error) if shown else None
