@@ -10,6 +10,7 @@ SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    _forget_outlooks()
     _keep_held_answers()
 
 
@@ -21,3 +22,8 @@ def _keep_held_answers() -> None:
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], "fk_held_answers_run_id"),
         sa.PrimaryKeyConstraint("run_id", name="pk_held_answers"),
     )
+
+
+def _forget_outlooks() -> None:
+    """Their shape has changed. They are only a cache, which the worker fills again."""
+    op.execute("DELETE FROM analyses WHERE kind = 'progress'")

@@ -95,6 +95,16 @@ def test_a_revoked_terminal_no_longer_counts_and_a_silent_one_is_reported_once(
     assert [alert.terminal for alert in alerts_of(site, TerminalSilent)] == [quiet.id]
 
 
+@pytest.mark.sqlite_only
+def test_a_long_break_months_ago_does_not_hide_a_silence(site, book, terminal):
+    enter(terminal, a_day=1, since=160, until=150)
+    enter(terminal, a_day=1, since=100, until=11)
+
+    outlook_of(book)
+
+    assert [alert.terminal for alert in alerts_of(site, TerminalSilent)] == [terminal.id]
+
+
 def test_a_stall_is_stored_as_a_code_and_given_by_the_api_as_a_sentence(site, book, terminal):
     enter(terminal, a_day=10, since=20, until=9)
 

@@ -38,7 +38,7 @@ def next_automatic(tx: Session, book: Book) -> NextRun:
     A cancelled or failed run counts as the last one, or it would be started again at once.
     """
     milestones = Milestones.of(book.trained_spec)
-    last_run = _last_run(tx, book)
+    last_run = last_run_of(tx, book)
     last_records = last_run.records if last_run else 0
     grown = NextRun(math.ceil(last_records * GROWTH), UsableGrew())
     full = NextRun(milestones.k_dense, ReachedK())
@@ -59,7 +59,7 @@ def due_because(tx: Session, book: Book, count: int) -> Message | None:
     if count >= next_run.usable:
         return next_run.reason
     # Rules can keep a model up to date, but cannot bring about the first.
-    last_run = _last_run(tx, book) if book.policy.rules else None
+    last_run = last_run_of(tx, book) if book.policy.rules else None
     if last_run and usable.count_trainable(tx, book) >= GROWTH * last_run.trainable:
         return RuleVerdictsGrew()
     return None
@@ -75,7 +75,7 @@ def start_if_due(tx: Session, book: Book) -> None:
 def start_if_outdated(tx: Session, book: Book, fewest_new: int) -> None:
     """Queue a run ahead of the schedule, if there are enough new records to learn from."""
     runs.lock(tx, book)
-    last_run = _last_run(tx, book)
+    last_run = last_run_of(tx, book)
     if last_run is None or book.policy.pinned or must_wait(tx, book):
         return
     if usable.count_usable(tx, book) >= last_run.records + fewest_new:
@@ -89,7 +89,7 @@ def must_wait(tx: Session, book: Book) -> bool:
     return rules.share_of_verdicts(tx, book).excess > 0
 
 
-def _last_run(tx: Session, book: Book) -> Run | None:
+def last_run_of(tx: Session, book: Book) -> Run | None:
     """Return the newest run on the book's present first target that no erasure has undone."""
     counted = select(Run).filter_by(
         book_id=book.id, target=book.spec.targets[0].key, erasure_id=None

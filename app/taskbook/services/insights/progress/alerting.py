@@ -49,5 +49,5 @@ def _backlog_growth_in_a_week(outlook: Outlook) -> int:
 
 def _verdicts_are_behind(outlook: Outlook) -> bool:
     """Return True if verdicts lag, or have no pace at all in a book that is over a week old."""
-    age = outlook.computed_at - outlook.growth.times[0]
+    age = outlook.computed_at - outlook.growth.first_entry
     return outlook.flow.lags or (not outlook.flow.verdict_rate and age > WEEK)

@@ -15,14 +15,20 @@ from taskbook.methods.arrivals import Pace
 from taskbook.methods.rhythm import HOUR, WEEK, Rhythm
 from taskbook.services.books import terminals
 from taskbook.services.books.usable import Milestones
-from taskbook.services.insights.progress import alerting, enough, paces, timestamps, track_record
+from taskbook.services.insights.progress import (
+    alerting,
+    enough,
+    growth,
+    paces,
+    timestamps,
+    track_record,
+)
 from taskbook.services.insights.progress.forecasting import Forecaster, Stream
-from taskbook.services.insights.progress.report import Flow, Growth, Outlook, TerminalPace
+from taskbook.services.insights.progress.report import Flow, Outlook, TerminalPace
 from taskbook.services.insights.progress.timestamps import EntryTimes, VerdictTimes
 from taskbook.services.jobs import analyses
 from taskbook.tables import Book, Terminal
 
-CHART_POINTS = 300
 ROUND_THE_CLOCK = Rhythm(np.ones(int(WEEK / HOUR)))
 
 
@@ -56,10 +62,10 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
         by_facts=verdict_stream.activity is Activity.RESULTS or verdicts.are_mostly_facts,
     )
 
-    growth = _growth(entries.times, verdicts.times, now.timestamp())
+    counts = growth.of(entries, verdicts, now.timestamp())
     milestones = Milestones.if_any(book.trained_spec)
     if milestones is None:
-        return Outlook(computed_at=now, flow=flow, paces=terminal_paces, growth=growth)
+        return Outlook(computed_at=now, flow=flow, paces=terminal_paces, growth=counts)
     forecaster = Forecaster(now, flow, entry_stream, verdict_stream)
     for_goal = enough.records_for_goal(tx, book)
     return Outlook(
@@ -71,7 +77,7 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
         full=forecaster.milestone(FullMilestone(), milestones.k_dense),
         goal=forecaster.milestone(GoalMilestone(records=for_goal), for_goal) if for_goal else None,
         k_reached_at=_reached_at(verdicts.times, milestones.k_dense),
-        growth=growth,
+        growth=counts,
     )
 
 
@@ -109,13 +115,3 @@ def _reached_at(verdict_times: Floats, records: int) -> datetime | None:
     if len(verdict_times) < records:
         return None
     return datetime.fromtimestamp(np.sort(verdict_times)[records - 1], UTC)
-
-
-def _growth(entry_times: Floats, verdict_times: Floats, now: float) -> Growth:
-    # From just before the first record to just after now, so that the counts run from none to all.
-    times = np.linspace(entry_times.min(initial=now) - 1, now + 1e-3, CHART_POINTS)
-    return Growth(
-        times=[datetime.fromtimestamp(time, UTC) for time in times],
-        records=np.searchsorted(np.sort(entry_times), times, "right").tolist(),
-        usable=np.searchsorted(np.sort(verdict_times), times, "right").tolist(),
-    )

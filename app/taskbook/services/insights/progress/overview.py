@@ -6,7 +6,8 @@ from sqlalchemy.orm import Session
 
 from taskbook.services.books.usable import Milestones
 from taskbook.services.insights import tallies
-from taskbook.services.insights.progress import track_record
+from taskbook.services.insights.progress import holds, track_record
+from taskbook.services.insights.progress.holds import Holds
 from taskbook.services.insights.progress.report import (
     Flow,
     MilestoneForecast,
@@ -26,7 +27,7 @@ from taskbook.tables import Book
 class ProgressView:
     """The tally is newer than the outlook, which is None until the scheduler has made one."""
 
-    milestones: Milestones | None  # None until the book has inputs, as is `next_run`.
+    milestones: Milestones | None  # None until the book has inputs, as are `next_run` and `holds`.
     tally: Tally
     outlook: Outlook | None
     forecast: MilestoneForecast | None  # Of K, while that lies ahead.
@@ -34,7 +35,8 @@ class ProgressView:
     idler: TerminalPace | None  # The terminal whose idle times are drawn.
     track_record: TrackRecord
     next_run: NextRun | None
-    is_training: bool
+    holds: Holds | None
+    is_training: bool  # False while a run waits for a worker.
     has_model: bool
 
     @property
@@ -59,6 +61,8 @@ def view(tx: Session, book: Book, terminal_id: int | None = None) -> ProgressVie
     if is_short and outlook and outlook.full and not outlook.full.is_reached:
         forecast = outlook.full
         by_staffing = _time_by_staffing(book, outlook.flow, forecast)
+    held_by = holds.of_book(tx, book, tally) if milestones else None
+    has_no_worker = held_by is not None and held_by.has_no_worker
     return ProgressView(
         milestones=milestones,
         tally=tally,
@@ -68,7 +72,8 @@ def view(tx: Session, book: Book, terminal_id: int | None = None) -> ProgressVie
         idler=_choose_idler(outlook.paces, terminal_id) if outlook else None,
         track_record=track_record.of_book(tx, book, outlook),
         next_run=schedule.next_automatic(tx, book) if milestones else None,
-        is_training=runs.under_way(tx, book) is not None,
+        holds=held_by,
+        is_training=runs.under_way(tx, book) is not None and not has_no_worker,
         has_model=serving.run_id(tx, book) is not None,
     )
 

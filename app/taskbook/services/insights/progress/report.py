@@ -127,8 +127,9 @@ class Flow(BaseModel):
 
 
 class Growth(BaseModel):
-    """The book's counts at evenly spaced times, from its first record until now."""
+    """The book's counts over time, from the date of its oldest record until now."""
 
+    first_entry: datetime  # Imported history may be dated before this.
     times: list[datetime]
     records: list[int]
     usable: list[int]

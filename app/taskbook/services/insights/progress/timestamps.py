@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, case, func, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
@@ -19,7 +19,7 @@ ROWS_AT_ONCE = 20_000
 # The delay of a verdict and the length of a vote are measured on this many of the newest.
 VERDICTS_FOR_THE_DELAY = 200
 VOTES_FOR_THEIR_LENGTH = 5000
-# A verdict within this many seconds of an untimed record came in together with it.
+# A verdict within this many seconds of an untimed record's arrival came in with it.
 SAME_MOMENT = 1
 
 
@@ -28,6 +28,7 @@ class EntryTimes:
     """One element for each record that users see."""
 
     times: Floats
+    dates: Floats  # As `times`, but an imported row lies at its own date.
     terminal_ids: Floats
     is_timed: Flags  # False for an imported row, which does not count toward the pace.
     seconds_taken: Floats  # NaN where it was not measured.
@@ -59,11 +60,8 @@ class VerdictTimes:
     entry_times: Floats
     is_timed: Flags
     is_fact: Flags
-
-    @property
-    def was_awaited(self) -> Flags:
-        """False for a verdict that was imported with its record, and so shows no pace."""
-        return self.is_timed | (self.times > self.entry_times + SAME_MOMENT)
+    was_awaited: Flags  # False for one that was imported with its record, and so shows no pace.
+    dates: Floats  # As `times`, but one that was not awaited lies at its record's date.
 
     @property
     def are_mostly_facts(self) -> bool:
@@ -87,12 +85,13 @@ class RecentVoting:
 def of_entries(tx: Session, book: Book, until: datetime) -> EntryTimes:
     query = select(
         db.unix_time(tx, Record.entered_at),
+        db.unix_time(tx, _dated_at()),
         func.coalesce(Record.terminal_id, NO_TERMINAL),
         Record.timed,
         Record.entry_seconds,
     ).where(usable.in_book(book), Record.entered_at <= until)
-    times, terminal_ids, timed, seconds_taken = _read_columns(tx, query)
-    return EntryTimes(times, terminal_ids, timed > 0, seconds_taken)
+    times, dates, terminal_ids, timed, seconds_taken = _read_columns(tx, query)
+    return EntryTimes(times, dates, terminal_ids, timed > 0, seconds_taken)
 
 
 def of_verdicts(tx: Session, book: Book, until: datetime) -> VerdictTimes:
@@ -101,9 +100,13 @@ def of_verdicts(tx: Session, book: Book, until: datetime) -> VerdictTimes:
         db.unix_time(tx, Record.entered_at),
         Record.timed,
         Verdict.source == Source.FACT,
+        db.unix_time(tx, Record.received_at),
+        db.unix_time(tx, _dated_at()),
     ).where(usable.toward_milestones(book), Verdict.settled_at <= until)
-    times, entry_times, timed, fact = _read_columns(tx, query)
-    return VerdictTimes(times, entry_times, timed > 0, fact > 0)
+    times, entry_times, timed, fact, received, record_dates = _read_columns(tx, query)
+    was_awaited = (timed > 0) | (times > received + SAME_MOMENT)
+    dates = np.where(was_awaited, times, record_dates)
+    return VerdictTimes(times, entry_times, timed > 0, fact > 0, was_awaited, dates)
 
 
 def count_sampled(tx: Session, book: Book, until: datetime) -> int:
@@ -132,6 +135,16 @@ def recent_voting(tx: Session, book: Book, until: datetime) -> RecentVoting:
         experts=len({vote.user_id for vote in votes}),
         seconds_a_vote=float(np.median(measured)) if measured else None,
     )
+
+
+def _dated_at() -> ColumnElement[datetime]:
+    """Return when a record was entered or, if that is only the moment of an import, its date."""
+    is_history = (
+        Record.import_id.is_not(None)
+        & (Record.entered_at == Record.received_at)
+        & (Record.observed_at < Record.entered_at)
+    )
+    return case((is_history, Record.observed_at), else_=Record.entered_at)
 
 
 def _read_columns(tx: Session, query: Select[*tuple[Any, ...]]) -> Floats:
