@@ -55,7 +55,7 @@ def backtest(log_makers, days_ahead, history_days):
         results = np.array(list(forecasts(make_log, days_ahead, history_days)))
         stretches, truth, formula, low, middle, high = results.T
         held = (low <= truth) & (truth <= high)
-        share = f"{held.mean():.0%} ± {100 * standard_error(held, stretches):.0f}"
+        share = f"{held.mean():.1%} ± {100 * standard_error(held, stretches):.0f}"
         scores.append(interval_score(truth, low, high) / interval_score(truth, formula, formula))
         name = make_log.__name__.replace("_", " ")
         rows.append([name, len(truth), len(set(stretches)), share, scores[-1]])
