@@ -132,6 +132,8 @@ ALLOWED = [
         POST /imports/{{import_id}}/cancel, GET {API}/export,
         GET {API}/xlsform, GET {BOOK}/design/xlsform,
         GET {BOOK}/progress/alerts, POST {BOOK}/progress/alerts, POST {BOOK}/progress/webhook,
+        POST {BOOK}/progress/alerts/secret, POST {BOOK}/progress/alerts/test,
+        POST {BOOK}/progress/alerts/addresses, POST {BOOK}/progress/alerts/addresses/remove,
         POST {API}/runs/{{run_id}}/serve, POST {BOOK}/training/{{run_id}}/serve,
         GET {BOOK}/training/recipes, POST {BOOK}/training/recipes, GET {BOOK}/ask/wording,
         GET {BOOK}/ask/costs, POST {BOOK}/ask/costs, POST {BOOK}/ask/costs/save,

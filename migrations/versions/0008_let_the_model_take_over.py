@@ -6,11 +6,14 @@ from alembic import op
 revision = "0008"
 down_revision = "0007"
 
+TIME = sa.DateTime(timezone=True)
+
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
     _forget_outlooks()
+    _keep_alert_deliveries()
     _keep_held_answers()
 
 
@@ -27,3 +30,62 @@ def _keep_held_answers() -> None:
 def _forget_outlooks() -> None:
     """Their shape has changed. They are only a cache, which the worker fills again."""
     op.execute("DELETE FROM analyses WHERE kind = 'progress'")
+
+
+def _keep_alert_deliveries() -> None:
+    """Move each alert's webhook delivery to a row with the alert's id, which its job names."""
+    op.create_table(
+        "alert_recipients",
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], "fk_alert_recipients_book_id"),
+        sa.PrimaryKeyConstraint("book_id", "address", name="pk_alert_recipients"),
+    )
+    op.create_table(
+        "alert_deliveries",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("alert_id", SERIAL, nullable=True),
+        sa.Column("channel", sa.String(16), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("due_at", TIME, nullable=False),
+        sa.Column("goes_with", SERIAL, nullable=True),
+        sa.Column("unsent", sa.Boolean(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("tried_at", TIME, nullable=True),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], "fk_alert_deliveries_book_id"),
+        sa.ForeignKeyConstraint(["alert_id"], ["alerts.id"], "fk_alert_deliveries_alert_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_alert_deliveries"),
+    )
+    op.create_index("ix_alert_deliveries_alert_id", "alert_deliveries", ["alert_id"])
+    op.create_index(
+        "ix_alert_deliveries_book_id_channel", "alert_deliveries", ["book_id", "channel"]
+    )
+    unsent = sa.text("unsent")
+    op.create_index(
+        "ix_alert_deliveries_unsent",
+        "alert_deliveries",
+        ["channel"],
+        sqlite_where=unsent,
+        postgresql_where=unsent,
+    )
+    op.execute(
+        "INSERT INTO alert_deliveries "
+        "(id, book_id, alert_id, channel, address, created_at, due_at, unsent, outcome) "
+        "SELECT id, book_id, id, 'webhook', coalesce(url, ''), created_at, created_at, unsent, "
+        "delivery FROM alerts LEFT JOIN webhooks USING (book_id) "
+        "WHERE unsent OR delivery IS NOT NULL"
+    )
+    # The job of an alert that was given up would have done nothing.
+    op.execute(
+        "DELETE FROM jobs WHERE kind = 'webhook' "
+        "AND item_id NOT IN (SELECT id FROM alert_deliveries WHERE unsent)"
+    )
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute(
+            "SELECT setval(pg_get_serial_sequence('alert_deliveries', 'id'), max(id)) "
+            "FROM alert_deliveries"
+        )
+    op.drop_column("alerts", "unsent")
+    op.drop_column("alerts", "delivery")

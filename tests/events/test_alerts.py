@@ -7,7 +7,7 @@ ALERTS = "/books/soil/progress/alerts"
 
 def inbox_of(book):
     with book.site.db.read() as tx:
-        return alerts.inbox(tx, book.row())
+        return alerts.inbox(tx, book.site.db.settings, book.row())
 
 
 def test_unread_alerts_are_all_counted_though_only_the_newest_are_listed(site, book, monkeypatch):

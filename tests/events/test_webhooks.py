@@ -7,10 +7,10 @@ import json
 import pytest
 
 from taskbook.messages.alerts import RunFailed
+from taskbook.messages.deliveries import PrivateAddress, Rejected
 from taskbook.messages.jobs import ProcessKilled
-from taskbook.messages.webhooks import PrivateAddress, Rejected
 from taskbook.services.events import alerts
-from taskbook.tables import Alert, Job, Webhook
+from taskbook.tables import AlertDelivery, Job, Webhook
 from tests.support import jobs
 
 PUBLIC = "93.184.216.34"
@@ -47,7 +47,7 @@ def test_a_redirect_is_a_failure_which_is_retried_a_few_times(site, raised):
         jobs.skip_waits(site.db)
 
     assert len(tries) == 5
-    assert site.rows(Alert.delivery, Alert.unsent) == [(Rejected(status=307), False)]
+    assert site.rows(AlertDelivery.outcome, AlertDelivery.unsent) == [(Rejected(status=307), False)]
 
 
 def test_removing_the_webhook_ends_its_retries(site, raised):
@@ -76,7 +76,7 @@ def test_removing_the_webhook_ends_its_retries(site, raised):
 )
 def test_a_private_address_is_refused(site, raised, address):
     assert jobs.send_alerts(site.db, [PUBLIC, address]) == []
-    assert site.rows(Alert.delivery) == [PrivateAddress()]
+    assert site.rows(AlertDelivery.outcome) == [PrivateAddress()]
 
 
 @pytest.mark.sqlite_only
@@ -84,3 +84,57 @@ def test_the_servers_operator_can_allow_private_addresses(site, raised):
     site.db.settings = site.db.settings.model_copy(update={"webhooks_private": True})
 
     assert len(jobs.send_alerts(site.db, ["10.0.0.5"])) == 1
+
+
+@pytest.mark.sqlite_only
+def test_saving_the_same_address_keeps_the_secret_and_the_retries(site, raised, alerting):
+    jobs.send_alerts(site.db, [PUBLIC], 500)
+    before = site.rows(Webhook.secret), site.rows(Job.failures, Job.ready_at)
+
+    assert "Nothing has changed" in alerting.set_webhook("https://hooks.test/in")
+    assert "must look like" in alerting.set_webhook("hooks")
+
+    assert (site.rows(Webhook.secret), site.rows(Job.failures, Job.ready_at)) == before
+    jobs.skip_waits(site.db)
+    assert len(jobs.send_alerts(site.db, [PUBLIC])) == 1
+
+
+def test_unsent_alerts_go_at_once_to_a_new_address_under_the_same_secret(site, raised, alerting):
+    jobs.send_alerts(site.db, [PUBLIC], 404)
+    secret = site.rows(Webhook.secret)
+
+    assert "404" not in alerting.set_webhook("https://mended.test/in")
+
+    [request] = jobs.send_alerts(site.db, [PUBLIC])
+    assert request.headers["Host"] == "mended.test"
+    assert site.rows(Webhook.secret) == secret
+
+
+@pytest.mark.sqlite_only
+def test_a_new_secret_signs_the_alerts_that_wait(site, raised, alerting):
+    [old] = site.rows(Webhook.secret)
+
+    alerting.press("secret")
+
+    [new] = site.rows(Webhook.secret)
+    [request] = jobs.send_alerts(site.db, [PUBLIC])
+    signed = request.headers["Taskbook-Timestamp"].encode() + b"." + request.content
+    assert new != old
+    assert (
+        request.headers["Taskbook-Signature"]
+        == hmac.new(new.encode(), signed, "sha256").hexdigest()
+    )
+
+
+@pytest.mark.sqlite_only
+def test_a_test_shows_the_receivers_answer_until_the_address_changes(site, alerting):
+    assert "no address to send it to" in alerting.press("test", channel="webhook")
+    alerting.set_webhook("https://hooks.test/in")
+    alerting.press("test", channel="webhook")
+
+    [request] = jobs.send_alerts(site.db, [PUBLIC], 403)
+
+    assert json.loads(request.content)["kind"] == "test"
+    assert "Not delivered: it answered 403." in alerting.page()
+    assert site.rows(Job.kind) == []
+    assert "No result yet." in alerting.set_webhook("https://other.test/in")

@@ -30,7 +30,7 @@ def receiver(owner):
     """A loopback server in the place of the webhook."""
     with HTTPServer(("127.0.0.1", 0), Receiver) as server:
         server.posts = []
-        # The page would change the secret too, and drop the alerts that wait.
+        # The page would also end the waits between retries.
         with owner.site.db.write() as tx:
             address = {"url": f"http://127.0.0.1:{server.server_port}/"}
             tx.execute(text("UPDATE webhooks SET url = :url"), address)

@@ -4,7 +4,15 @@ from taskbook.tables.admin import Backup, Erasure
 from taskbook.tables.answers import Bookmark, HeldPhoto, LoggedAnswer, Media, Question, Remark
 from taskbook.tables.base import Base
 from taskbook.tables.books import Book, DisplacedDevice, Member, SpecVersion, Terminal
-from taskbook.tables.events import Alert, AuditEvent, BookChanges, Webhook
+from taskbook.tables.events import (
+    Alert,
+    AlertDelivery,
+    AlertRecipient,
+    AuditEvent,
+    BookChanges,
+    ChannelName,
+    Webhook,
+)
 from taskbook.tables.forms import FormFile, FormImport, RecordFile, StoredXForm
 from taskbook.tables.imports import (
     CellConflict,
@@ -68,6 +76,8 @@ from taskbook.tables.submissions import Flag, FormEdit, SentForm
 
 __all__ = [
     "Alert",
+    "AlertDelivery",
+    "AlertRecipient",
     "Analysis",
     "AskedPhoto",
     "AuditEvent",
@@ -77,6 +87,7 @@ __all__ = [
     "BookChanges",
     "Bookmark",
     "CellConflict",
+    "ChannelName",
     "ChosenFilter",
     "Claim",
     "Conflict",

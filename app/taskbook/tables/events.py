@@ -1,6 +1,9 @@
-"""What has happened: the audit trail, each book's count of changes, and alerts."""
+"""What has happened: the audit trail, each book's count of changes, alerts, and where they go."""
 
-from sqlalchemy import Index, UniqueConstraint
+from datetime import datetime
+from enum import StrEnum, auto
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from taskbook.messages import Message
@@ -63,8 +66,45 @@ class Alert(Base):
     message: Mapped[Message]
     created_at: Mapped[Now]
     read: Mapped[bool] = mapped_column(default=False)
-    unsent: Mapped[bool]  # True while it is still to be sent to the book's webhook.
-    delivery: Mapped[Message | None]  # What came of the last try.
+
+
+class ChannelName(StrEnum):
+    """A way of sending alerts. Its kind of job and its lane have the same name."""
+
+    WEBHOOK = auto()
+    EMAIL = auto()
+
+
+class AlertDelivery(Base):
+    """One alert, or a test, on its way to one address."""
+
+    __tablename__ = "alert_deliveries"
+    __table_args__ = (
+        Index(None, "alert_id"),
+        Index(None, "book_id", "channel"),
+        partial_index("ix_alert_deliveries_unsent", "channel", where="unsent"),
+    )
+
+    id: Mapped[Id]
+    book_id: Mapped[BookId]
+    alert_id: Mapped[int | None] = mapped_column(ForeignKey("alerts.id"))  # None for a test.
+    channel: Mapped[ChannelName]
+    address: Mapped[str]
+    created_at: Mapped[datetime]
+    due_at: Mapped[datetime]
+    goes_with: Mapped[int | None]  # In a burst, the delivery whose message carries this one too.
+    unsent: Mapped[bool] = mapped_column(default=True)  # True while it is still to be tried.
+    outcome: Mapped[Message | None]  # What came of the last try.
+    tried_at: Mapped[datetime | None]
+
+
+class AlertRecipient(Base):
+    """An address that a book's alerts are emailed to."""
+
+    __tablename__ = "alert_recipients"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    address: Mapped[str] = mapped_column(primary_key=True)
 
 
 class Webhook(Base):

@@ -14,7 +14,7 @@ class Job(Base):
     __tablename__ = "jobs"
 
     kind: Mapped[str] = mapped_column(primary_key=True)
-    item_id: Mapped[int] = mapped_column(primary_key=True)  # A run, import, book or alert.
+    item_id: Mapped[int] = mapped_column(primary_key=True)  # A run, import, book or delivery.
     requests: Mapped[int]  # One that arrives during the work makes it run again.
     failures: Mapped[int]
     ready_at: Mapped[datetime]

@@ -65,7 +65,7 @@ class Executor(ABC):
 
 def for_lane(db: Database, lane: Lane, early_pool: ProcessPoolExecutor | None = None) -> Executor:
     """Return a new executor of the sort that the lane's jobs need."""
-    if lane is Lane.WEBHOOK:
+    if lane in (Lane.WEBHOOK, Lane.EMAIL):
         return OneThread(db)
     if lane is Lane.PHOTOS:
         return EncoderProcess(db)
@@ -77,7 +77,9 @@ def for_lane(db: Database, lane: Lane, early_pool: ProcessPoolExecutor | None = 
         from taskbook.worker.cluster import Cluster
     except ModuleNotFoundError:
         raise WrongState('TASKBOOK_DASK_ADDRESS needs Dask: pip install ".[dask]".') from None
-    return Cluster(db.settings, db.settings.dask_address)
+    # The settings travel with each task, and a cluster sends no mail.
+    without_login = db.settings.model_copy(update={"smtp_user": None, "smtp_password": None})
+    return Cluster(without_login, db.settings.dask_address)
 
 
 class OneThread(Executor):

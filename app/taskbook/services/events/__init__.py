@@ -1,1 +1,1 @@
-"""What has happened: the audit trail, each book's count of changes, alerts and webhooks."""
+"""What has happened: the audit trail, each book's count of changes, alerts and their channels."""

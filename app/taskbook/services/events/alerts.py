@@ -1,4 +1,4 @@
-"""Things that a book's admins should know, shown in the app and sent to its webhook."""
+"""Things that a book's admins should know, shown in the app and sent by its channels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 from taskbook import db
 from taskbook.messages.alerts import AlertMessage
 from taskbook.messages.audit import Action
-from taskbook.services.events import audit
-from taskbook.tables import Alert, Book, User, Webhook
+from taskbook.services.events import audit, sending
+from taskbook.settings import Settings
+from taskbook.tables import Alert, AlertDelivery, Book, ChannelName, User, Webhook
 
 LISTED = 100
 
@@ -21,27 +22,29 @@ class Inbox:
 
     alerts: Sequence[Alert]
     unread: int
+    deliveries: dict[int | None, list[AlertDelivery]]  # By alert.
+    channels: dict[ChannelName, sending.ChannelStatus]
     webhook: Webhook | None
 
 
 def add(tx: Session, book_id: int, message: AlertMessage) -> None:
     """Raise an alert, unless one has been raised for the same cause before."""
     new = db.upsert(tx, Alert).values(
-        book_id=book_id,
-        kind=message.kind,
-        key=message.key,
-        message=message,
-        unsent=tx.get(Webhook, book_id) is not None,
+        book_id=book_id, kind=message.kind, key=message.key, message=message
     )
-    tx.execute(new.on_conflict_do_nothing())
+    if alert_id := tx.scalar(new.on_conflict_do_nothing().returning(Alert.id)):
+        sending.add_alert(tx, book_id, alert_id)
 
 
-def inbox(tx: Session, book: Book) -> Inbox:
+def inbox(tx: Session, settings: Settings, book: Book) -> Inbox:
     """Return what the alerts page shows. The unread ones are counted even if not listed."""
     newest_first = select(Alert).filter_by(book_id=book.id).order_by(Alert.id.desc())
+    listed = tx.scalars(newest_first.limit(LISTED)).all()
     return Inbox(
-        alerts=tx.scalars(newest_first.limit(LISTED)).all(),
+        alerts=listed,
         unread=count_unread(tx, book),
+        deliveries=sending.of_alerts(tx, [alert.id for alert in listed]),
+        channels={name: sending.status(tx, settings, book, name) for name in ChannelName},
         webhook=tx.get(Webhook, book.id),
     )
 

@@ -5,19 +5,24 @@ import ipaddress
 import json
 import secrets
 import socket
+from collections.abc import Sequence
+from enum import Enum, auto
 
 import httpx
-from sqlalchemy import delete, update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
-from taskbook.errors import Invalid, printable
-from taskbook.messages import Setback
+from taskbook.db import Database, lock
+from taskbook.errors import Invalid, WrongState, printable
+from taskbook.messages import Message, Setback
 from taskbook.messages.audit import Action
-from taskbook.messages.webhooks import PrivateAddress, Rejected, Unreachable
+from taskbook.messages.deliveries import Delivered, PrivateAddress, Rejected, Unreachable, Withdrawn
 from taskbook.services.events import audit
-from taskbook.tables import Alert, Book, User, Webhook
+from taskbook.services.events.channels import TEST_TEXT, Channel, Parcel, Undeliverable
+from taskbook.tables import AlertDelivery, Book, ChannelName, User, Webhook
 
+LONGEST_URL = 2000
 TIMEOUT_SECONDS = 10
 SECRET_BYTES = 24
 LONGEST_ERROR = 200
@@ -26,22 +31,76 @@ NAT64 = ipaddress.ip_network("64:ff9b::/96")
 IpAddress = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 
-def configure(tx: Session, user: User, book: Book, url: str) -> None:
-    """Give the book a webhook with a new secret, or with an empty URL remove it."""
-    tx.execute(delete(Webhook).where(Webhook.book_id == book.id))
-    tx.execute(update(Alert).where(Alert.book_id == book.id).values(unsent=False))
-    if not url:
+class Saved(Enum):
+    """What saving an address did."""
+
+    ADDED = auto()
+    MOVED = auto()
+    REMOVED = auto()
+    UNCHANGED = auto()
+
+
+class WebhookChannel(Channel):
+    name = ChannelName.WEBHOOK
+
+    def addresses(self, tx: Session, book_id: int) -> Sequence[str]:
+        return tx.scalars(select(Webhook.url).filter_by(book_id=book_id)).all()
+
+    def send(self, db: Database, parcel: Parcel) -> Message:
+        with db.read() as tx:
+            webhook = tx.get(Webhook, parcel.book.id)
+        if webhook is None:
+            raise Undeliverable(Withdrawn())
+        _post(webhook, _body(parcel), allow_private=db.settings.webhooks_private)
+        return Delivered()
+
+
+CHANNEL = WebhookChannel()
+
+
+def configure(tx: Session, user: User, book: Book, url: str) -> Saved:
+    """Set the webhook's address, or with an empty one remove it.
+
+    A webhook that moves keeps its secret, and its unsent alerts follow it.
+    """
+    webhook = _locked(tx, book)
+    if url == (webhook.url if webhook else ""):
+        return Saved.UNCHANGED
+    if webhook and not url:
+        CHANNEL.withdraw(tx, book.id, webhook.url)
+        tx.delete(webhook)
         audit.log(tx, user, Action.WEBHOOK_REMOVED, book.id)
-        return
+        return Saved.REMOVED
+    if len(url.encode()) > LONGEST_URL:
+        raise Invalid(f"A webhook's address can have at most {LONGEST_URL:,} characters.")
     if not _is_web_address(url):
         raise Invalid("A webhook's address must look like https://example.org/path.")
-    tx.add(Webhook(book_id=book.id, url=url, secret=secrets.token_hex(SECRET_BYTES)))
     audit.log(tx, user, Action.WEBHOOK_SET, book.id)
+    if webhook is None:
+        tx.add(Webhook(book_id=book.id, url=url, secret=secrets.token_hex(SECRET_BYTES)))
+        return Saved.ADDED
+    webhook.url = url
+    unsent = update(AlertDelivery).filter_by(book_id=book.id, channel=CHANNEL.name, unsent=True)
+    tx.execute(unsent.values(address=url, outcome=None, tried_at=None))
+    return Saved.MOVED
 
 
-def post(webhook: Webhook, slug: str, alert: Alert, allow_private: bool) -> None:
-    """Send one alert, or raise `Setback` with the reason that it did not arrive."""
-    body = _body(slug, alert)
+def renew_secret(tx: Session, user: User, book: Book) -> None:
+    """Replace the secret. Unsent alerts carry on, and are signed with the new one."""
+    webhook = _locked(tx, book)
+    if webhook is None:
+        raise WrongState("The book has no webhook, so there is no secret to replace.")
+    webhook.secret = secrets.token_hex(SECRET_BYTES)
+    audit.log(tx, user, Action.WEBHOOK_SECRET_RENEWED, book.id)
+
+
+def _locked(tx: Session, book: Book) -> Webhook | None:
+    lock(tx, f"webhook {book.id}")
+    return tx.get(Webhook, book.id)
+
+
+def _post(webhook: Webhook, body: bytes, allow_private: bool) -> None:
+    """Post a body, or raise `Setback` with the reason that it did not arrive."""
     timestamp = str(int(clock.now().timestamp()))
     url = httpx.URL(webhook.url)
     host = url.raw_host.decode()
@@ -81,13 +140,14 @@ def _is_web_address(url: str) -> bool:
     return parsed.scheme in ("http", "https") and bool(parsed.host)
 
 
-def _body(slug: str, alert: Alert) -> bytes:
+def _body(parcel: Parcel) -> bytes:
+    alert = parcel.alerts[0] if parcel.alerts else None
     event = {
-        "id": alert.id,
-        "book": slug,
-        "kind": alert.kind,
-        "text": str(alert.message),
-        "at": alert.created_at.isoformat(),
+        "id": alert.id if alert else 0,
+        "book": parcel.book.slug,
+        "kind": alert.kind if alert else "test",
+        "text": str(alert.message) if alert else TEST_TEXT,
+        "at": (alert or parcel.delivery).created_at.isoformat(),
     }
     return json.dumps(event).encode()
 

@@ -27,6 +27,12 @@ def go_last(tx: Session, kind: str, item_id: int) -> None:
     tx.execute(its_row.values(requests=Job.requests + 1, ready_at=clock.now()))
 
 
+def start_afresh(tx: Session, kind: str, item_id: int) -> None:
+    """Make a job that waits for a retry ready now, and forget its failures."""
+    its_row = update(Job).filter_by(kind=kind, item_id=item_id)
+    tx.execute(its_row.values(failures=0, ready_at=clock.now()))
+
+
 def cancel(tx: Session, kind: str, item_id: int) -> None:
     """Remove a job. If it is under way, its process can commit nothing more."""
     tx.execute(delete(Job).filter_by(kind=kind, item_id=item_id))

@@ -31,6 +31,7 @@ class Lane(StrEnum):
     PHOTOS = auto()
     BACKUP = auto()
     WEBHOOK = auto()
+    EMAIL = auto()
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from taskbook.services.events import alerts
+from taskbook.services.events import alerts, emails
 from taskbook.services.runs import outliers
 from taskbook.web.context import Db
 from taskbook.web.page import Managing
@@ -13,9 +13,11 @@ router = APIRouter(prefix="/books/{slug}")
 @router.get("/progress/alerts")
 def list_alerts(page: Managing, db: Db) -> Response:
     with db.read() as tx:
-        inbox = alerts.inbox(tx, page.book)
+        inbox = alerts.inbox(tx, db.settings, page.book)
         left_out = outliers.of_alerts(tx, page.book, inbox.alerts)
-    return page.render("events/alerts.html", inbox=inbox, left_out=left_out)
+    return page.render(
+        "events/alerts.html", inbox=inbox, left_out=left_out, most_addresses=emails.MOST_ADDRESSES
+    )
 
 
 @router.post("/progress/alerts")
