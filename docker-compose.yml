@@ -25,6 +25,8 @@ x-settings: &settings
   TASKBOOK_LOG_REQUESTS: ${TASKBOOK_LOG_REQUESTS:-}
   TASKBOOK_REQUESTS_A_MINUTE: ${TASKBOOK_REQUESTS_A_MINUTE:-}
   TASKBOOK_WEBHOOKS_PRIVATE: ${TASKBOOK_WEBHOOKS_PRIVATE:-}
+  TASKBOOK_SMTP_HOST: ${TASKBOOK_SMTP_HOST:-}
+  TASKBOOK_SMTP_FROM: ${TASKBOOK_SMTP_FROM:-}
 
 services:
   database:
@@ -70,9 +72,15 @@ services:
   worker:
     <<: *image
     command: [taskbook, worker]
-    environment: *settings
+    environment:
+      <<: *settings
+      TASKBOOK_SMTP_PORT: ${TASKBOOK_SMTP_PORT:-}
+      TASKBOOK_SMTP_SECURITY: ${TASKBOOK_SMTP_SECURITY:-}
+      TASKBOOK_SMTP_USER: ${TASKBOOK_SMTP_USER:-}
+      TASKBOOK_SMTP_PASSWORD: ${TASKBOOK_SMTP_PASSWORD:-}
+      TASKBOOK_SMTP_CA_FILE: ${TASKBOOK_SMTP_CA_FILE:-}
     volumes: ["data:/data"]
-    networks: [private, outside] # For webhooks, and to download the photo encoder.
+    networks: [private, outside] # For alerts, and to download the photo encoder.
     depends_on:
       migrate: { condition: service_completed_successfully }
     healthcheck:
