@@ -70,6 +70,11 @@ ALLOWED = [
     ),
     ({"terminal"}, f"POST {API}/contact/subjects"),
     (
+        ADMINS,
+        f"""GET {BOOK}/progress/staffing, POST {BOOK}/progress/staffing,
+        POST {BOOK}/progress/staffing/remove""",
+    ),
+    (
         EXPERTS,
         f"GET {SUBJECTS}, GET {SUBJECTS}/{{subject_id}}, GET {BOOK}/records/{{uuid}}/subject",
     ),

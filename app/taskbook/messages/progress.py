@@ -2,7 +2,7 @@
 
 from enum import StrEnum, auto
 
-from taskbook.messages.base import Message
+from taskbook.messages.base import Message, counted
 
 # A rate of at least this is given as a whole number.
 WHOLE_RATE = 10
@@ -35,6 +35,24 @@ class TooLittleHistory(Message):
     wording = "There is too little history to tell the pace."
 
 
+class TooFewExperts(Message):
+    code = "too_few_experts"
+
+    experts: int
+    votes: int
+
+    def __str__(self) -> str:
+        return (
+            f"A verdict needs {counted(self.votes, 'vote')}, and an expert votes once on a record. "
+            f"With {counted(self.experts, 'expert')} voting, no record can be settled."
+        )
+
+
+class NoTerminals(Message):
+    code = "no_terminals"
+    wording = "With no terminal, no more records come."
+
+
 class Activity(StrEnum):
     """The work that brings records, or their verdicts."""
 
@@ -64,8 +82,7 @@ class EntryIsBottleneck(Message):
     records_a_day: float
 
     def __str__(self) -> str:
-        style = ",.0f" if self.records_a_day >= WHOLE_RATE else ".2g"
-        return f"Entry is the bottleneck: about {self.records_a_day:{style}} records come a day."
+        return f"Entry is the bottleneck: about {_rate(self.records_a_day)} records come a day."
 
 
 class BacklogMessage(Message):
@@ -91,3 +108,27 @@ class ResultsAreBottleneck(BacklogMessage):
 class NoVerdictsYet(BacklogMessage):
     code = "no_verdicts_yet"
     wording = "No verdicts yet, and {backlog}. The date assumes that verdicts keep up."
+
+
+class VerdictsAssumed(BacklogMessage):
+    code = "verdicts_assumed"
+    wording = "Too few verdicts show their pace, and {backlog}. The date assumes that they keep up."
+
+
+class HoursNotGiven(Message):
+    code = "hours_not_given"
+    wording = "The experts' hours are not given, so the date assumes that they keep up."
+
+
+class HoursAreBottleneck(Message):
+    code = "hours_are_bottleneck"
+
+    verdicts_a_day: float
+
+    def __str__(self) -> str:
+        rate = _rate(self.verdicts_a_day)
+        return f"Labelling is the bottleneck: the experts' hours settle about {rate} records a day."
+
+
+def _rate(a_day: float) -> str:
+    return f"{a_day:,.0f}" if a_day >= WHOLE_RATE else f"{a_day:.2g}"

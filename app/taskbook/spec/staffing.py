@@ -2,16 +2,19 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from taskbook.methods import accumulation
-from taskbook.methods.rhythm import DAY, HOUR
+from taskbook.methods import accumulation, flow
+from taskbook.methods.flow import Entry
+from taskbook.methods.rhythm import HOUR
 from taskbook.spec.book import MAX_PARAMETERS
 
 MINUTE = 60
 DAYS_IN_A_WEEK = 7
 
 Headcount = Annotated[int, Field(ge=1, le=10_000)]
+HoursAWeek = Annotated[float, Field(ge=0.01, le=24 * DAYS_IN_A_WEEK)]
+BlankIsNone = BeforeValidator(lambda hours: None if hours == "" else hours)
 
 
 class Staffing(BaseModel):
@@ -26,6 +29,8 @@ class Staffing(BaseModel):
     hours_a_day: Annotated[float, Field(ge=0.1, le=24)] = 8
     days_a_week: Annotated[int, Field(ge=1, le=DAYS_IN_A_WEEK)] = 5
     experts: Headcount = 1
+    # Each expert's. With none given, the experts are taken to keep up.
+    expert_hours_a_week: Annotated[HoursAWeek | None, BlankIsNone] = None
     label_seconds: Annotated[float, Field(ge=1, le=86_400)] = 60
     quorum: Annotated[int, Field(ge=1, le=15)] = 1  # Labels for each record.
 
@@ -35,23 +40,24 @@ class Staffing(BaseModel):
         cycle = accumulation.cycle_time(self.n, self.entry_seconds, self.idle_minutes * MINUTE)
         return [cycle] * self.terminals
 
-    @property
-    def records_a_working_day(self) -> int:
-        return accumulation.records_in(self.hours_a_day * HOUR, self.cycles)
-
-    @property
-    def records_a_day(self) -> float:
-        """The mean over a week, days off included."""
-        return self.records_a_working_day * self.days_a_week / DAYS_IN_A_WEEK
-
     def working_hours(self, records: int) -> float:
         """Return the working hours that the terminals need to enter this many records: T0."""
         return accumulation.first_period(records, self.cycles) / HOUR
 
-    def calendar_seconds(self, records: int) -> float:
-        """Return how long this many records take to arrive, nights and days off included."""
-        return records / self.records_a_day * DAY
+    def expert_hours(self, records: float) -> float:
+        """Return the hours of labelling that this many records need from each expert."""
+        return records * self.quorum * self.label_seconds / HOUR / self.experts
 
-    def expert_hours(self, records: int) -> float:
-        """Return the hours of labelling that this many records need, over all experts."""
-        return records * self.quorum * self.label_seconds / HOUR
+    def entry(self) -> Entry:
+        """Return the terminals' part of the flow."""
+        cycle = self.cycles[0]
+        each = flow.a_day(self.hours_a_day * self.days_a_week, cycle)
+        return Entry(
+            self.terminals, self.terminals * each, parameter_share=self.entry_seconds / cycle
+        )
+
+    def votes_a_day(self, measured_seconds: float | None = None) -> float | None:
+        """Return the most votes that one expert gives in a mean day, if their hours are known."""
+        if self.expert_hours_a_week is None:
+            return None
+        return flow.a_day(self.expert_hours_a_week, measured_seconds or self.label_seconds)

@@ -26,6 +26,7 @@ class MenuItem:
 PROGRESS_SECTIONS = (
     MenuItem("Forecast", "show_progress", Right.WATCH),
     MenuItem("What if", "show_what_if", Right.WATCH),
+    MenuItem("Staffing", "staffing_form", Right.MANAGE),
     MenuItem("Stages", "show_stages", Right.WATCH),
     MenuItem("How much is enough", "how_much_is_enough", Right.WATCH),
     MenuItem("Alerts", "list_alerts", Right.MANAGE),

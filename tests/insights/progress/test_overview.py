@@ -1,7 +1,7 @@
 import pytest
 
 from taskbook.services.insights.progress import overview
-from tests.insights.progress.support import K, enter, outlook_of
+from tests.insights.progress.support import K, days_to_k, enter, outlook_of
 from tests.insights.support import viewed
 
 pytestmark = pytest.mark.sqlite_only
@@ -13,12 +13,13 @@ STAFFING = {"terminals": 1, "idle_minutes": 5, "hours_a_day": 24, "days_a_week":
 def test_the_staffing_gives_the_date_until_there_is_a_pace(book, terminal):
     book.set_policy(plan=STAFFING | {"label_seconds": 1})
     outlook_of(book)
-    assert viewed(book, overview.view).by_staffing.days == pytest.approx(K / 240)
+    assert viewed(book, overview.view).forecast.by_plan
+    assert days_to_k(book) == pytest.approx(K / 240, rel=0.01)
 
     enter(terminal, a_day=5)
     outlook_of(book)
 
-    assert viewed(book, overview.view).by_staffing is None
+    assert not viewed(book, overview.view).forecast.by_plan
 
 
 def test_the_staffing_does_not_hide_a_stall(book, terminal, admin):
@@ -27,7 +28,7 @@ def test_the_staffing_does_not_hide_a_stall(book, terminal, admin):
 
     reason = outlook_of(book).full.why_no_date
 
-    assert viewed(book, overview.view).by_staffing is None
+    assert viewed(book, overview.view).forecast.expected is None
     assert str(reason) in admin.read("/books/soil")
 
 

@@ -1,12 +1,25 @@
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import update
 
+from taskbook.messages.progress import LabellingIsBottleneck, Stalled, TooFewExperts
+from taskbook.methods.rhythm import DAY
 from taskbook.services.insights.progress import what_if
 from taskbook.services.insights.progress.team import NO_CHANGE, TeamChange
 from taskbook.services.insights.progress.what_if import Deadline, FewerParameters, Scenario
-from tests.insights.progress.support import K, enter, label, outlook_of
+from taskbook.tables import Record
+from tests.insights.progress.support import (
+    K,
+    days_ago,
+    days_to_k,
+    enter,
+    label,
+    outlook_of,
+    steady_times,
+)
 from tests.insights.support import viewed
+from tests.support.site import new_record
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -30,20 +43,24 @@ def deadline_in(book, days):
 def test_when_experts_lag_another_expert_helps_and_another_terminal_does_not(lagging):
     scenarios = viewed(lagging, what_if.view, NO_CHANGE, None).scenarios
 
-    days = scenarios[Scenario.AS_IT_IS].days
+    days = scenarios[Scenario.AS_IT_IS].seconds / DAY
     assert days == pytest.approx((K - 50) / 5, rel=0.05)
-    assert scenarios[Scenario.TERMINAL_MORE].days == days
-    assert scenarios[Scenario.EXPERT_MORE].days == pytest.approx(days / 2)
-    assert scenarios[Scenario.EXPERT_FEWER].is_endless
+    assert scenarios[Scenario.TERMINAL_MORE].seconds / DAY == days
+    assert scenarios[Scenario.EXPERT_MORE].seconds / DAY == pytest.approx(days / 2)
+    assert scenarios[Scenario.EXPERT_FEWER].why_no_date == TooFewExperts(experts=0, votes=1)
 
 
-def test_a_near_date_takes_more_people_or_fewer_parameters(lagging, admin):
+def test_a_near_date_takes_the_fewest_people_who_meet_it_or_fewer_parameters(lagging, admin):
     deadline = deadline_in(lagging, 10)
 
-    assert deadline.more_people == TeamChange(terminals=1, experts=8)
+    view = viewed(lagging, what_if.view, NO_CHANGE, None)
+    experts = deadline.more_people.experts
+    assert deadline.more_people.terminals == 1
+    assert view.date_of(view.aim.wait(TeamChange(1, experts))).date() <= in_days(lagging, 10)
+    assert view.date_of(view.aim.wait(TeamChange(1, experts - 1))).date() > in_days(lagging, 10)
     assert deadline.fewer_parameters == FewerParameters(dropped=2, k=75)
     page = admin.read(f"/books/soil/progress/what-if?by={in_days(lagging, 10)}")
-    assert "1 more terminal and 8 more experts" in page
+    assert f"1 more terminal and {experts} more experts" in page
 
 
 def test_a_far_date_takes_nothing_and_today_is_too_late(lagging):
@@ -70,3 +87,89 @@ def test_the_boxes_are_kept_when_one_is_refused(lagging, admin):
 
     assert response.status_code == 422
     assert 'value="−٢"' in response.text
+
+
+def imported_backlog(book, terminal, count=500):
+    """Return records that came at once, 30 days ago, and are no terminal's pace."""
+    records = [new_record(entered_at=days_ago(30)) for _ in range(count)]
+    terminal.submit(*records)
+    with book.site.db.write() as tx:
+        tx.execute(update(Record).values(timed=False, received_at=Record.entered_at))
+    return records
+
+
+def vote(expert, records, a_day, since=10, until=0, value=1):
+    labels = [
+        {"record": record["id"], "target": "yield", "value": value, "labelled_at": time}
+        for record, time in zip(records, steady_times(a_day, since, until), strict=False)
+    ]
+    expert.call("POST", "/labels", {"labels": labels})
+
+
+def days_by_scenario(book):
+    outlook_of(book)
+    scenarios = viewed(book, what_if.view, NO_CHANGE, None).scenarios
+    return {scenario: wait.seconds / DAY for scenario, wait in scenarios.items()}
+
+
+def test_a_backlog_sets_the_date_though_labelling_outruns_entry(book, terminal, admin):
+    records = imported_backlog(book, terminal)
+    enter(terminal, a_day=10)
+    vote(book.member("ann"), records[::2], a_day=9)
+    vote(book.member("bob"), records[1::2], a_day=9)
+
+    days = days_by_scenario(book)
+
+    assert days[Scenario.AS_IT_IS] == pytest.approx((K - 180) / 18, rel=0.03)
+    assert days[Scenario.AS_IT_IS] == pytest.approx(days_to_k(book), abs=0.01)
+    assert days[Scenario.EXPERT_MORE] == pytest.approx((K - 180) / 27, rel=0.03)
+    page = admin.read("/books/soil/progress/what-if")
+    assert str(LabellingIsBottleneck(waiting=420)) in page
+    assert "keep up" not in page
+
+
+def test_stalled_labelling_is_never_on_course(book, terminal, admin):
+    vote(book.member("ann"), imported_backlog(book, terminal), a_day=5, since=25, until=15)
+    enter(terminal, a_day=10)
+
+    reason = outlook_of(book).full.why_no_date
+
+    assert isinstance(reason, Stalled)
+    assert deadline_in(book, 1000) == Deadline()
+    page = admin.read(f"/books/soil/progress/what-if?by={in_days(book, 1000)}")
+    assert f"{reason} The book is not on course" in page
+
+
+def test_two_voters_under_a_quorum_of_three_have_no_date_until_a_third_joins(book, terminal):
+    book.set_policy(quorum=3)
+    records = enter(terminal, a_day=10)
+    vote(book.member("ann"), records, a_day=4)
+    vote(book.member("bob"), records, a_day=4)
+
+    assert outlook_of(book).full.why_no_date == TooFewExperts(experts=2, votes=3)
+    assert deadline_in(book, 1000).more_people == TeamChange(experts=1)
+
+
+def test_the_slower_seat_sets_the_pace_and_disputes_are_not_usable(book, terminal):
+    book.set_policy(quorum=2)
+    records = enter(terminal, a_day=20)
+    vote(book.member("ann"), records, a_day=15)
+    slow = book.member("bob")
+    vote(slow, records[:40], a_day=5, until=2)
+    vote(slow, records[40:], a_day=5, since=2, value=90)
+
+    days = days_by_scenario(book)
+
+    assert days[Scenario.AS_IT_IS] == pytest.approx((K - 40) / (5 * 0.8), rel=0.05)
+
+
+def test_facts_that_never_come_are_not_waited_for(book, terminal, admin):
+    records = enter(terminal, a_day=20)
+    label(book, records[::2], a_day=10, since=8, source="fact")
+
+    days = days_by_scenario(book)
+
+    assert days[Scenario.AS_IT_IS] == pytest.approx((K - 80) / 10, rel=0.05)
+    assert days[Scenario.TERMINAL_MORE] == pytest.approx(2 + (K - 100) / 20, rel=0.05)
+    assert Scenario.EXPERT_MORE not in days
+    assert "never get one" in admin.read("/books/soil")

@@ -1,27 +1,21 @@
-"""Forecasts when there will be so many usable records: each must be entered, and then settled."""
+"""Forecasts when there will be so many usable records: the flow's date, with a range around it."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+
+import numpy as np
 
 from taskbook.messages import Message
-from taskbook.messages.progress import (
-    Activity,
-    EntryIsBottleneck,
-    LabellingIsBottleneck,
-    NoVerdictsYet,
-    ResultsAreBottleneck,
-    Stalled,
-    TooFarAway,
-    TooLittleHistory,
-)
+from taskbook.messages.progress import Activity, Stalled, TooFarAway, TooLittleHistory
 from taskbook.methods import arrivals
 from taskbook.methods.arrays import Floats
-from taskbook.methods.arrivals import Forecast, NoDateReason, Pace
+from taskbook.methods.arrivals import HORIZON, Forecast, NoDateReason, Pace
 from taskbook.methods.rhythm import DAY
+from taskbook.services.insights.progress import team
 from taskbook.services.insights.progress.report import (
-    TELLING_BACKLOG,
+    Basis,
     DateRange,
     Dates,
     Flow,
@@ -30,75 +24,59 @@ from taskbook.services.insights.progress.report import (
 
 
 @dataclass(frozen=True)
-class Stream:
-    """The arrival of records, or of verdicts."""
-
-    activity: Activity
-    pace: Pace | Forecast  # With no pace, the forecast that says why.
-
-    @property
-    def per_day(self) -> float:
-        return self.pace.rate * DAY if isinstance(self.pace, Pace) else 0
-
-    def forecast(self, needed: int) -> Forecast:
-        return self.pace.forecast(needed) if isinstance(self.pace, Pace) else self.pace
-
-
-class _Wait(NamedTuple):
-    """How long a milestone takes, and the activity that decides it."""
-
-    forecast: Forecast
-    activity: Activity
-    bottleneck: Message | None
-
-
-@dataclass(frozen=True)
 class Forecaster:
-    """Dates a milestone by the slower of entry and verdicts."""
+    """Dates milestones. A pace that could not be measured adds nothing to the range."""
 
     now: datetime
     flow: Flow
-    entry: Stream
-    verdicts: Stream
+    entry: Pace | Forecast
+    verdicts: Pace | Forecast
 
     def milestone(self, name: Message, records: int) -> MilestoneForecast:
         """Return when the book will have this many usable records."""
-        if self.flow.usable >= records:
-            return MilestoneForecast(name=name, records=records)
-        wait = self._wait_for(records - self.flow.usable)
+        wait = team.wait_for(self.flow, records)
+        if wait.is_reached or wait.why_no_date:
+            return MilestoneForecast(name=name, records=records, why_no_date=wait.why_no_date)
+        needed = records - self.flow.usable
+        model = self.flow.model
+        to_enter = math.ceil(model.to_enter(needed))
+        entry_early, entry_late = _spread(self.entry, to_enter)
+        at_their_limit = self.flow.basis is Basis.MEASURED
+        votes_early, votes_late = _spread(self.verdicts, needed) if at_their_limit else (1, 1)
+        forecast = Forecast(
+            formula=self._formula(to_enter, needed) or wait.seconds,
+            p10=model.slowed(entry_early, votes_early).seconds_until(needed),
+            p50=wait.seconds,
+            p90=min(model.slowed(entry_late, votes_late).seconds_until(needed), HORIZON),
+        )
+        uses_plan = self.flow.entry_is_planned or self.flow.basis is Basis.STAFFING
         return MilestoneForecast(
             name=name,
             records=records,
-            expected=_date_range(wait.forecast, self.now),
-            why_no_date=_why_no_date(wait.forecast, wait.activity),
+            expected=_date_range(forecast, self.now),
             bottleneck=wait.bottleneck,
+            by_plan=uses_plan and forecast.p10 == forecast.p90,
         )
 
-    def _wait_for(self, to_settle: int) -> _Wait:
-        flow = self.flow
-        settling = self.verdicts.forecast(to_settle)
-        if to_settle <= flow.backlog:
-            return self._held_by_verdicts(settling)
-        entering = self.entry.forecast(to_settle - flow.backlog).later_by(flow.delay)
-        if entering.p50 is None:
-            return _Wait(entering, self.entry.activity, bottleneck=None)
-        if flow.backlog >= TELLING_BACKLOG and settling.reason is NoDateReason.STALLED:
-            return self._held_by_verdicts(settling)
-        if flow.lags and settling.p50 is not None and settling.p50 > entering.p50:
-            return self._held_by_verdicts(replace(settling, formula=entering.formula))
-        return self._held_by_entry(entering)
+    def _formula(self, to_enter: int, needed: int) -> float | None:
+        """Return the plain T0 of the records still to enter or, with none, of the verdicts."""
+        pace = self.entry if to_enter else self.verdicts
+        if isinstance(pace, Pace):
+            return pace.forecast(to_enter or needed).formula
+        return to_enter / self.flow.model.entry.records_a_day * DAY if to_enter else None
 
-    def _held_by_verdicts(self, forecast: Forecast) -> _Wait:
-        bottleneck = ResultsAreBottleneck if self.flow.by_facts else LabellingIsBottleneck
-        return _Wait(forecast, self.verdicts.activity, bottleneck(waiting=self.flow.backlog))
 
-    def _held_by_entry(self, forecast: Forecast) -> _Wait:
-        bottleneck: Message
-        if self.flow.usable:
-            bottleneck = EntryIsBottleneck(records_a_day=self.flow.entry_rate)
-        else:
-            bottleneck = NoVerdictsYet(waiting=self.flow.backlog)
-        return _Wait(forecast, self.entry.activity, bottleneck)
+def _spread(pace: Pace | Forecast, needed: int) -> tuple[float, float]:
+    """Return the working time that so many arrivals take at P10 and at P90, as ratios to P50."""
+    if not isinstance(pace, Pace) or not needed:
+        return 1, 1
+    forecast = pace.forecast(needed)
+    if forecast.reason:
+        return 1, 1
+    waits = np.array([0, forecast.p10, forecast.p50, forecast.p90], dtype=float)
+    start, *ends = pace.clock.to_working_time(pace.now + waits)
+    early, likely, late = np.maximum(np.array(ends) - start, 1e-3)
+    return early / likely, late / likely
 
 
 def from_arrivals(times_by_terminal: Sequence[Floats], needed: int, now: datetime) -> Dates:
@@ -106,7 +84,7 @@ def from_arrivals(times_by_terminal: Sequence[Floats], needed: int, now: datetim
     seconds = now.timestamp()
     known = [times[times <= seconds] for times in times_by_terminal]
     forecast = arrivals.forecast(known, needed, seconds)
-    return Dates.of(_date_range(forecast, now), _why_no_date(forecast, Activity.ENTRY))
+    return Dates.of(_date_range(forecast, now), why_no_date(forecast, Activity.ENTRY))
 
 
 def _date_range(forecast: Forecast, now: datetime) -> DateRange | None:
@@ -117,7 +95,8 @@ def _date_range(forecast: Forecast, now: datetime) -> DateRange | None:
     return DateRange(**dates)
 
 
-def _why_no_date(forecast: Forecast, activity: Activity) -> Message | None:
+def why_no_date(forecast: Forecast, activity: Activity) -> Message | None:
+    """Return a forecast's reason as a message about this activity."""
     match forecast.reason:
         case NoDateReason.TOO_FAR:
             return TooFarAway()

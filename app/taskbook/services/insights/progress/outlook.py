@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from statistics import fmean
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.db import Database
-from taskbook.messages.progress import Activity, FullMilestone, GoalMilestone, ProvisionalMilestone
+from taskbook.messages.progress import FullMilestone, GoalMilestone, ProvisionalMilestone
 from taskbook.methods import arrivals
 from taskbook.methods.arrays import Floats
-from taskbook.methods.arrivals import Pace
+from taskbook.methods.arrivals import Forecast, Pace
+from taskbook.methods.flow import Entry
 from taskbook.methods.rhythm import HOUR, WEEK, Rhythm
 from taskbook.services.books import terminals
 from taskbook.services.books.usable import Milestones
@@ -19,14 +21,19 @@ from taskbook.services.insights.progress import (
     alerting,
     enough,
     growth,
+    history,
+    measuring,
     paces,
+    staffing,
     timestamps,
     track_record,
 )
-from taskbook.services.insights.progress.forecasting import Forecaster, Stream
-from taskbook.services.insights.progress.report import Flow, Outlook, TerminalPace
-from taskbook.services.insights.progress.timestamps import EntryTimes, VerdictTimes
+from taskbook.services.insights.progress.forecasting import Forecaster
+from taskbook.services.insights.progress.history import History
+from taskbook.services.insights.progress.report import Outlook, TerminalPace
+from taskbook.services.insights.progress.timestamps import EntryTimes
 from taskbook.services.jobs import analyses
+from taskbook.services.labels import panel
 from taskbook.tables import Book, Terminal
 
 ROUND_THE_CLOCK = Rhythm(np.ones(int(WEEK / HOUR)))
@@ -46,27 +53,32 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
     now = now or clock.now()
     entries = timestamps.of_entries(tx, book, now)
     verdicts = timestamps.of_verdicts(tx, book, now)
-    voting = timestamps.recent_voting(tx, book, now)
-    entry_stream, terminal_paces = _measure_entry(tx, book, entries, now.timestamp())
-    verdict_stream = _measure_verdicts(book, verdicts, now.timestamp())
-    flow = Flow(
-        records=len(entries.times),
-        usable=len(verdicts.times),
-        backlog=max(timestamps.count_sampled(tx, book, now) - len(verdicts.times), 0),
-        entry_rate=entry_stream.per_day,
-        terminals=len([pace for pace in terminal_paces if pace.is_working]),
-        verdict_rate=verdict_stream.per_day,
-        experts=voting.experts,
-        seconds_a_vote=voting.seconds_a_vote,
-        delay=verdicts.usual_delay,
-        by_facts=verdict_stream.activity is Activity.RESULTS or verdicts.are_mostly_facts,
+    people = panel.of_book(tx, book)
+    past = History(
+        now=now.timestamp(),
+        entries=entries,
+        verdicts=verdicts,
+        votes=history.read_votes(tx, book, now),
+        unsettled=max(timestamps.count_sampled(tx, book, now) - len(verdicts.times), 0),
+        disputes=history.count_disputes(tx, book, now),
+        experts=len(people.experts),
+        voter_ids={*people.experts, *people.admins},
+    )
+    entry_pace, terminal_paces = _measure_entry(tx, book, entries, now.timestamp())
+    verdict_pace = measuring.verdict_pace(past)
+    flow = measuring.of_history(
+        past,
+        book.policy.model_copy(update={"plan": staffing.current(book)}),
+        _entry(book, entry_pace, terminal_paces, entries.usual_seconds),
+        verdict_pace,
+        awaits_facts=book.spec.targets[0].key in book.policy.fact_targets,
     )
 
     counts = growth.of(entries, verdicts, now.timestamp())
     milestones = Milestones.if_any(book.trained_spec)
     if milestones is None:
         return Outlook(computed_at=now, flow=flow, paces=terminal_paces, growth=counts)
-    forecaster = Forecaster(now, flow, entry_stream, verdict_stream)
+    forecaster = Forecaster(now, flow, entry_pace, verdict_pace)
     for_goal = enough.records_for_goal(tx, book)
     return Outlook(
         computed_at=now,
@@ -83,7 +95,7 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
 
 def _measure_entry(
     tx: Session, book: Book, entries: EntryTimes, now: float
-) -> tuple[Stream, list[TerminalPace]]:
+) -> tuple[Pace | Forecast, list[TerminalPace]]:
     """Return the joint pace of the terminals that are not revoked, and each terminal's own."""
     enrolled = {terminal.id: terminal for terminal in terminals.of_book(tx, book)}
     times_by_terminal = entries.by_terminal()
@@ -94,7 +106,7 @@ def _measure_entry(
         paces.of_terminal(enrolled.get(terminal_id), times, now, entry_seconds, hours)
         for terminal_id, times in times_by_terminal.items()
     ]
-    return Stream(Activity.ENTRY, joint_pace), sorted(terminal_paces, key=lambda pace: pace.name)
+    return joint_pace, sorted(terminal_paces, key=lambda pace: pace.name)
 
 
 def _without_revoked(
@@ -104,10 +116,18 @@ def _without_revoked(
     return [times for terminal_id, times in times_by_terminal.items() if terminal_id not in revoked]
 
 
-def _measure_verdicts(book: Book, verdicts: VerdictTimes, now: float) -> Stream:
-    awaits_results = book.spec.targets[0].key in book.policy.fact_targets
-    pace = arrivals.measure_pace([np.sort(verdicts.times[verdicts.was_awaited])], now)
-    return Stream(Activity.RESULTS if awaits_results else Activity.LABELLING, pace)
+def _entry(
+    book: Book, pace: Pace | Forecast, terminal_paces: list[TerminalPace], entry_seconds: float
+) -> Entry | Forecast:
+    """Return the terminals' part of the flow, or the forecast that says why it is unknown."""
+    if not isinstance(pace, Pace):
+        return pace
+    working = [terminal for terminal in terminal_paces if terminal.is_working]
+    idle_times = [terminal.mean_idle for terminal in working if terminal.mean_idle]
+    parameter_share = 0.0
+    if idle_times and book.spec.n:
+        parameter_share = entry_seconds / book.spec.n / (entry_seconds + fmean(idle_times))
+    return measuring.measured_entry(pace, len(working), parameter_share)
 
 
 def _reached_at(verdict_times: Floats, records: int) -> datetime | None:

@@ -8,13 +8,7 @@ from taskbook.services.books.usable import Milestones
 from taskbook.services.insights import tallies
 from taskbook.services.insights.progress import holds, track_record
 from taskbook.services.insights.progress.holds import Holds
-from taskbook.services.insights.progress.report import (
-    Flow,
-    MilestoneForecast,
-    Outlook,
-    TerminalPace,
-)
-from taskbook.services.insights.progress.team import Team, TimeToK
+from taskbook.services.insights.progress.report import MilestoneForecast, Outlook, TerminalPace
 from taskbook.services.insights.progress.track_record import TrackRecord
 from taskbook.services.insights.tallies import Tally
 from taskbook.services.jobs import analyses
@@ -31,7 +25,6 @@ class ProgressView:
     tally: Tally
     outlook: Outlook | None
     forecast: MilestoneForecast | None  # Of K, while that lies ahead.
-    by_staffing: TimeToK | None  # Stands in for the forecast until there is a pace.
     idler: TerminalPace | None  # The terminal whose idle times are drawn.
     track_record: TrackRecord
     next_run: NextRun | None
@@ -56,11 +49,9 @@ def view(tx: Session, book: Book, terminal_id: int | None = None) -> ProgressVie
     tally = tallies.recent(tx, book)
     outlook = analyses.read(tx, book, Outlook)
     forecast = None
-    by_staffing = None
     is_short = milestones is not None and tally.usable < milestones.k_dense
     if is_short and outlook and outlook.full and not outlook.full.is_reached:
         forecast = outlook.full
-        by_staffing = _time_by_staffing(book, outlook.flow, forecast)
     held_by = holds.of_book(tx, book, tally) if milestones else None
     has_no_worker = held_by is not None and held_by.has_no_worker
     return ProgressView(
@@ -68,7 +59,6 @@ def view(tx: Session, book: Book, terminal_id: int | None = None) -> ProgressVie
         tally=tally,
         outlook=outlook,
         forecast=forecast,
-        by_staffing=by_staffing,
         idler=_choose_idler(outlook.paces, terminal_id) if outlook else None,
         track_record=track_record.of_book(tx, book, outlook),
         next_run=schedule.next_automatic(tx, book) if milestones else None,
@@ -76,14 +66,6 @@ def view(tx: Session, book: Book, terminal_id: int | None = None) -> ProgressVie
         is_training=runs.under_way(tx, book) is not None and not has_no_worker,
         has_model=serving.run_id(tx, book) is not None,
     )
-
-
-def _time_by_staffing(book: Book, flow: Flow, full: MilestoneForecast) -> TimeToK | None:
-    """Return the time that the staffing implies, unless measurements have something to say."""
-    if flow.entry_rate or full.expected or full.is_stalled:
-        return None
-    team = Team.of(book, flow)
-    return team.time_to_k() if team else None
 
 
 def _choose_idler(paces: list[TerminalPace], terminal_id: int | None) -> TerminalPace | None:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from taskbook.methods import accumulation
-from taskbook.spec.staffing import Staffing
+from taskbook.services.insights.progress import measuring, team
+from taskbook.services.insights.progress.team import Wait
+from taskbook.spec.staffing import DAYS_IN_A_WEEK, Staffing
 
 
 @dataclass(frozen=True)
@@ -12,13 +14,15 @@ class Workload:
 
     records: int
     working_hours: float
-    calendar_seconds: float
+    wait: Wait
     hours_for_each_expert: float
 
 
 @dataclass(frozen=True)
 class PlannerView:
     staffing: Staffing
+    records_a_week: float
+    hours_to_keep_up: float  # A week, from each expert.
     provisional: Workload
     full: Workload
     layer_sizes: list[int]  # Of Kolmogorov's network, from its inputs to its output.
@@ -26,8 +30,11 @@ class PlannerView:
 
 def view(staffing: Staffing) -> PlannerView:
     n = staffing.n
+    records_a_week = staffing.entry().records_a_day * DAYS_IN_A_WEEK
     return PlannerView(
         staffing=staffing,
+        records_a_week=records_a_week,
+        hours_to_keep_up=staffing.expert_hours(records_a_week),
         provisional=_workload(staffing, accumulation.k_kolmogorov(n)),
         full=_workload(staffing, accumulation.k_dense(n)),
         layer_sizes=[n, n * (2 * n + 1), 2 * n + 1, 1],
@@ -38,6 +45,6 @@ def _workload(staffing: Staffing, records: int) -> Workload:
     return Workload(
         records=records,
         working_hours=staffing.working_hours(records),
-        calendar_seconds=staffing.calendar_seconds(records),
-        hours_for_each_expert=staffing.expert_hours(records) / staffing.experts,
+        wait=team.wait_for(measuring.of_staffing(staffing), records),
+        hours_for_each_expert=staffing.expert_hours(records),
     )

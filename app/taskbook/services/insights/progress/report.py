@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from taskbook.messages import AnyMessage, Message
 from taskbook.messages.progress import Stalled
+from taskbook.methods.flow import FlowModel
 from taskbook.methods.idling import Family
 from taskbook.services.jobs.analyses import Result
 
@@ -56,6 +57,7 @@ class MilestoneForecast(BaseModel):
     expected: DateRange | None = None
     why_no_date: AnyMessage | None = None
     bottleneck: AnyMessage | None = None
+    by_plan: bool = False  # The staffing sets the date, which then has no range.
 
     @property
     def is_reached(self) -> bool:
@@ -105,19 +107,33 @@ class TerminalPace(BaseModel):
         return self.state in (TerminalState.ACTIVE, TerminalState.NEW)
 
 
+class Basis(StrEnum):
+    """What the limit of labelling, or of late results, rests on."""
+
+    MEASURED = auto()  # A backlog stands, so their pace is their limit.
+    STAFFING = auto()  # The hours that the admin gave.
+    KEEPS_UP = auto()  # They have kept up, so their limit has not shown.
+    UNKNOWN = auto()  # There are too few verdicts to tell, and no hours were given.
+
+
 class Flow(BaseModel):
     """How records pass from entry to a verdict. Rates are records a day, and 0 if unknown."""
 
-    records: int
-    usable: int
-    backlog: int  # Records of the training sample that wait for a verdict.
-    entry_rate: float
-    terminals: int
-    verdict_rate: float
-    experts: int
-    seconds_a_vote: float | None
-    delay: float  # Seconds from entry to verdict.
-    by_facts: bool  # True if verdicts come from late results rather than from experts.
+    model: FlowModel
+    basis: Basis
+    records: int = 0
+    usable: int = 0
+    backlog: int = 0  # Records of the training sample that wait for a verdict.
+    entry_rate: float = 0  # As measured, which the model's need not be.
+    verdict_rate: float = 0
+    delay: float = 0  # Seconds from entry to verdict, with the wait in the backlog.
+    by_facts: bool = False  # True if verdicts come from late results rather than from experts.
+    why_no_entry: AnyMessage | None = None
+    stall: AnyMessage | None = None  # Set if verdicts have stopped coming.
+
+    @property
+    def entry_is_planned(self) -> bool:
+        return not self.entry_rate and self.why_no_entry is None
 
     @property
     def lags(self) -> bool:

@@ -1,19 +1,30 @@
-"""How soon a team reaches K: plain arithmetic on a book's measured rates, or on its staffing."""
+"""How long a team takes to reach a number of usable records, or why it has no date.
+
+The planner, the forecast and What if all ask `wait_for`, and so cannot disagree.
+"""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
-from typing import Self
 
-from taskbook.methods import accumulation
-from taskbook.methods.rhythm import DAY, HOUR
-from taskbook.services.insights.progress.report import Flow
-from taskbook.spec.staffing import Staffing
-from taskbook.tables import Book
+from taskbook.messages import Message
+from taskbook.messages.progress import (
+    EntryIsBottleneck,
+    HoursAreBottleneck,
+    HoursNotGiven,
+    LabellingIsBottleneck,
+    NoTerminals,
+    NoVerdictsYet,
+    ResultsAreBottleneck,
+    TooFarAway,
+    TooFewExperts,
+    TooLittleHistory,
+    VerdictsAssumed,
+)
+from taskbook.methods.flow import FlowModel
+from taskbook.services.insights.progress.report import TELLING_BACKLOG, Basis, Flow
 
-# What an expert with time to spare is assumed to be able to give.
-EXPERT_HOURS_A_DAY = 1
-# A longer wait than this century is as good as endless.
-LONGEST_DAYS = 36_500
+MOST_TO_ADD = 1000
 
 
 @dataclass(frozen=True)
@@ -29,113 +40,75 @@ NO_CHANGE = TeamChange()
 
 
 @dataclass(frozen=True)
-class TimeToK:
-    k: int
-    days: float  # Infinite if K would never come.
+class Wait:
+    """How long it takes until a book has so many usable records."""
+
+    records: int
+    seconds: float = math.inf
+    why_no_date: Message | None = None
+    bottleneck: Message | None = None  # Or what the date assumes.
 
     @property
     def is_reached(self) -> bool:
-        return self.days == 0
-
-    @property
-    def is_endless(self) -> bool:
-        return self.days > LONGEST_DAYS
-
-    @property
-    def seconds(self) -> float:
-        return min(self.days, LONGEST_DAYS) * DAY
+        return self.seconds == 0
 
 
-@dataclass(frozen=True)
-class Team:
-    """Those who fill a book, and how far they have come."""
+def wait_for(flow: Flow, records: int, change: TeamChange = NO_CHANGE) -> Wait:
+    """Return the wait for this many usable records, after a change of the team."""
+    needed = records - flow.usable
+    if needed <= 0:
+        return Wait(records, seconds=0)
+    experts = 0 if flow.by_facts else change.experts
+    model = flow.model.changed(change.terminals, experts, change.parameters)
+    if obstacle := _obstacle(flow, model, needed):
+        return Wait(records, why_no_date=obstacle)
+    seconds = model.seconds_until(needed)
+    if math.isinf(seconds):
+        return Wait(records, why_no_date=TooFarAway())
+    return Wait(records, seconds, bottleneck=_bottleneck(flow, model, needed))
 
-    n: int
-    usable: int
-    backlog: int
-    terminals: int
-    terminal_rate: float  # Records a day from one terminal.
-    experts: int
-    expert_rate: float  # Verdicts a day from one expert at their limit. Infinite if none is needed.
-    delay: float  # Seconds from entry to verdict, apart from any wait in a growing backlog.
 
-    @classmethod
-    def of(cls, book: Book, flow: Flow) -> Self | None:
-        """Return the team as measured, or else as staffed. With neither, return None."""
-        staffing = book.policy.plan
-        if flow.entry_rate:
-            terminals = max(flow.terminals, 1)
-            entry_rate = flow.entry_rate
-        elif staffing:
-            terminals = staffing.terminals
-            entry_rate = staffing.model_copy(update={"n": book.spec.n}).records_a_day
-        else:
-            return None
-        staffing = staffing or Staffing()
-        experts = flow.experts or staffing.experts
-        seconds_a_verdict = (flow.seconds_a_vote or staffing.label_seconds) * book.policy.quorum
-        return cls(
-            n=book.trained_spec.n,
-            usable=flow.usable,
-            backlog=flow.backlog,
-            terminals=terminals,
-            terminal_rate=entry_rate / terminals,
-            experts=experts,
-            expert_rate=_expert_rate(flow, experts, seconds_a_verdict),
-            delay=0 if flow.lags else flow.delay,
-        )
+def people_to_add(flow: Flow, records: int, seconds: float) -> TeamChange | None:
+    """Return the fewest who must join for the records to come in time, or None if no team can."""
 
-    @property
-    def records_a_day(self) -> float:
-        return self.terminals * self.terminal_rate
+    def is_in_time(terminals: int, experts: int) -> bool:
+        return wait_for(flow, records, TeamChange(terminals, experts)).seconds <= seconds
 
-    @property
-    def verdicts_a_day(self) -> float:
-        """The most that the experts can settle."""
-        return self.experts * self.expert_rate
-
-    def time_to_k(self, change: TeamChange = NO_CHANGE) -> TimeToK:
-        """Return K after the change, and how long the slower of entry and labelling takes."""
-        k = accumulation.k_dense(max(self.n + change.parameters, 1))
-        to_settle = k - self.usable
-        if to_settle <= 0:
-            return TimeToK(k, days=0)
-        to_enter = to_settle - self.backlog
-        entering = _days_for(to_enter, self.terminals + change.terminals, self.terminal_rate)
-        labelling = _days_for(to_settle, self.experts + change.experts, self.expert_rate)
-        return TimeToK(k, days=max(entering + self.delay / DAY, labelling))
-
-    def people_to_add(self, days: float) -> TeamChange | None:
-        """Return who must join for K to come in so many days, or None if no team can do it."""
-        days_to_enter = days - self.delay / DAY
-        if days_to_enter <= 0:
-            return None
-        to_settle = self.time_to_k().k - self.usable
-        terminals = math.ceil((to_settle - self.backlog) / days_to_enter / self.terminal_rate)
-        experts = math.ceil(to_settle / days / self.expert_rate)
-        return TeamChange(
-            terminals=max(terminals - self.terminals, 0), experts=max(experts - self.experts, 0)
-        )
-
-    def parameters_to_drop(self, days: float) -> int | None:
-        """Return the fewest parameters to drop for K to come in so many days, if that can do it."""
-        for dropped in range(1, self.n):
-            if self.time_to_k(TeamChange(parameters=-dropped)).days <= days:
-                return dropped
+    if not is_in_time(MOST_TO_ADD, MOST_TO_ADD):
         return None
+    counts = range(MOST_TO_ADD + 1)
+    terminals = bisect_left(counts, True, key=lambda count: is_in_time(count, MOST_TO_ADD))
+    experts = bisect_left(counts, True, key=lambda count: is_in_time(terminals, count))
+    return TeamChange(terminals, experts)
 
 
-def _expert_rate(flow: Flow, experts: int, seconds_a_verdict: float) -> float:
-    """Return one expert's limit. It is measured only if they lag, as otherwise they are idle."""
-    if flow.by_facts:
-        return math.inf
-    measured = flow.verdict_rate / experts
-    if flow.lags:
-        return measured
-    return max(measured, EXPERT_HOURS_A_DAY * HOUR / seconds_a_verdict)
+def _obstacle(flow: Flow, model: FlowModel, needed: int) -> Message | None:
+    """Return why no date can be given, if there is a reason other than its distance."""
+    takes_entry = model.to_enter(needed) > 0
+    if takes_entry and flow.why_no_entry:
+        return flow.why_no_entry
+    if flow.stall and (flow.backlog >= TELLING_BACKLOG or not takes_entry):
+        return flow.stall
+    labelling = model.labelling
+    if labelling.lacks_experts:
+        return TooFewExperts(experts=len(labelling.experts), votes=labelling.fewest_votes)
+    if takes_entry:
+        return None if model.entry.terminals else NoTerminals()
+    return TooLittleHistory() if flow.basis is Basis.UNKNOWN else None
 
 
-def _days_for(records: int, workers: int, rate: float) -> float:
-    if records <= 0 or math.isinf(rate):
-        return 0.0
-    return records / (workers * rate) if workers > 0 else math.inf
+def _bottleneck(flow: Flow, model: FlowModel, needed: int) -> Message:
+    if model.is_held_by_labelling(needed):
+        if flow.by_facts:
+            return ResultsAreBottleneck(waiting=flow.backlog)
+        if flow.basis is Basis.STAFFING:
+            return HoursAreBottleneck(verdicts_a_day=model.labelling.verdicts_a_day)
+        return LabellingIsBottleneck(waiting=flow.backlog)
+    if flow.basis is Basis.UNKNOWN:
+        if flow.backlog and not flow.usable:
+            return NoVerdictsYet(waiting=flow.backlog)
+        if flow.backlog >= TELLING_BACKLOG:
+            return VerdictsAssumed(waiting=flow.backlog)
+        if flow.entry_is_planned and not flow.by_facts:
+            return HoursNotGiven()
+    return EntryIsBottleneck(records_a_day=model.entry.records_a_day)

@@ -1,7 +1,7 @@
 """Reads when a book's records were entered, voted on and settled. Times are Unix seconds."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,14 @@ from sqlalchemy import ColumnElement, Select, case, func, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.methods import arrivals
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.services.books import usable
 from taskbook.services.insights.progress.report import NO_TERMINAL
-from taskbook.tables import Book, Label, Record, Source, Verdict
+from taskbook.tables import Book, Record, Source, Verdict
 
 ROWS_AT_ONCE = 20_000
-# The delay of a verdict and the length of a vote are measured on this many of the newest.
+# The delay of a verdict is measured on this many of the newest.
 VERDICTS_FOR_THE_DELAY = 200
-VOTES_FOR_THEIR_LENGTH = 5000
 # A verdict within this many seconds of an untimed record's arrival came in with it.
 SAME_MOMENT = 1
 
@@ -76,12 +74,6 @@ class VerdictTimes:
         return max(float(np.median(delays[newest])), 0) if len(newest) else 0
 
 
-@dataclass(frozen=True)
-class RecentVoting:
-    experts: int
-    seconds_a_vote: float | None
-
-
 def of_entries(tx: Session, book: Book, until: datetime) -> EntryTimes:
     query = select(
         db.unix_time(tx, Record.entered_at),
@@ -90,7 +82,7 @@ def of_entries(tx: Session, book: Book, until: datetime) -> EntryTimes:
         Record.timed,
         Record.entry_seconds,
     ).where(usable.in_book(book), Record.entered_at <= until)
-    times, dates, terminal_ids, timed, seconds_taken = _read_columns(tx, query)
+    times, dates, terminal_ids, timed, seconds_taken = read_columns(tx, query)
     return EntryTimes(times, dates, terminal_ids, timed > 0, seconds_taken)
 
 
@@ -103,7 +95,7 @@ def of_verdicts(tx: Session, book: Book, until: datetime) -> VerdictTimes:
         db.unix_time(tx, Record.received_at),
         db.unix_time(tx, _dated_at()),
     ).where(usable.toward_milestones(book), Verdict.settled_at <= until)
-    times, entry_times, timed, fact, received, record_dates = _read_columns(tx, query)
+    times, entry_times, timed, fact, received, record_dates = read_columns(tx, query)
     was_awaited = (timed > 0) | (times > received + SAME_MOMENT)
     dates = np.where(was_awaited, times, record_dates)
     return VerdictTimes(times, entry_times, timed > 0, fact > 0, was_awaited, dates)
@@ -113,28 +105,6 @@ def count_sampled(tx: Session, book: Book, until: datetime) -> int:
     """Return how many records of the training sample had been entered by then."""
     query = select(func.count()).where(usable.in_sample(book), Record.entered_at <= until)
     return tx.execute(query).scalar_one()
-
-
-def recent_voting(tx: Session, book: Book, until: datetime) -> RecentVoting:
-    """Return how many experts have voted lately, and the median seconds that a vote took."""
-    since = until - timedelta(seconds=arrivals.HISTORY)
-    newest = (
-        select(Label.user_id, Label.seconds)
-        .join(Record)
-        .where(Record.book_id == book.id, Label.source == Source.EXPERT)
-        .where(Label.user_id.is_not(None))
-        .where(Label.created_at.between(since, until))
-        .order_by(Label.id.desc())
-        .limit(VOTES_FOR_THEIR_LENGTH)
-    )
-    # Votes from the gallery are not timed, and must not crowd out those that are.
-    timed = tx.execute(newest.where(Label.seconds > 0)).all()
-    votes = [*tx.execute(newest), *timed]
-    measured = [vote.seconds for vote in timed]
-    return RecentVoting(
-        experts=len({vote.user_id for vote in votes}),
-        seconds_a_vote=float(np.median(measured)) if measured else None,
-    )
 
 
 def _dated_at() -> ColumnElement[datetime]:
@@ -147,7 +117,7 @@ def _dated_at() -> ColumnElement[datetime]:
     return case((is_history, Record.observed_at), else_=Record.entered_at)
 
 
-def _read_columns(tx: Session, query: Select[*tuple[Any, ...]]) -> Floats:
+def read_columns(tx: Session, query: Select[*tuple[Any, ...]]) -> Floats:
     """Return a query's result as (columns, rows), without ever holding all its rows as objects."""
     result = tx.connection().execute(query, execution_options={"yield_per": ROWS_AT_ONCE})
     blocks = [np.empty((0, len(query.selected_columns)))]

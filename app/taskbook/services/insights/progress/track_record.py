@@ -29,8 +29,8 @@ class TrackRecord:
 
 
 def keep(tx: Session, book_id: int, outlook: Outlook) -> None:
-    """Store the outlook's forecast of K, unless it has no date or one was stored lately."""
-    if outlook.full is None or outlook.full.expected is None:
+    """Store the outlook's forecast of K, unless it has no range or one was stored lately."""
+    if outlook.full is None or outlook.full.expected is None or outlook.full.by_plan:
         return
     expected = outlook.full.expected
     k = outlook.full.records
