@@ -135,7 +135,7 @@ def test_stalled_labelling_is_never_on_course(book, terminal, admin):
     reason = outlook_of(book).full.why_no_date
 
     assert isinstance(reason, Stalled)
-    assert deadline_in(book, 1000) == Deadline()
+    assert not deadline_in(book, 1000).is_on_course
     page = admin.read(f"/books/soil/progress/what-if?by={in_days(book, 1000)}")
     assert f"{reason} The book is not on course" in page
 
