@@ -20,6 +20,7 @@ class AlertKind(StrEnum):
     ERASURE_WAITS = "erasure waits"
     OUTLIERS_FOUND = "outliers found"
     PHOTO_DAMAGED = "photo damaged"
+    TAKEOVER_STOPPED = "takeover stopped"
 
 
 class AlertMessage(Message):

@@ -37,6 +37,7 @@ class Action(StrEnum):
     RECORD_WITHDRAWN = "withdrawn"
     QUESTION_SENT = "question sent"
     QUESTION_WITHDRAWN = "question withdrawn"
+    SENT_TO_EXPERTS = "sent to the experts"
     PART_GIVEN = "part of the queue given"
     PART_TAKEN_BACK = "part of the queue taken back"
     LABELS_STORED = "labels stored"

@@ -48,7 +48,7 @@ class DatasetHeader(BaseModel):
 
 @dataclass(frozen=True)
 class Example:
-    """One record to train on. `weights` and `by_rule` describe its verdicts, by target."""
+    """One record to train on. The last three attributes describe its verdicts, by target."""
 
     values: Values
     verdicts: Values
@@ -57,6 +57,7 @@ class Example:
     time: float = 0.0
     weights: Mapping[str, float] = field(default_factory=dict)
     by_rule: frozenset[str] = frozenset()
+    hand_picked: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -67,13 +68,15 @@ class Dataset:
     x: Floats  # (rows, model columns), as `coding.matrix` gives them
     y: Floats  # (rows, targets), NaN where unsettled
     weight: Floats  # (rows, targets), 0 where unsettled
-    scorable: Flags  # (rows, targets): settled, and not by a rule
+    scorable: Flags  # (rows, targets): settled, not by a rule, and not `hand_picked`
     group: Ints  # (rows,): a stable hash of what `Grouping` names, joined by shared pictures
     record_id: Ints
     time: Floats
     # Only for scaled windows: each one's scale, and `y` before it was divided by that and limited.
     scale: Floats | None = None
     unscaled_y: Floats | None = None
+    # (rows, targets): judged only because a model was unsure, or someone asked. None if none was.
+    hand_picked: Flags | None = None
 
     @classmethod
     def of(
@@ -111,10 +114,11 @@ class Dataset:
             x=coded.x,
             y=coded.y,
             weight=coded.weight * settled,
-            scorable=settled & ~coded.by_rule,
+            scorable=settled & ~coded.by_rule & ~coded.hand_picked,
             group=group,
             record_id=coded.record_id,
             time=coded.time,
+            hand_picked=coded.hand_picked if coded.hand_picked.any() else None,
         )
 
     def __len__(self) -> int:
@@ -139,7 +143,10 @@ class Dataset:
     @property
     def usable_count(self) -> int:
         """How many rows have a verdict on the first target that is not a rule's."""
-        return int(self.scorable[:, 0].sum())
+        is_usable = self.scorable[:, 0]
+        if self.hand_picked is not None:
+            is_usable = is_usable | (self.hand_picked[:, 0] & (self.weight[:, 0] > 0))
+        return int(is_usable.sum())
 
     @property
     def test_mask(self) -> Flags:
@@ -193,6 +200,7 @@ class _CodedExamples(NamedTuple):
     y: Floats
     weight: Floats
     by_rule: Flags
+    hand_picked: Flags
     subject_hash: Ints
     case_hash: Ints
     record_id: Ints
@@ -213,6 +221,7 @@ def _code(spec: Spec, examples: Sequence[Example]) -> _CodedExamples:
     by_target = (len(examples), len(target_keys))
     weights = [[example.weights.get(key, 1.0) for key in target_keys] for example in examples]
     by_rule = [[key in example.by_rule for key in target_keys] for example in examples]
+    hand_picked = [[key in example.hand_picked for key in target_keys] for example in examples]
     subjects = [
         stable_hash(example.subject) if example.subject else NO_SUBJECT for example in examples
     ]
@@ -225,6 +234,7 @@ def _code(spec: Spec, examples: Sequence[Example]) -> _CodedExamples:
         y=coding.matrix(spec.targets, (example.verdicts for example in examples)),
         weight=np.array(weights).reshape(by_target),
         by_rule=np.array(by_rule, bool).reshape(by_target),
+        hand_picked=np.array(hand_picked, bool).reshape(by_target),
         subject_hash=np.array(subjects, np.int64),
         case_hash=np.array([stable_hash(case) for case in cases], np.int64),
         record_id=np.array([example.record_id for example in examples], np.int64),

@@ -47,7 +47,7 @@ RECORD_COLUMNS = (
     "record_stamp",
 )
 FLAGS_COLUMN = "record_flags"  # Follows them, if any record is flagged.
-ABOUT_TARGET = re.compile(r".* \((source|labels|weight)\)")
+ABOUT_TARGET = re.compile(r".* \((source|labels|weight|model's answer)\)")
 
 
 def describes_record(name: str) -> bool:

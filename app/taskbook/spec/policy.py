@@ -16,6 +16,7 @@ from taskbook.spec.staffing import Staffing
 from taskbook.spec.text import Name, Paragraph
 
 Quorum = Annotated[int, Field(ge=1, le=15)]
+AuditPercent = Annotated[int, Field(ge=5, le=100)]
 Cost = Annotated[float, Field(gt=0, le=1e15, allow_inf_nan=False, strict=True)]
 Day = Annotated[date, Field(ge=date(1000, 1, 1), le=date(9000, 1, 1))]
 
@@ -41,6 +42,8 @@ class Policy(Declaration):
     rule_percent: Annotated[int, Field(ge=0, le=100)] = 50
     fact_targets: list[Name] = []  # These wait for results, and never go to the experts.
     fact_days: Annotated[int, Field(ge=1, le=3650)] = 30
+    take_over: bool = False  # The model keeps from the experts the records that it is sure of.
+    audit_percent: AuditPercent = 20  # Of the records, by lot, go to the experts all the same.
 
     # The training sample: both days are inside it.
     since: Day | None = None
@@ -71,6 +74,11 @@ class Policy(Declaration):
     # Planning
     plan: Staffing | None = None
     goal_error: Amount | None = None  # For the first target: RMSE, or log loss.
+
+    @property
+    def experts_see_model(self) -> bool:
+        """False while the model takes over, whatever `show_model` says: it would sway the audit."""
+        return self.show_model and not self.take_over
 
     @model_validator(mode="after")
     def _sample_has_days(self) -> Self:

@@ -14,6 +14,7 @@ from taskbook.tables.events import (
     Webhook,
 )
 from taskbook.tables.forms import FormFile, FormImport, RecordFile, StoredXForm
+from taskbook.tables.handovers import Handover, Takeover
 from taskbook.tables.imports import (
     CellConflict,
     Contents,
@@ -103,6 +104,7 @@ __all__ = [
     "FormEdit",
     "FormFile",
     "FormImport",
+    "Handover",
     "HeldPhoto",
     "Import",
     "ImportStatus",
@@ -146,6 +148,7 @@ __all__ = [
     "StoredXForm",
     "SubjectList",
     "TakenCorrection",
+    "Takeover",
     "Terminal",
     "Token",
     "TokenKind",

@@ -53,7 +53,7 @@ def measure(
         errors.append(HeldOut.by(model, data[test]).error(head))
 
     if split:
-        counts.append(int(data.scorable[split.train, 0].sum()))
+        counts.append(data[split.train].usable_count)
     else:
         counts.append(int(data.usable_count * (1 - 1 / OUTER_FOLDS)))
     errors.append(score.error)

@@ -16,7 +16,14 @@ from taskbook.services.insights.progress import outlook
 from taskbook.services.insights.progress.report import Outlook
 from taskbook.services.jobs import analyses, queue
 from taskbook.services.labels import waiting
-from taskbook.services.runs import editions, photo_reading, schedule, stored_photos
+from taskbook.services.runs import (
+    editions,
+    handover,
+    photo_reading,
+    routing,
+    schedule,
+    stored_photos,
+)
 from taskbook.tables import Book
 
 Check = Callable[[Database, Book], None]
@@ -114,6 +121,12 @@ def refresh_outlook(db: Database, book: Book) -> None:
             queue.add(tx, Outlook.kind, book.id)
     else:
         outlook.refresh(db, book.id)
+
+
+def route_records(db: Database, book: Book) -> None:
+    """Where the model has taken over, check its audit and sort some of the new records."""
+    handover.review(db, book.id)
+    routing.route(db, book.id)
 
 
 def match_facts(db: Database, book: Book) -> None:

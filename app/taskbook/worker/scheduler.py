@@ -71,6 +71,7 @@ def _ticks(db: Database, dispatchers: dict[Lane, Dispatcher]) -> list[tuple[Tick
         (report, workers.REPORT_SECONDS),
         (for_each_book(checks.refresh_tally), 5),
         (for_each_book(checks.when_changed(checks.start_due_run)), 2),
+        (for_each_book(checks.when_changed(checks.route_records)), 2),
         (for_each_book(checks.retraining_old_models()), 3),
         (for_each_book(checks.refresh_outlook), 3),
         (for_each_book(checks.when_changed(checks.match_facts, recheck_seconds=3600)), 10),

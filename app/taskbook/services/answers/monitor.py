@@ -17,7 +17,7 @@ from taskbook.model.heads import Head, heads_of
 from taskbook.model.losses import standard_error
 from taskbook.model.report import Score
 from taskbook.services.answers import drift, linking
-from taskbook.services.books import usable
+from taskbook.services.books import kept, usable
 from taskbook.services.events import alerts
 from taskbook.services.jobs import analyses
 from taskbook.services.runs import runs, schedule, serving
@@ -82,13 +82,14 @@ def compute(tx: Session, book: Book) -> Live:
 def _scored_answers(tx: Session, book: Book, head: Head) -> list[_ScoredAnswer]:
     """Return the answers that were given before their verdicts, in the order of the verdicts.
 
-    Someone who asks about a settled case may know its verdict, and so may the model.
+    Someone who asks about a settled case may know its verdict, and so may the model. Records
+    that were labelled for being hard would make a sound model seem to have decayed.
     """
     before_verdict = or_(~LoggedAnswer.asked, LoggedAnswer.created_at < Verdict.settled_at)
     newest = (
         select(LoggedAnswer.run_id, LoggedAnswer.result, Verdict.settled_at, Verdict.value)
         .where(LoggedAnswer.book_id == book.id, LoggedAnswer.record_id == Record.id)
-        .where(usable.toward_milestones(book), before_verdict)
+        .where(usable.toward_milestones(book), before_verdict, ~kept.IS_HAND_PICKED)
         .order_by(Verdict.settled_at.desc(), Record.id.desc())
         .limit(NEWEST_ANSWERS)
     )

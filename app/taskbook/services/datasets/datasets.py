@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from taskbook.errors import NotFound
 from taskbook.model import coding
 from taskbook.model.dataset import EXAMPLES_AT_ONCE, Dataset, Example
-from taskbook.services.books import form_files, usable
+from taskbook.services.books import form_files, kept, usable
 from taskbook.services.datasets import readings, series_windows
 from taskbook.services.records import photo_features, same_pictures, subjects
 from taskbook.sheets.writing import OutputRow
@@ -78,6 +78,7 @@ def _examples(tx: Session, book: Book) -> Iterator[Example]:
             Verdict.value,
             Verdict.weight,
             Verdict.source,
+            kept.IS_HAND_PICKED.label("is_hand_picked"),
         )
         .join(Revision, usable.CURRENT_REVISION)
         .join(Verdict, (Verdict.record_id == Record.id) & Verdict.target.in_(keys))
@@ -100,6 +101,7 @@ def _examples(tx: Session, book: Book) -> Iterator[Example]:
             by_rule=frozenset(
                 verdict.target for verdict in verdicts if verdict.source is Source.RULE
             ),
+            hand_picked=frozenset(verdict.target for verdict in verdicts if verdict.is_hand_picked),
         )
 
 

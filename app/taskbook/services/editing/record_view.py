@@ -13,8 +13,8 @@ from uuid import UUID
 from sqlalchemy.orm import Session
 
 from taskbook.messages.audit import Action
-from taskbook.services.books import list_titles
-from taskbook.services.books.access import Visit
+from taskbook.services.books import kept, list_titles
+from taskbook.services.books.access import Right, Visit
 from taskbook.services.editing import (
     cell_conflicts,
     conflict_reviews,
@@ -97,6 +97,7 @@ class RecordView:
     form: CorrectionBoxes
     can_send_back: bool
     flagged: flags.Flagged | None
+    by_model: Values | None  # If the model keeps it: the answers, or none for one who may vote.
 
 
 def of_record(tx: Session, visit: Visit, uuid: UUID, judging: bool = False) -> RecordView:
@@ -104,6 +105,9 @@ def of_record(tx: Session, visit: Visit, uuid: UUID, judging: bool = False) -> R
     book = visit.book
     past = history.of_record(tx, visit, uuid, judging)
     conflicts = [_conflict_view(past, conflict) for conflict in past.conflicts]
+    by_model = kept.answers(tx, book, [past.record.id]).get(past.record.id)
+    if by_model and (judging or not visit.may(Right.MANAGE)):
+        by_model = {}
     return RecordView(
         name=naming.name_of(
             past.spec, past.record, past.current.values, list_titles.of_book(tx, book)
@@ -125,6 +129,7 @@ def of_record(tx: Session, visit: Visit, uuid: UUID, judging: bool = False) -> R
         form=correction_form.boxes(book.spec, past),
         can_send_back=send_backs.is_possible(tx, past.record),
         flagged=flags.described(tx, book, [past.record.id]).get(past.record.id),
+        by_model=by_model,
     )
 
 

@@ -164,7 +164,7 @@ def _next_photos(tx: Session, visit: Visit, record: Record) -> list[NextPhoto]:
 
 
 def _model_answer(tx: Session, book: Book, values: Values) -> Answer | None:
-    if not (book.policy.show_model and serving.answers_cases(tx, book)):
+    if not (book.policy.experts_see_model and serving.answers_cases(tx, book)):
         return None
     served = serving.served(tx, book)
     [case] = photo_features.attach(tx, book.id, served.bundle.spec, [values])

@@ -3,18 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.db import Database
 from taskbook.methods import distance, selection
 from taskbook.model import coding
 from taskbook.model.network import Model
+from taskbook.services.books import kept
 from taskbook.services.insights import photo_ordering
 from taskbook.services.jobs import analyses
 from taskbook.services.labels.order import Order, OrderingMethod
 from taskbook.services.records import frames
 from taskbook.services.runs import serving
-from taskbook.tables import Book
+from taskbook.tables import Book, Record
 
 ORDERED = 300
 # Of the waiting records, and of the settled ones.
@@ -48,7 +50,8 @@ def compute(tx: Session, book: Book) -> Order:
     frame = frames.load(tx, book)
     frame = replace(frame, x=coding.without_inapplicable(book.spec, frame.x))
     is_settled = ~np.isnan(frame.y[:, 0])
-    waiting = frame.sample(CONSIDERED, ~is_settled)
+    is_kept = np.isin(frame.ids, tx.scalars(select(Record.id).where(kept.by_model(book))).all())
+    waiting = frame.sample(CONSIDERED, ~is_settled & ~is_kept)
     if way == "random":
         shuffled = np.random.default_rng(book.id).permutation(waiting)
         return Order(way=way, record_ids=frame.ids[shuffled[:ORDERED]].tolist())

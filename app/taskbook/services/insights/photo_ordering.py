@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from taskbook.methods import distance, photo_order
 from taskbook.methods.arrays import Floats
 from taskbook.model import coding
-from taskbook.services.books import usable
+from taskbook.services.books import kept, usable
 from taskbook.services.labels.order import Order
 from taskbook.services.records import frames, photo_features
 from taskbook.spec import Spec
@@ -32,7 +32,7 @@ def compute(tx: Session, book: Book, count: int) -> Order:
         .limit(CONSIDERED)
     )
     rows = [
-        *tx.execute(sample.where(Verdict.record_id.is_(None))),
+        *tx.execute(sample.where(Verdict.record_id.is_(None), ~kept.by_model(book))),
         *tx.execute(sample.where(Verdict.record_id.is_not(None))),
     ]
     cases = photo_features.attach(tx, book.id, spec, [values for _, values, _ in rows])

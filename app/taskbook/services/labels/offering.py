@@ -20,7 +20,7 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.db import Database
-from taskbook.services.books import usable
+from taskbook.services.books import kept, usable
 from taskbook.services.jobs import analyses
 from taskbook.services.labels import deciding, filters, parts, queue, rules
 from taskbook.services.labels.order import Order
@@ -138,6 +138,9 @@ def _by_priority(tx: Session, book: Book, free: Select[Record]) -> Iterator[Sele
     if rules.share_of_verdicts(tx, book).excess:
         # UUIDs are random, so the review is a fair sample.
         yield free.where(Record.id.in_(rules.to_review(tx, book))).order_by(Record.uuid)
+    if book.policy.take_over:
+        # Sure or not, so that the audit is never starved, and its records cannot be told.
+        yield free.where(kept.IS_DRAWN).order_by(Record.entered_at)
     order = analyses.read(tx, book, Order)
     if order and order.record_ids:
         ranks = {record_id: rank for rank, record_id in enumerate(order.record_ids)}
@@ -152,7 +155,7 @@ def _has_room(book: Book, user: User, given: Given) -> ColumnElement[bool]:
     its_claim = and_(Claim.record_id == Record.id, Claim.expires_at > clock.now())
     holders = select(func.count()).where(its_claim).scalar_subquery()
     voters = select(func.count(Label.user_id.distinct())).where(VOTE).scalar_subquery()
-    kept = queue.how_many(
+    seats_kept = queue.how_many(
         and_(
             is_given,
             ~exists().where(its_claim, Claim.user_id == other),
@@ -161,4 +164,4 @@ def _has_room(book: Book, user: User, given: Given) -> ColumnElement[bool]:
         for other, is_given in given.items()
         if other != user.id
     )
-    return or_(holders == 0, holders + voters + kept < deciding.fewest_votes(book.policy))
+    return or_(holders == 0, holders + voters + seats_kept < deciding.fewest_votes(book.policy))

@@ -20,7 +20,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session
 
 from taskbook import clock, db
-from taskbook.services.books import usable
+from taskbook.services.books import kept, usable
 from taskbook.services.labels import deciding, filters, parts
 from taskbook.services.labels.filters import Criteria
 from taskbook.services.labels.parts import Given
@@ -45,7 +45,8 @@ MOST_COUNTED = 1000
 
 def judged_targets(book: Book) -> list[Target]:
     """Return the targets that experts judge. The others wait for facts."""
-    return [target for target in book.spec.targets if target.key not in book.policy.fact_targets]
+    keys = kept.judged_keys(book)
+    return [target for target in book.spec.targets if target.key in keys]
 
 
 def count_waiting(
@@ -94,13 +95,14 @@ def set_filter(tx: Session, book: Book, user: User, criteria: Criteria) -> None:
 
 def awaits(book: Book, user: User, given: Given) -> ColumnElement[bool]:
     """Match the records in this expert's queue."""
-    return and_(usable.to_judge(book), _needs_any_vote(book, user, given), ~SENT_BACK)
+    needs_them = _needs_any_vote(book, user, given)
+    return and_(usable.to_judge(book), ~kept.from_experts(book), needs_them, ~SENT_BACK)
 
 
 def wants_vote(book: Book, user: User) -> ColumnElement[bool]:
     """Match the records that are worth judging, and could use this expert's vote on some target.
 
-    Those in others' parts are among them, as they may yet come to this expert.
+    Those in others' parts or kept by the model are among them, as they may yet come to this expert.
     """
     return usable.to_judge(book) & _needs_any_vote(book, user, {})
 
@@ -121,12 +123,12 @@ def _has_a_seat(book: Book, target: Target, user: User, given: Given) -> ColumnE
     others = given.keys() - {user.id}
     if not others:
         return true()
-    kept = how_many(given[other] & ~has_answered(target.key, other) for other in sorted(others))
+    taken = how_many(given[other] & ~has_answered(target.key, other) for other in sorted(others))
     needed = deciding.fewest_votes(book.policy)
     votes = select(func.count()).where(VOTE, Label.target == target.key).scalar_subquery()
     still_needed = case((votes >= needed, 1), else_=needed - votes) if needed > 1 else literal(1)
     is_own = how_many([given.get(user.id, false())]) == 1
-    return or_(is_own, kept < still_needed)
+    return or_(is_own, taken < still_needed)
 
 
 def how_many(conditions: Iterable[ColumnElement[bool]]) -> ColumnElement[int]:

@@ -22,7 +22,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.services.books import books, usable
+from taskbook.services.books import books, kept, usable
 from taskbook.services.events import changes
 from taskbook.services.labels import weights
 from taskbook.services.labels.deciding import DISPUTED, Decision, decide, weight_of
@@ -150,6 +150,7 @@ def settle_corrected(tx: Session, book: Book, record_ids: Collection[int]) -> No
         db.one_of(tx, Label.record_id, record_ids), Label.source != Source.FACT
     )
     settle(tx, book, {(record_id, key) for record_id, key in tx.execute(judged)})
+    kept.forget_answers(tx, record_ids)
     forget_predictions(tx, record_ids)
 
 

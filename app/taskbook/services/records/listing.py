@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from taskbook import db, spec
 from taskbook.errors import Invalid
-from taskbook.services.books import list_titles, usable, views
+from taskbook.services.books import kept, list_titles, usable, views
 from taskbook.services.records import conflicts, subjects
 from taskbook.spec import BadValue, Values
 from taskbook.spec.text import Line
@@ -36,7 +36,9 @@ class TableQuery(BaseModel):
     sort: Annotated[str, Field(max_length=300)] = "entered"
     ascending: bool = False
     search: Line = ""
-    show: Literal["all", "unsettled", "conflicts", "flagged", "excluded", "withdrawn"] = "all"
+    show: Literal["all", "unsettled", "kept", "conflicts", "flagged", "excluded", "withdrawn"] = (
+        "all"
+    )
     terminal: Annotated[int, Field(ge=0, lt=2**63)] = 0  # Its id, or 0 for any source.
     # The key of a field, which `test` compares with the typed `value`.
     column: Line = ""
@@ -102,6 +104,8 @@ def _shown(book: Book, query: TableQuery) -> ColumnElement[bool]:
         return usable.in_book(book)
     if query.show == "unsettled":
         return usable.in_book(book) & usable.OPEN
+    if query.show == "kept":
+        return kept.by_model(book)
     if query.show == "conflicts":
         return usable.in_book(book) & conflicts.on_record()
     return (Record.book_id == book.id) & (Record.status == RecordStatus(query.show))

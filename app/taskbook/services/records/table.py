@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy.orm import Session
 
 from taskbook.model.calibration import EVEN_CHANCE
-from taskbook.services.books import terminals
+from taskbook.services.books import kept, terminals
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.records import conflicts, listing
 from taskbook.services.records.conflicts import FileConflicts
@@ -54,6 +54,7 @@ class TableRow:
     record: Record
     values: Values
     targets: list[TargetCell]
+    by_model: Values | None  # If the model keeps the record: its answers, which only admins see.
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,9 @@ def page(
 ) -> TablePage:
     """Return the rows for `listing.page` of the same arguments."""
     records, has_more = listing.page(tx, book, query, among, hidden)
-    return TablePage([_row(book.spec, listed) for listed in records], has_more)
+    answers = kept.answers(tx, book, [listed.record.id for listed in records])
+    rows = [_row(book.spec, listed, answers.get(listed.record.id)) for listed in records]
+    return TablePage(rows, has_more)
 
 
 def _shown_fields(spec: Spec) -> list[Field]:
@@ -123,14 +126,14 @@ def _shown_fields(spec: Spec) -> list[Field]:
     return sorted(shown, key=lambda entered: spec.roles[entered.key] is FieldRole.INPUT)
 
 
-def _row(spec: Spec, listed: ListedRecord) -> TableRow:
+def _row(spec: Spec, listed: ListedRecord, by_model: Values | None) -> TableRow:
     cells = []
     for target in spec.targets:
         verdict = listed.verdicts.get(target.key)
         prediction = listed.predictions.get(target.key)
         miss = _miss(target, verdict, prediction) if verdict and prediction else None
         cells.append(TargetCell(target, verdict, miss))
-    return TableRow(listed.record, listed.values, cells)
+    return TableRow(listed.record, listed.values, cells, by_model)
 
 
 def _miss(target: Target, verdict: Verdict, prediction: Prediction) -> Miss:

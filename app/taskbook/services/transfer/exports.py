@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, aliased
 from taskbook.db import Database
 from taskbook.errors import Unavailable
 from taskbook.messages.audit import Action
-from taskbook.services.books import books, usable
+from taskbook.services.books import books, kept, usable
 from taskbook.services.books.access import Visit
 from taskbook.services.events import audit
 from taskbook.services.labels.verdicts import REPLACED, STANDING
@@ -100,13 +100,19 @@ def _full_rows(
     endings = ("", " (source)", " (labels)")
     target_columns = [target.key + ending for target in spec.targets for ending in endings]
     flag_columns = [FLAGS_COLUMN] if flags.any_in(tx, book) else []
-    yield [*(field.key for field in fields), *target_columns, *RECORD_COLUMNS, *flag_columns]
+    answered = [target for target in spec.targets if target.key in kept.judged_keys(book)]
+    if not kept.is_running(tx, book):
+        answered = []
+    model_columns = [f"{target.key} (model's answer)" for target in answered]
+    own_columns = [*RECORD_COLUMNS, *flag_columns, *model_columns]
+    yield [*(field.key for field in fields), *target_columns, *own_columns]
     book_mark = stamps.mark_of_book(book)
     for part in tx.execute(_listing(book)).partitions():
         record_ids = [record.id for record, *_ in part]
         verdicts = _verdicts(tx, record_ids)
         labels = _labels_as_text(tx, record_ids)
         flagged = flags.described(tx, book, record_ids) if flag_columns else {}
+        answers = kept.answers(tx, book, record_ids)
         for record, values, version, author, terminal in part:
             row = _entered_cells(fields, record, values, name_photo)
             stamped = []
@@ -118,6 +124,8 @@ def _full_rows(
             row += [*_record_cells(record, version, author, terminal), stamp]
             if flag_columns:
                 row.append(" ".join(flagged[record.id].causes) if record.id in flagged else None)
+            said = answers.get(record.id, {})
+            row += [_cell(target, said.get(target.key)) for target in answered]
             yield row
 
 

@@ -6,12 +6,12 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.services.books import usable
+from taskbook.services.books import kept, usable
 from taskbook.services.editing import bases
 from taskbook.services.labels import standing, verdicts
 from taskbook.services.labels.standing import StandingLabel
@@ -30,6 +30,8 @@ class Reply(BaseModel):
     """What has been said of a record, for its operator."""
 
     verdicts: dict[str, ToldVerdict] = {}
+    # What the model said in the experts' place, by target. It is no verdict.
+    by_model: Values = Field(default={}, exclude_if=lambda answers: not answers)
     comments: list[str] = []
     digest: str | None = None  # By which a terminal tells a new reply. None if nothing is said.
     is_withheld: bool = False  # In part, from the expert who is signed in and has yet to vote.
@@ -70,7 +72,7 @@ def past_records(
             shown={
                 key: answer
                 for key, answer in (shown or {}).items()
-                if book.policy.show_model or (record.id, key) not in blinded
+                if book.policy.experts_see_model or (record.id, key) not in blinded
             },
             reply=replies[record.id],
         )
@@ -102,11 +104,22 @@ def _replies(
                 reply.is_withheld = True
             elif comment not in reply.comments:
                 reply.comments.append(comment)
+    for record_id, answers in kept.answers(tx, book, record_ids).items():
+        reply = replies[record_id]
+        if any((record_id, key) in blinded for key in answers):
+            reply.is_withheld = True
+        else:
+            reply.by_model = {key: answers[key] for key in answers if key not in reply.verdicts}
     for reply in replies.values():
-        if reply.verdicts or reply.comments:
-            values = {key: verdict.value for key, verdict in reply.verdicts.items()}
-            reply.digest = bases.digest_of([values, reply.comments])
+        reply.digest = _digest(reply)
     return replies
+
+
+def _digest(reply: Reply) -> str | None:
+    values = {key: verdict.value for key, verdict in reply.verdicts.items()}
+    if reply.by_model:
+        return bases.digest_of([values, reply.comments, reply.by_model])
+    return bases.digest_of([values, reply.comments]) if values or reply.comments else None
 
 
 def _addressed_comments(labels: Sequence[StandingLabel]) -> Iterator[str]:

@@ -12,6 +12,7 @@ from sqlalchemy import Executable, bindparam, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
+from taskbook.services.books import kept
 from taskbook.services.accounts import sign_ins
 from taskbook.services.books import access, usable
 from taskbook.services.books.access import Right, Visit
@@ -75,6 +76,9 @@ def news_for(
     blinded = _blinded(tx, expert, _latest_ids(tx, terminal_ids)) if expert else set()
     # An erasure also rewords comments on other records, which nothing else would tell.
     rests_on = [terminal_ids, book.version, book.policy.show_model, last_erasure, sorted(blinded)]
+    if book.policy.take_over:
+        # A stop takes back the model's answers, and changes no record.
+        rests_on.append(kept.is_running(tx, book))
     reached = Cursor(count=count, scope=bases.digest_of(rests_on), moment=restores.present(tx))
 
     changed = _changed_since(tx, terminal_ids, cursor, reached)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from taskbook.services.books import kept
 from taskbook.services.events import changes
 from taskbook.services.labels import verdicts
 from taskbook.services.transfer.collect import sent_forms
@@ -53,6 +54,7 @@ def add(
                 _into_conflicts(tx, record, change)
     tx.flush()
     verdicts.forget_predictions(tx, [record.id])
+    kept.forget_answers(tx, [record.id])
     # The monitor answers the record again, as it now is.
     tx.execute(delete(LoggedAnswer).filter_by(record_id=record.id, asked=False))
     changes.note_records(tx, book.id, [record.id])

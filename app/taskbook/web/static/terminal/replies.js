@@ -34,8 +34,12 @@ export function replyLines(book, past, isBeingCorrected) {
       adviceLine(band),
     ];
   });
+  const answers = byTarget(book, reply.by_model ?? {}).map(({ target, bands, said }) => {
+    const band = bandOf(bands, said);
+    return [h("small", {}, _("The model answered. No expert has seen this record.")), headlineOf(target, target.show(said), band), adviceLine(band)];
+  });
   const comments = reply.comments.map((text) => h("p", { className: "guide" }, h("small", {}, _("An expert writes:")), text));
-  const lines = [...verdicts, ...comments];
+  const lines = [...verdicts, ...answers, ...comments];
   if (lines.length && isBeingCorrected) lines.push(h("small", { className: "problem" }, _("This was said before your correction.")));
   if (reply.is_withheld) lines.push(h("small", {}, _("The reply is hidden until you have voted.")));
   if (!lines.length && isUnread(past)) lines.push(h("small", {}, _("The earlier reply no longer stands.")));

@@ -1,0 +1,198 @@
+"""Letting the model take over: the switch, what stops it, and how it stands.
+
+`routing` sorts the records, `spot_checks` is the audit, and `books.kept` hides what is kept.
+"""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from taskbook import clock, db
+from taskbook.db import Database
+from taskbook.errors import WrongState
+from taskbook.messages import Message
+from taskbook.messages.audit import Action
+from taskbook.messages.takeover import (
+    AuditFailed,
+    NoModelServes,
+    NothingSureEnough,
+    ServingModelDecayed,
+    TakeoverStopped,
+)
+from taskbook.services.books import books, kept, usable
+from taskbook.services.books.access import Visit
+from taskbook.services.events import alerts, audit
+from taskbook.services.records import lookup
+from taskbook.services.runs import serving, spot_checks, sureness
+from taskbook.tables import Book, Handover, Record, Takeover
+
+NOTE_LIFE_EVERY = timedelta(seconds=30)
+
+
+@dataclass(frozen=True)
+class Status:
+    is_on: bool
+    is_possible: bool  # The serving model can take something over.
+    stopped_by: Message | None = None  # Why it is suspended, or why the audit turned it off.
+    failures: int = 0
+    kept: int = 0
+    audited: int = 0  # Since the audit last failed.
+    errors: int = 0
+    awaiting_audit: int = 0
+
+
+class _Finding(NamedTuple):
+    """How the book's `Takeover` should stand."""
+
+    terms: str | None = None
+    stopped_by: Message | None = None
+
+
+def status(tx: Session, book: Book) -> Status:
+    """Return whether the model is taking over, what it keeps, and how its audit stands."""
+    state = tx.get(Takeover, book.id)
+    bar = sureness.bar(tx, book)
+    if state is None:
+        return Status(book.policy.take_over, is_possible=bar is not None)
+    done = spot_checks.checks(tx, book, state)
+    return Status(
+        is_on=book.policy.take_over,
+        is_possible=bar is not None,
+        stopped_by=state.stopped_by,
+        failures=state.failures,
+        kept=kept.count(tx, book),
+        audited=len(done),
+        errors=sum(check.is_wrong for check in done),
+        awaiting_audit=spot_checks.count_waiting(tx, book, state),
+    )
+
+
+def share_for_experts(tx: Session, book: Book) -> float:
+    """Return the share of new records that will reach the experts: 1 unless the model keeps any."""
+    bar = sureness.bar(tx, book) if kept.is_running(tx, book) else None
+    return 1 - bar.share * (1 - book.policy.audit_percent / 100) if bar else 1.0
+
+
+def turn_on(tx: Session, visit: Visit, audit_percent: int, failures_seen: int) -> None:
+    """Let the model take over, or refuse if it cannot. A repeat changes nothing.
+
+    `failures_seen` is from the admin's page, lest an old one overrule an audit unawares.
+    """
+    book = books.locked(tx, visit.book)
+    state = tx.get(Takeover, book.id)
+    if state and state.failures != failures_seen:
+        raise WrongState(
+            "The audit has failed since this page was opened, so nothing was changed. "
+            "Read why below before you turn it on again."
+        )
+    if sureness.bar(tx, book) is None:
+        raise WrongState(
+            "No model can be shown to keep to the accepted error rate, so nothing was changed. "
+            "Accept more errors, or wait for a model that has learnt from more records."
+        )
+    books.store_policy(tx, visit.user, book, {"take_over": True, "audit_percent": audit_percent})
+    _bring_in_line(tx, book)
+
+
+def turn_off(tx: Session, visit: Visit) -> None:
+    """Give the experts every record again. A repeat changes nothing."""
+    book = books.locked(tx, visit.book)
+    if book.policy.take_over:
+        books.store_policy(tx, visit.user, book, {"take_over": False})
+        _bring_in_line(tx, book)
+
+
+def send_to_experts(tx: Session, visit: Visit, uuid: UUID) -> None:
+    """Put a kept record in the experts' queue. A repeat changes nothing."""
+    book = visit.book
+    record = lookup.get(tx, book, uuid, for_update=True)
+    row = tx.get(Handover, record.id)
+    if row and row.sent_at:
+        return
+    if row is None or not tx.scalar(
+        select(Record.id).filter_by(id=record.id).where(usable.to_judge(book))
+    ):
+        raise WrongState("The model does not keep this record, so nothing was changed.")
+    kept.send_to_experts(tx, book, [record.id])
+    audit.log(tx, visit.user, Action.SENT_TO_EXPERTS, book.id, record)
+
+
+def review(database: Database, book_id: int) -> None:
+    """Start, stop or resume the takeover as the policy, the model and the audit now require."""
+    with database.read() as tx:
+        book = tx.get_one(Book, book_id)
+        state = tx.get(Takeover, book_id)
+        if state is None and not book.policy.take_over:
+            return
+        is_in_line = state is not None and _is_in_line(tx, book, state)
+    if state is None or not is_in_line:
+        with database.write() as tx:
+            _bring_in_line(tx, books.locked(tx, book))
+    elif state.terms and clock.now() - state.checked_at > NOTE_LIFE_EVERY:
+        with database.write() as tx:
+            tx.execute(update(Takeover).filter_by(book_id=book_id).values(checked_at=clock.now()))
+
+
+def terms_of(book: Book, run_id: int, failures: int) -> str:
+    """Return a digest of all that decides what the model says of a record, and how surely."""
+    settings = {"accepted_error", "costs", "fact_targets", "agree_within"}
+    rests_on = [
+        run_id,
+        failures,
+        book.version,
+        book.policy.model_dump(mode="json", include=settings),
+    ]
+    return hashlib.sha256(json.dumps(rests_on, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _is_in_line(tx: Session, book: Book, state: Takeover) -> bool:
+    if book.policy.take_over != (state.on_since is not None):
+        return False
+    if not book.policy.take_over:
+        return True
+    found = _find(tx, book, state)
+    return found.terms == state.terms and type(found.stopped_by) is type(state.stopped_by)
+
+
+def _find(tx: Session, book: Book, state: Takeover) -> _Finding:
+    done = spot_checks.checks(tx, book, state)
+    if failure := spot_checks.failure(done):
+        return _Finding(stopped_by=failure)
+    served = serving.find(tx, book)
+    if served is None:
+        return _Finding(stopped_by=NoModelServes())
+    if served.decay:
+        return _Finding(stopped_by=ServingModelDecayed(run=served.run_id))
+    if sureness.bar(tx, book) is None:
+        return _Finding(stopped_by=NothingSureEnough(run=served.run_id))
+    if neglect := spot_checks.neglect(tx, book, state, done):
+        return _Finding(stopped_by=neglect)
+    return _Finding(terms=terms_of(book, served.run_id, state.failures))
+
+
+def _bring_in_line(tx: Session, book: Book) -> None:
+    """Store how the takeover of a locked book stands, and raise an alert if it has stopped."""
+    tx.execute(db.upsert(tx, Takeover).values(book_id=book.id).on_conflict_do_nothing())
+    state = tx.get_one(Takeover, book.id, populate_existing=True)
+    if not book.policy.take_over:
+        if state.on_since:
+            state.on_since = state.terms = state.stopped_by = None
+        return
+    was_suspended = state.on_since is not None and state.stopped_by is not None
+    state.on_since = state.on_since or clock.now()
+    state.terms, state.stopped_by = _find(tx, book, state)
+    state.checked_at = clock.now()
+    has_failed = isinstance(state.stopped_by, AuditFailed)
+    if has_failed:
+        state.failures += 1
+        state.on_since = None
+        books.store_policy(tx, None, book, {"take_over": False})
+    if state.stopped_by and (has_failed or not was_suspended):
+        state.stops += 1
+        alerts.add(tx, book.id, TakeoverStopped(stop=state.stops, cause=state.stopped_by))

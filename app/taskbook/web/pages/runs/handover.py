@@ -1,0 +1,41 @@
+"""Turning the model's takeover on and off, and sending a kept record to the experts."""
+
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
+
+from taskbook.services.runs import handover
+from taskbook.spec.policy import AuditPercent
+from taskbook.web.context import Db
+from taskbook.web.page import Labelling, Managing
+
+router = APIRouter(prefix="/books/{slug}")
+
+
+class SwitchForm(BaseModel):
+    audit_percent: AuditPercent
+    failures: Annotated[int, Field(ge=0)]
+
+
+@router.post("/training/takeover/on")
+def turn_takeover_on(page: Managing, db: Db) -> Response:
+    form = page.form.read(SwitchForm)
+    with db.write() as tx:
+        handover.turn_on(tx, page.visit, form.audit_percent, form.failures)
+    return page.redirect("show_takeover", "The setting is saved.")
+
+
+@router.post("/training/takeover/off")
+def turn_takeover_off(page: Managing, db: Db) -> Response:
+    with db.write() as tx:
+        handover.turn_off(tx, page.visit)
+    return page.redirect("show_takeover", "The experts get every record again.")
+
+
+@router.post("/records/{uuid}/to-experts")
+def send_to_experts(uuid: UUID, page: Labelling, db: Db) -> Response:
+    with db.write() as tx:
+        handover.send_to_experts(tx, page.visit, uuid)
+    return page.redirect("show_record", "The record is in the experts' queue.", uuid=uuid)
