@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects.postgresql import JSONB
 
 revision = "0008"
 down_revision = "0007"
@@ -15,6 +16,7 @@ def upgrade() -> None:
     _forget_outlooks()
     _keep_alert_deliveries()
     _keep_held_answers()
+    _keep_handovers()
 
 
 def _keep_held_answers() -> None:
@@ -89,3 +91,40 @@ def _keep_alert_deliveries() -> None:
         )
     op.drop_column("alerts", "unsent")
     op.drop_column("alerts", "delivery")
+
+
+def _keep_handovers() -> None:
+    document = sa.JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
+    op.create_table(
+        "takeovers",
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("terms", sa.Text(), nullable=True),
+        sa.Column("stopped_by", sa.Text(), nullable=True),
+        sa.Column("stops", SERIAL, nullable=False),
+        sa.Column("failures", SERIAL, nullable=False),
+        sa.Column("on_since", TIME, nullable=True),
+        sa.Column("checked_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], "fk_takeovers_book_id"),
+        sa.PrimaryKeyConstraint("book_id", name="pk_takeovers"),
+    )
+    op.create_table(
+        "handovers",
+        sa.Column("record_id", SERIAL, nullable=False),
+        sa.Column("book_id", SERIAL, nullable=False),
+        sa.Column("drawn", sa.Boolean(), nullable=False),
+        sa.Column("scores", sa.Boolean(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("sent_at", TIME, nullable=True),
+        sa.Column("terms", sa.Text(), nullable=True),
+        sa.Column("failures", SERIAL, nullable=False),
+        sa.Column("run", SERIAL, nullable=False),
+        sa.Column("accepted_error", sa.Double(), nullable=False),
+        sa.Column("agree_within", document, nullable=False),
+        sa.Column("answers", document, nullable=True),
+        sa.ForeignKeyConstraint(["book_id"], ["books.id"], "fk_handovers_book_id"),
+        sa.ForeignKeyConstraint(
+            ["record_id"], ["records.id"], "fk_handovers_record_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("record_id", name="pk_handovers"),
+    )
+    op.create_index("ix_handovers_book_id", "handovers", ["book_id"])

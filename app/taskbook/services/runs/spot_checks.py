@@ -4,7 +4,7 @@ It is worked out afresh from the verdicts at each look, so it follows a vote tha
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 from taskbook import clock, db
 from taskbook.messages.takeover import AuditFailed, AuditNeglected
 from taskbook.methods import cusum
+from taskbook.model.sureness import Standard
 from taskbook.services.books import kept, usable
 from taskbook.services.runs import sureness
 from taskbook.spec import Values
@@ -62,18 +63,20 @@ def checks(tx: Session, book: Book, state: Takeover) -> list[Check]:
     )
     for record_id, key, value in tx.execute(reached):
         verdicts[record_id][key] = value
-    said = select(Handover.record_id, Handover.answers, Handover.accepted_error).where(
-        db.one_of(tx, Handover.record_id, list(times))
-    )
+    routed = select(Handover).where(db.one_of(tx, Handover.record_id, list(times)))
+    rows = {row.record_id: row for row in tx.scalars(routed)}
     standards = sureness.standards_of(book)
-    by_record = {
-        record_id: Check(
-            sureness.is_wrong(standards, answers, verdicts[record_id]), accepted, times[record_id]
-        )
-        for record_id, answers, accepted in tx.execute(said)
-        if answers and answers.keys() == verdicts[record_id].keys() == set(keys)
-    }
-    return [by_record[record_id] for record_id in times if record_id in by_record]
+    return [
+        Check(_is_wrong(standards, row, verdicts[record_id]), row.accepted_error, time)
+        for record_id, time in times.items()
+        if (row := rows.get(record_id))
+    ]
+
+
+def _is_wrong(standards: list[Standard], row: Handover, verdicts: Values) -> bool:
+    """Judge an answer by the tolerances under which it was given."""
+    as_then = [replace(each, within=row.agree_within.get(each.target.key)) for each in standards]
+    return sureness.is_wrong(as_then, row.answers or {}, verdicts)
 
 
 def failure(done: list[Check]) -> AuditFailed | None:

@@ -12,9 +12,8 @@ from sqlalchemy import Executable, bindparam, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.services.books import kept
 from taskbook.services.accounts import sign_ins
-from taskbook.services.books import access, usable
+from taskbook.services.books import access, kept, usable
 from taskbook.services.books.access import Right, Visit
 from taskbook.services.editing import bases
 from taskbook.services.events import changes, restores

@@ -19,7 +19,7 @@ class SwitchForm(BaseModel):
     failures: Annotated[int, Field(ge=0)]
 
 
-@router.post("/training/takeover/on")
+@router.post("/progress/takeover/on")
 def turn_takeover_on(page: Managing, db: Db) -> Response:
     form = page.form.read(SwitchForm)
     with db.write() as tx:
@@ -27,7 +27,7 @@ def turn_takeover_on(page: Managing, db: Db) -> Response:
     return page.redirect("show_takeover", "The setting is saved.")
 
 
-@router.post("/training/takeover/off")
+@router.post("/progress/takeover/off")
 def turn_takeover_off(page: Managing, db: Db) -> Response:
     with db.write() as tx:
         handover.turn_off(tx, page.visit)
