@@ -43,6 +43,8 @@ WEIGHTS = {
     queue_steps.filter_queue: 1.5,
     queue_steps.give_part: 2.5,
     queue_steps.take_back_part: 1,
+    queue_steps.switch_takeover: 1,
+    queue_steps.send_to_experts: 0.5,
     question_steps.ask: 2,
     question_steps.answer_experts: 1.5,
     question_steps.withdraw_question: 0.7,

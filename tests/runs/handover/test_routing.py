@@ -26,7 +26,7 @@ from tests.runs.handover.support import (
     turn_on,
     work,
 )
-from tests.support import erasing
+from tests.support import erasing, files
 from tests.support.contacts import Listener
 from tests.support.site import new_record, words
 
@@ -188,7 +188,7 @@ def test_an_export_has_the_answers_apart_and_its_import_makes_no_label_of_them(t
     assert row["yield"] == ""
     assert float(row["yield (model's answer)"]) == pytest.approx(truth(record), abs=3)
 
-    REIMPORT
+    files.load(taken.site, exported)
 
     assert len(taken.site.rows(Label.id)) == 200
     assert kept_among(taken, [record]) == [record]
