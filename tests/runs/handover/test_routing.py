@@ -8,8 +8,10 @@ import pytest
 from sqlalchemy import update
 
 from taskbook import clock
+from taskbook.model.dataset import Dataset
 from taskbook.services.answers import monitor
 from taskbook.services.datasets import datasets
+from taskbook.services.insights.progress import outlook
 from taskbook.services.runs import handover
 from taskbook.tables import Handover, Label, Takeover
 from tests.editing.support import view_of
@@ -35,7 +37,7 @@ sqlite_only = pytest.mark.sqlite_only
 
 def frozen(book):
     with book.site.db.read() as tx:
-        return datasets.freeze(tx, book.row())
+        return Dataset.from_bytes(datasets.freeze(tx, book.row()).to_bytes())
 
 
 def test_experts_get_the_unsure_and_the_drawn_and_only_the_drawn_score(taken):
@@ -44,6 +46,9 @@ def test_experts_get_the_unsure_and_the_drawn_and_only_the_drawn_score(taken):
     drawn = [sure[0], sure[5], unsure[0]]
     assert queued(taken, sure + unsure) == [sure[0], sure[5], *unsure]
     assert status(taken).kept == 8
+    with taken.site.db.read() as tx:
+        flow = outlook.compute(tx, taken.row()).flow
+    assert flow.backlog == 7
     assert len(taken.site.rows(Label.id)) == 200
 
     expert = taken.visitor("ann")

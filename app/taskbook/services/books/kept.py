@@ -106,10 +106,22 @@ def lacks_a_verdict(book: Book) -> ColumnElement[bool]:
     return reached.correlate(Record).scalar_subquery() < len(keys)
 
 
-def count(tx: Session, book: Book, *conditions: ColumnElement[bool]) -> int:
-    """Return how many records the model keeps, of those that meet the conditions."""
+def count(tx: Session, book: Book) -> int:
+    """Return how many records the model keeps."""
     records = select(func.count()).select_from(Record)
-    return tx.execute(records.where(by_model(book), *conditions)).scalar_one()
+    return tx.execute(records.where(by_model(book))).scalar_one()
+
+
+def count_out_of_backlog(tx: Session, book: Book, *conditions: ColumnElement[bool]) -> int:
+    """Return how many of the sample's records are not yet usable, and wait for no expert."""
+    first = book.spec.targets[0].key
+    if not book.policy.take_over or first not in judged_keys(book):
+        return 0
+    is_usable = exists().where(
+        Verdict.record_id == Record.id, Verdict.target == first, Verdict.source != Source.RULE
+    )
+    unusable = select(func.count()).where(usable.in_sample(book), usable.OPEN, ~is_usable)
+    return tx.execute(unusable.where(from_experts(book), *conditions)).scalar_one()
 
 
 def answers(tx: Session, book: Book, record_ids: Collection[int]) -> dict[int, Values]:

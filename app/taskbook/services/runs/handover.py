@@ -79,8 +79,8 @@ def share_for_experts(tx: Session, book: Book) -> float:
     return 1 - bar.share * (1 - book.policy.audit_percent / 100) if bar else 1.0
 
 
-def turn_on(tx: Session, visit: Visit, audit_percent: int, failures_seen: int) -> None:
-    """Let the model take over, or refuse if it cannot. A repeat changes nothing.
+def turn_on(tx: Session, visit: Visit, audit_percent: int, failures_seen: int) -> bool:
+    """Let the model take over, or refuse if it cannot. Return False if the audit stops it at once.
 
     `failures_seen` is from the admin's page, lest an old one overrule an audit unawares.
     """
@@ -98,6 +98,7 @@ def turn_on(tx: Session, visit: Visit, audit_percent: int, failures_seen: int) -
         )
     books.store_policy(tx, visit.user, book, {"take_over": True, "audit_percent": audit_percent})
     _bring_in_line(tx, book)
+    return kept.is_running(tx, book)
 
 
 def turn_off(tx: Session, visit: Visit) -> None:

@@ -8,9 +8,10 @@ from sqlalchemy.orm import Session
 
 from taskbook.clock import Calendar
 from taskbook.messages.alerts import AlertMessage, BacklogGrowing, MilestoneReached, TerminalSilent
+from taskbook.services.books import kept
 from taskbook.services.events import alerts
 from taskbook.services.insights.progress.report import NO_TERMINAL, Outlook, TerminalState
-from taskbook.tables import Book
+from taskbook.tables import Book, Record
 
 WEEK = timedelta(days=7)
 NOTABLE_BACKLOG = 20
@@ -18,11 +19,12 @@ NOTABLE_BACKLOG = 20
 
 def raise_alerts(tx: Session, book: Book, outlook: Outlook) -> None:
     """Raise each alert that the outlook calls for, unless its cause has raised it before."""
-    for alert in _alerts_in(outlook, book.calendar):
+    newly_kept = kept.count_out_of_backlog(tx, book, Record.entered_at > outlook.computed_at - WEEK)
+    for alert in _alerts_in(outlook, book.calendar, newly_kept):
         alerts.add(tx, book.id, alert)
 
 
-def _alerts_in(outlook: Outlook, calendar: Calendar) -> Iterator[AlertMessage]:
+def _alerts_in(outlook: Outlook, calendar: Calendar, newly_kept: int) -> Iterator[AlertMessage]:
     for pace in outlook.paces:
         if pace.state is TerminalState.SILENT and pace.id != NO_TERMINAL:
             since = calendar.day_of(pace.last_entry)
@@ -34,7 +36,7 @@ def _alerts_in(outlook: Outlook, calendar: Calendar) -> Iterator[AlertMessage]:
         yield MilestoneReached(records=outlook.full.records, model="full")
 
     waiting = outlook.flow.backlog
-    growth = _backlog_growth_in_a_week(outlook)
+    growth = _backlog_growth_in_a_week(outlook) - newly_kept
     if _verdicts_are_behind(outlook) and min(growth, waiting) >= NOTABLE_BACKLOG:
         today = calendar.day_of(outlook.computed_at)
         yield BacklogGrowing(day=today, waiting=waiting, growth=growth)

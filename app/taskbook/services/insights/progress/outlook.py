@@ -15,7 +15,7 @@ from taskbook.methods.arrays import Floats
 from taskbook.methods.arrivals import Forecast, Pace
 from taskbook.methods.flow import Entry
 from taskbook.methods.rhythm import HOUR, WEEK, Rhythm
-from taskbook.services.books import terminals
+from taskbook.services.books import kept, terminals
 from taskbook.services.books.usable import Milestones
 from taskbook.services.insights.progress import (
     alerting,
@@ -34,7 +34,8 @@ from taskbook.services.insights.progress.report import Outlook, TerminalPace
 from taskbook.services.insights.progress.timestamps import EntryTimes
 from taskbook.services.jobs import analyses
 from taskbook.services.labels import panel
-from taskbook.tables import Book, Terminal
+from taskbook.services.runs import handover
+from taskbook.tables import Book, Record, Terminal
 
 ROUND_THE_CLOCK = Rhythm(np.ones(int(WEEK / HOUR)))
 
@@ -54,15 +55,17 @@ def compute(tx: Session, book: Book, now: datetime | None = None) -> Outlook:
     entries = timestamps.of_entries(tx, book, now)
     verdicts = timestamps.of_verdicts(tx, book, now)
     people = panel.of_book(tx, book)
+    by_model = kept.count_out_of_backlog(tx, book, Record.entered_at <= now)
     past = History(
         now=now.timestamp(),
         entries=entries,
         verdicts=verdicts,
         votes=history.read_votes(tx, book, now),
-        unsettled=max(timestamps.count_sampled(tx, book, now) - len(verdicts.times), 0),
+        unsettled=max(timestamps.count_sampled(tx, book, now) - len(verdicts.times) - by_model, 0),
         disputes=history.count_disputes(tx, book, now),
         experts=len(people.experts),
         voter_ids={*people.experts, *people.admins},
+        share_for_experts=handover.share_for_experts(tx, book),
     )
     entry_pace, terminal_paces = _measure_entry(tx, book, entries, now.timestamp())
     verdict_pace = measuring.verdict_pace(past)

@@ -23,8 +23,12 @@ class SwitchForm(BaseModel):
 def turn_takeover_on(page: Managing, db: Db) -> Response:
     form = page.form.read(SwitchForm)
     with db.write() as tx:
-        handover.turn_on(tx, page.visit, form.audit_percent, form.failures)
-    return page.redirect("show_takeover", "The setting is saved.")
+        is_running = handover.turn_on(tx, page.visit, form.audit_percent, form.failures)
+    if not is_running:
+        return page.redirect("show_takeover", "The model could not take over. The reason is below.")
+    return page.redirect(
+        "show_takeover", f"The model takes over, with {form.audit_percent}% audited."
+    )
 
 
 @router.post("/progress/takeover/off")
