@@ -74,7 +74,9 @@ def serving(folder, security="starttls", certified="127.0.0.1"):
     listening = loop.create_server(
         converse, "127.0.0.1", 0, ssl=context if security == "tls" else None
     )
-    server = loop.run_until_complete(listening)
+    thread = Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    server = asyncio.run_coroutine_threadsafe(listening, loop).result()
     mailbox.settings = {
         "smtp_host": "127.0.0.1",
         "smtp_port": server.sockets[0].getsockname()[1],
@@ -84,14 +86,12 @@ def serving(folder, security="starttls", certified="127.0.0.1"):
     }
     if security != "none":
         mailbox.settings |= {"smtp_user": USER, "smtp_password": PASSWORD}
-    thread = Thread(target=loop.run_forever)
-    thread.start()
     try:
         yield mailbox
     finally:
+        asyncio.run_coroutine_threadsafe(_close(server), loop).result()
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
-        loop.run_until_complete(_close(server))
         loop.close()
 
 
