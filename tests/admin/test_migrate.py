@@ -12,9 +12,12 @@ from sqlalchemy import JSON, MetaData, func, insert, select, text
 from sqlalchemy.orm import load_only
 
 from taskbook.db import SQLITE_FILE, Database, schema
+from taskbook.messages.alerts import RunFailed
+from taskbook.messages.jobs import ProcessKilled
 from taskbook.services.books import books, views
+from taskbook.services.events import alerts
 from taskbook.settings import Settings
-from taskbook.tables import Book
+from taskbook.tables import AlertDelivery, Book, Job
 from tests.admin.support import contents
 from tests.formats.comparing import assert_same, assert_same_answer, assert_same_rows, missing_texts
 from tests.formats.owner import Owner
@@ -184,3 +187,14 @@ def test_postgresql_migrated_in_place_gives_the_same_answers(owner, expected):
 
 def test_postgresql_migrated_in_place_settles_a_new_vote_by_the_stored_weights(owner, expected):
     assert_same(owner.vote(**expected["vote"]), expected["afterwards"]["verdicts"])
+
+
+def test_waiting_alerts_keep_their_jobs_and_a_new_alert_can_join_them(in_place):
+    with in_place.write() as tx:
+        waiting = set(tx.scalars(select(AlertDelivery.id).where(AlertDelivery.unsent)))
+        assert set(tx.scalars(select(Job.item_id).filter_by(kind="webhook"))) == waiting
+
+        book_id = tx.get_one(AlertDelivery, min(waiting)).book_id
+        alerts.add(tx, book_id, RunFailed(run=1000, cause=ProcessKilled()))
+
+        assert tx.scalar(select(func.max(AlertDelivery.id))) > max(waiting)

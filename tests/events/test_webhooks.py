@@ -3,15 +3,20 @@
 import hashlib
 import hmac
 import json
+from threading import Event
 
 import pytest
 
 from taskbook.messages.alerts import RunFailed
 from taskbook.messages.deliveries import PrivateAddress, Rejected
 from taskbook.messages.jobs import ProcessKilled
-from taskbook.services.events import alerts
-from taskbook.tables import AlertDelivery, Job, Webhook
+from taskbook.services.events import alerts, webhooks
+from taskbook.services.jobs import queue
+from taskbook.services.jobs.registry import Lane
+from taskbook.tables import AlertDelivery, Book, Job, Webhook
+from taskbook.worker.dispatch import Dispatcher
 from tests.support import jobs
+from tests.support.site import eventually
 
 PUBLIC = "93.184.216.34"
 
@@ -138,3 +143,33 @@ def test_a_test_shows_the_receivers_answer_until_the_address_changes(site, alert
     assert "Not delivered: it answered 403." in alerting.page()
     assert site.rows(Job.kind) == []
     assert "No result yet." in alerting.set_webhook("https://other.test/in")
+
+
+@pytest.mark.sqlite_only
+def test_one_books_hung_webhook_does_not_hold_up_anothers(site, raised, alerting, monkeypatch):
+    alerting.fail_runs(2, 3, 4, 5)
+    with site.db.write() as tx:
+        soil = tx.get_one(Book, alerting.book_id)
+        columns = {name: getattr(soil, name) for name in Book.__mapper__.column_attrs.keys()}  # noqa: SIM118
+        tx.add(Book(**columns | {"id": 99, "slug": "other"}))
+        tx.flush()
+        tx.add(Webhook(book_id=99, url="https://other.test/in", secret="s"))
+        alerts.add(tx, 99, RunFailed(run=6, cause=ProcessKilled()))
+    queue.add_due(site.db)
+    posted, answers = [], Event()
+
+    def hang(webhook, body, allow_private):
+        posted.append(json.loads(body)["id"])
+        answers.wait()
+
+    monkeypatch.setattr(webhooks, "_post", hang)
+    dispatcher = Dispatcher(site.db, Lane.WEBHOOK)
+    try:
+        dispatcher.tick()
+        dispatcher.tick()
+        eventually(lambda: len(posted) >= 2)
+    finally:
+        answers.set()
+        dispatcher.stop()
+
+    assert sorted(posted) == [1, 6]

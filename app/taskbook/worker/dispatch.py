@@ -48,7 +48,7 @@ class Dispatcher:
         self._collect_ended()
         self._renew_leases()
         with self._db.read() as tx:
-            pending = queue.pending_in(tx, *self._lanes)
+            pending = queue.in_turn(tx, queue.pending_in(tx, *self._lanes))
         if any(job.lease_until and job.lease_until < clock.now() for job in pending):
             with self._db.write() as tx:
                 for lane in self._lanes:

@@ -1,4 +1,4 @@
-"""Where the jobs of each lane run: on a thread, in processes of this machine, or on Dask."""
+"""Where the jobs of each lane run: on threads, in processes of this machine, or on Dask."""
 
 import os
 import time
@@ -66,7 +66,7 @@ class Executor(ABC):
 def for_lane(db: Database, lane: Lane, early_pool: ProcessPoolExecutor | None = None) -> Executor:
     """Return a new executor of the sort that the lane's jobs need."""
     if lane in (Lane.WEBHOOK, Lane.EMAIL):
-        return OneThread(db)
+        return Threads(db)
     if lane is Lane.PHOTOS:
         return EncoderProcess(db)
     if lane is not Lane.TRAINING:
@@ -82,12 +82,14 @@ def for_lane(db: Database, lane: Lane, early_pool: ProcessPoolExecutor | None = 
     return Cluster(without_login, db.settings.dask_address)
 
 
-class OneThread(Executor):
-    """Runs jobs on one thread, which suits those that only wait for the network."""
+class Threads(Executor):
+    """Runs jobs on threads, which suits those that only wait for the network."""
+
+    slots = 4
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._pool = ThreadPoolExecutor(1)
+        self._pool = ThreadPoolExecutor(self.slots)
 
     def submit(self, lease: Lease) -> Future[None]:
         return self._pool.submit(leases.perform, self._db, lease)

@@ -65,6 +65,10 @@ def _find_due(name: ChannelName, tx: Session) -> Iterable[int]:
     return tx.scalars(_due(name).order_by(AlertDelivery.id))
 
 
+def _book_of(tx: Session, delivery_id: int) -> int:
+    return tx.get_one(AlertDelivery, delivery_id).book_id
+
+
 def _note_try(tx: Session, delivery_id: int, outcome: Message | None) -> None:
     if outcome:
         unsent = update(AlertDelivery).where(_carried_by(delivery_id), AlertDelivery.unsent)
@@ -84,4 +88,5 @@ for channel_name in sending.CHANNELS:
         retry_after=RETRY_AFTER,
         on_requeue=_note_try,
         on_failure=_stop_trying,
+        owner_of=_book_of,
     )(deliver)

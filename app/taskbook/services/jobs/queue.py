@@ -49,6 +49,20 @@ def pending_in(tx: Session, *lanes: Lane) -> Sequence[Job]:
     return tx.scalars(in_lanes.order_by(Job.ready_at, Job.item_id)).all()
 
 
+def in_turn(tx: Session, pending: Sequence[Job]) -> list[Job]:
+    """Return these jobs without those that wait behind another of the same kind and owner."""
+    seen = set()
+    behind = set()
+    for job in sorted(pending, key=lambda job: job.lease_token is None):
+        owner_of = registry.kinds()[job.kind].owner_of
+        if owner_of and (job.lease_token or job.ready_at <= clock.now()):
+            turn = (job.kind, owner_of(tx, job.item_id))
+            if turn in seen and job.lease_token is None:
+                behind.add(job)
+            seen.add(turn)
+    return [job for job in pending if job not in behind]
+
+
 def add_due(db: Database) -> None:
     """Queue the jobs that nobody asks for, such as the daily backup, once they are due."""
     for kind in registry.kinds().values():

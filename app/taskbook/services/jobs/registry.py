@@ -44,6 +44,7 @@ class JobKind:
     on_start: Callable[[Session, int], None] | None
     on_requeue: Callable[[Session, int, Message | None], None] | None
     on_failure: Callable[[Session, int, Message], None]
+    owner_of: Callable[[Session, int], int] | None
 
 
 _KINDS: dict[str, JobKind] = {}
@@ -58,11 +59,13 @@ def register(
     find_due: Callable[[Session], Iterable[int]] | None = None,
     on_start: Callable[[Session, int], None] | None = None,
     on_requeue: Callable[[Session, int, Message | None], None] | None = None,
+    owner_of: Callable[[Session, int], int] | None = None,
 ) -> Callable[[Perform], Perform]:
     """Declare the decorated function as a kind of job.
 
     A `Refusal` fails the job at once. After any other error, or the death of its process, it is
     tried again after each wait in `retry_after`. `find_due` lists the items to queue unasked.
+    Items with the same `owner_of` start one at a time, so that no owner can fill the lane.
 
     The hooks get the item's id, in the transaction that changes the job: `on_start` when a worker
     claims it, `on_requeue` when it goes back to wait (with no cause if its worker only stopped),
@@ -73,7 +76,7 @@ def register(
         if name in _KINDS:
             raise ValueError(f"Two kinds of job are named {name}")
         _KINDS[name] = JobKind(
-            name, lane, perform, retry_after, find_due, on_start, on_requeue, on_failure
+            name, lane, perform, retry_after, find_due, on_start, on_requeue, on_failure, owner_of
         )
         return perform
 

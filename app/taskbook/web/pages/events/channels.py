@@ -72,4 +72,6 @@ def send_test_alert(page: Managing, db: Db) -> Response:
     form = page.form.read(ChannelForm)
     with db.write() as tx:
         deliveries.send_test(tx, db.settings, page.user, page.book, form.channel)
-    return page.redirect("list_alerts", "The test is queued. Its result appears by the address.")
+    response = page.redirect("list_alerts", "The test is queued. Its result appears below.")
+    response.headers["Location"] += f"#{form.channel}"  # It may be under a long list of alerts.
+    return response
