@@ -97,8 +97,8 @@ def rows(spec, examples, fifths):
     yield ["all, the first fifth alone", *map(float, runs[0])]
 
 
-@pipeline.on_one_thread()
-def main(folder, cache):
+def leaves(folder, cache):
+    """Return the spec of the folder's book, an example for each leaf, and its fifth."""
     with (folder / "leaves.csv").open(encoding="utf-8", newline="") as file:
         (photo, *keys), *sheet = csv.reader(file)
     names, *verdicts = zip(*sheet, strict=True)
@@ -113,10 +113,16 @@ def main(folder, cache):
         for at, ((name, *cells), own) in enumerate(zip(sheet, features, strict=True))
     ]
     fifths = [int(hashlib.sha256(name.encode()).hexdigest(), 16) % FIFTHS for name in names]
-    header = [f"{key}: {figure}" for key in keys for figure in BY_TARGET]
+    return spec, examples, np.array(fifths)[copies.pictures(features)]
+
+
+@pipeline.on_one_thread()
+def main(folder, cache):
+    spec, examples, fifths = leaves(folder, cache)
+    header = [f"{target.key}: {figure}" for target in spec.targets for figure in BY_TARGET]
     print_table(
         ["Labels", *header, "Taken for strange, %", "Run, CPU s"],
-        rows(spec, examples, np.array(fifths)[copies.pictures(features)]),
+        rows(spec, examples, fifths),
     )
 
 

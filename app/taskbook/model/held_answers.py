@@ -17,9 +17,6 @@ from taskbook.model.bundle import Bundle
 from taskbook.model.dataset import Dataset
 from taskbook.model.sureness import LevelsReading, NumberReading, Reading, Standard
 
-# More would hardly tighten a bound.
-MOST_ROWS = 10_000
-
 _KINDS: dict[str, type[Reading]] = {"levels": LevelsReading, "number": NumberReading}
 
 
@@ -38,7 +35,7 @@ class HeldAnswers:
     verdicts: dict[str, Floats]  # Their codes, or NaN where a row may not score the target.
 
     @classmethod
-    def of(cls, bundle: Bundle, data: Dataset, predicted: Floats, variances: Floats) -> Self:
+    def of(cls, bundle: Bundle, data: Dataset, predicted: Floats) -> Self:
         """Keep the predictions for these rows, by models that had not seen them."""
         is_strange = np.zeros(len(data), bool)
         for columns, usual in bundle.usual_photos:
@@ -49,7 +46,7 @@ class HeldAnswers:
             unknown=coding.unknown(data.spec, data.x),
             is_strange=is_strange,
             group=np.unique(data.group, return_inverse=True)[1].astype(np.int32),
-            readings=sureness.read(bundle, data.x, predicted, variances),
+            readings=sureness.read(bundle, data.x, predicted),
             verdicts={head.target.key: verdicts[:, head.position] for head, _ in bundle.answered},
         )
 

@@ -87,9 +87,10 @@ class NumberReading(Reading):
         return np.where(self.too_little_known, np.inf, beyond)
 
 
-def read(bundle: Bundle, x: Floats, predicted: Floats, variances: Floats) -> dict[str, Reading]:
+def read(bundle: Bundle, x: Floats, predicted: Floats) -> dict[str, Reading]:
     """Return, by target, what a bundle's calibration makes of the predictions for coded cases."""
     unknown = coding.unknown(bundle.spec, x)
+    variances = bundle.model.variances(x)
     readings: dict[str, Reading] = {}
     for head, calibration in bundle.answered:
         own = predicted[:, head.columns]
@@ -111,4 +112,4 @@ def risk_of(readings: Mapping[str, Reading], standards: Sequence[Standard]) -> F
 
 def risk_of_new(bundle: Bundle, x: Floats, standards: Sequence[Standard]) -> Floats:
     """Return the risk of coded cases, as the bundle's own model answers them."""
-    return risk_of(read(bundle, x, bundle.model.predict(x), bundle.model.variances(x)), standards)
+    return risk_of(read(bundle, x, bundle.model.predict(x)), standards)

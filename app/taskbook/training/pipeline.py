@@ -19,14 +19,12 @@ from taskbook.model.bundle import Bundle
 from taskbook.model.calibration import Calibration
 from taskbook.model.dataset import Dataset
 from taskbook.model.heads import Head
-from taskbook.model.held_answers import MOST_ROWS, HeldAnswers
 from taskbook.model.recipe import Recipe
 from taskbook.model.report import EDITION, FollowUp, Progress, Report, Timing
 from taskbook.model.run_result import BundleRole, RunResult
 from taskbook.model.seen import seen_by_column
-from taskbook.training import diagnostics, gaps, learning_curve, review, timing
+from taskbook.training import diagnostics, gaps, held_answers, learning_curve, review, timing
 from taskbook.training.candidates import CHALLENGERS, Candidate, choose, network_for
-from taskbook.training.held_out import HeldOut
 from taskbook.training.learners.base import FittedModel, Learner, NetworkLearner
 from taskbook.training.rival import Rival
 from taskbook.training.strategies import Prepared, Strategy, strategy_for
@@ -105,13 +103,10 @@ def train(
         averaged=np.flatnonzero(gaps.averaged_by(contest.winner_fit.model, strategy.data)).tolist(),
     )
     record_predictions = strategy.record_predictions(contest.winner_fit)
-    held_answers = _held_answers(bundle, contest.winner.held) if bundle.answers_cases else None
-    return RunResult(_bundles_by_role(bundle, contest), report, record_predictions, held_answers)
-
-
-def _held_answers(bundle: Bundle, held: HeldOut) -> HeldAnswers:
-    kept = held.sample(MOST_ROWS)
-    return HeldAnswers.of(bundle, kept.data, kept.predicted, kept.variances())
+    held = None
+    if bundle.answers_cases:
+        held = held_answers.collect(bundle, strategy, contest.winner_fit, contest.winner.held)
+    return RunResult(_bundles_by_role(bundle, contest), report, record_predictions, held)
 
 
 def _hold_contest(

@@ -39,8 +39,8 @@ def for_table(out_of_fold: HeldOut, scored: HeldOut, tested: Flags, is_newest: b
             return None
         if not isinstance(head, NumberHead):
             return levels.measure(head, unseen, newest)
-        optimism = 1 if is_newest else _optimism(head, out_of_fold, HeldOut(data, own))
-        return intervals.measure(head, unseen, newest, stretches=np.where(tested, 1, optimism))
+        times = 1 if is_newest else optimism(head, out_of_fold, HeldOut(data, own))
+        return intervals.measure(head, unseen, newest, stretches=np.where(tested, 1, times))
 
     is_averaged = gaps.averaged_by(scored.models[0].model, data)
     return unknowns.measured(list(map(for_target, data.heads)), scored, is_averaged)
@@ -56,7 +56,7 @@ def for_series(scored: HeldOut) -> Calibration:
     ]
 
 
-def _optimism(head: NumberHead, out_of_fold: HeldOut, own: HeldOut) -> float:
+def optimism(head: NumberHead, out_of_fold: HeldOut, own: HeldOut) -> float:
     """Return how many times a model's `own` errors exceed the out-of-fold ones, on the same rows.
 
     Out-of-fold errors chose the stopping points and the blend, and leave out what a student loses.
