@@ -60,7 +60,7 @@ ALLOWED = [
         GET {BOOK}/training/live, GET {BOOK}/training/{{run_id}}/card, GET {BOOK}/ask/file,
         POST {BOOK}/ask/file, GET {BOOK}/ask/questions, POST {BOOK}/ask/questions,
         POST {BOOK}/ask/questions/{{uuid}}/remarks, POST {BOOK}/ask/questions/{{uuid}}/withdraw,
-        GET {BOOK}/ask/photos/{{digest}},
+        GET {BOOK}/ask/photos/{{digest}}, GET {BOOK}/progress/takeover,
         GET {BOOK}/media/{{digest}}, GET {BOOK}/ask/series, GET {BOOK}/photo-reading""",
     ),
     (
@@ -86,6 +86,7 @@ ALLOWED = [
         POST {SUBJECTS}/import, POST {SUBJECTS}/import/cancel, GET {SUBJECTS}/phones,
         POST {SUBJECTS}/phones, GET {SUBJECTS}/labels""",
     ),
+    (ADMINS, f"POST {BOOK}/progress/takeover/rate"),
     (OPERATORS, f"GET {BOOK}/terminals/this-browser, POST {BOOK}/terminals/this-browser"),
     (
         EXPERTS,

@@ -8,7 +8,7 @@ falsely is within `1 - CONFIDENCE`, however many are tried.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betainc
@@ -19,6 +19,7 @@ CONFIDENCE = 0.95
 CHECKPOINTS = 50
 # The shares of the cases at which the sequence starts. With one, an early error would end it.
 STARTS = (0.1, 0.3, 0.6)
+GROWTHS = (1.25, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50)
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,14 @@ class Cases:
     group: Ints  # The cases of one group may all err together.
 
     @property
+    def candidates(self) -> int:
+        """How many may be taken."""
+        return int(np.isfinite(self.risk).sum())
+
+    @property
     def independent(self) -> int:
-        """How many independent cases those that may be taken are worth."""
-        return int(_Prefixes.of(self).independent[-1]) if np.isfinite(self.risk).any() else 0
+        """How many independent cases the candidates are worth."""
+        return int(_Prefixes.of(self).independent[-1]) if self.candidates else 0
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class _Prefixes:
 
     @classmethod
     def of(cls, cases: Cases) -> "_Prefixes":
-        order = np.argsort(cases.risk, kind="stable")[: np.isfinite(cases.risk).sum()]
+        order = np.argsort(cases.risk, kind="stable")[: cases.candidates]
         risk = cases.risk[order]
         count = np.arange(1, len(order) + 1)
         error = np.cumsum(cases.is_wrong[order]) / count
@@ -67,7 +73,19 @@ def fewest_cases(rate: float) -> int:
 
 def most_risk(cases: Cases, rate: float) -> float | None:
     """Return the highest risk up to which the error is bounded by the rate, or None."""
+    return _search(_Prefixes.of(cases), rate)
+
+
+def growth_needed(cases: Cases, rate: float) -> float | None:
+    """Return about how many times as many such cases would show the rate, if any of `GROWTHS`."""
     prefixes = _Prefixes.of(cases)
+    for growth in GROWTHS:
+        if _search(replace(prefixes, independent=growth * prefixes.independent), rate) is not None:
+            return growth
+    return None
+
+
+def _search(prefixes: _Prefixes, rate: float) -> float | None:
     # The checkpoints and starts must not depend on which cases are wrong.
     testable = np.flatnonzero(prefixes.independent >= fewest_cases(rate))
     if not len(testable):

@@ -29,6 +29,11 @@ class Standard:
     within: float | None = None  # For a number. The default is the target's own tolerance.
     costs: Costs = field(default_factory=dict)
 
+    @property
+    def fixed_tolerance(self) -> float:
+        """The tolerance of every answer, or 0 if it follows the answer's size."""
+        return self.within or self.target.default_tolerance()
+
     def tolerance(self, value: Any) -> float:
         """Return how far a verdict may lie from this answer."""
         return self.within or self.target.default_tolerance([value])

@@ -20,6 +20,10 @@ AuditPercent = Annotated[int, Field(ge=5, le=100)]
 Cost = Annotated[float, Field(gt=0, le=1e15, allow_inf_nan=False, strict=True)]
 Day = Annotated[date, Field(ge=date(1000, 1, 1), le=date(9000, 1, 1))]
 
+LEAST_ACCEPTED_ERROR = 0.001
+GREATEST_ACCEPTED_ERROR = 0.5
+ErrorRate = Annotated[float, Field(ge=LEAST_ACCEPTED_ERROR, le=GREATEST_ACCEPTED_ERROR)]
+
 
 class TrainFrom(StrEnum):
     """The milestone at which a book starts to train by itself."""
@@ -65,7 +69,7 @@ class Policy(Declaration):
     replies: bool = False  # Terminals are told their records' verdicts, with the advice.
 
     # Taking over: the share of the cases that the model answers alone which may be wrong.
-    accepted_error: Annotated[float, Field(ge=0.001, le=0.5)] = 0.05
+    accepted_error: ErrorRate = 0.05
 
     # Ranking and series
     index: Index | None = None

@@ -29,6 +29,7 @@ PROGRESS_SECTIONS = (
     MenuItem("Staffing", "staffing_form", Right.MANAGE),
     MenuItem("Stages", "show_stages", Right.WATCH),
     MenuItem("How much is enough", "how_much_is_enough", Right.WATCH),
+    MenuItem("Take over", "show_takeover", Right.WATCH),
     MenuItem("Alerts", "list_alerts", Right.MANAGE),
 )
 LABEL_SECTIONS = (

@@ -1,0 +1,1 @@
+"""How much of the experts' work the model can take over."""

@@ -1,0 +1,46 @@
+"""How much of the experts' work the model can take over."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
+
+from taskbook.services.editing import policy
+from taskbook.services.insights.takeover import overview
+from taskbook.services.insights.takeover.overview import Obstacle
+from taskbook.spec.policy import GREATEST_ACCEPTED_ERROR, LEAST_ACCEPTED_ERROR
+from taskbook.web.charts import takeover as charts
+from taskbook.web.context import Db
+from taskbook.web.page import Managing, Watching, needs_inputs, on_refusal
+
+router = APIRouter(prefix="/books/{slug}/progress/takeover")
+
+LEAST_PERCENT = 100 * LEAST_ACCEPTED_ERROR
+GREATEST_PERCENT = 100 * GREATEST_ACCEPTED_ERROR
+
+
+class RateForm(BaseModel):
+    accepted_percent: Annotated[float, Field(ge=LEAST_PERCENT, le=GREATEST_PERCENT)]
+
+
+@router.get("")
+@needs_inputs
+def show_takeover(page: Watching, db: Db) -> Response:
+    with db.read() as tx:
+        view = overview.view(tx, page.book)
+    return page.render(
+        "insights/takeover/page.html",
+        view=view,
+        charts=charts.growth(view),
+        Obstacle=Obstacle,
+        limits=(LEAST_PERCENT, GREATEST_PERCENT),
+    )
+
+
+@router.post("/rate")
+@on_refusal(show_takeover)
+def accept_error_rate(page: Managing, db: Db) -> Response:
+    rate = round(page.form.read(RateForm).accepted_percent / 100, 6)
+    with db.write() as tx:
+        policy.change(tx, page.user, page.book, {"accepted_error": rate})
+    return page.redirect("show_takeover", "The accepted error rate is saved.")
