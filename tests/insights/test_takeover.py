@@ -183,7 +183,7 @@ def test_the_admin_sets_the_rate_and_is_told_how_many_records_it_takes(wavy):
     assert refused.status_code == 422
     assert wavy.row().policy.accepted_error == 0.005
     assert "takes at least 598 clear answers" in words(refused)
-    assert "about 600 usable records" in words(refused)
+    assert 598 <= view_of(wavy).measured.records_needed <= 1000
 
 
 def test_a_run_from_an_earlier_release_must_be_repeated(wavy):

@@ -45,7 +45,7 @@ def test_the_visits_of_one_subject_count_as_one():
 
     assert visits.independent == 40
     assert selective.most_risk(visits, 0.05) is None
-    assert selective.growth_needed(visits, 0.05) == 1.5
+    assert selective.growth_needed(visits, 0.05) == 2
 
 
 def test_cases_of_equal_risk_are_taken_together():

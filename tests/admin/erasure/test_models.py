@@ -12,7 +12,7 @@ from taskbook.services.datasets import later_readings
 from taskbook.services.jobs import leases
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import attempts, retiring, schedule, serving
-from taskbook.tables import Alert, Analysis, Erasure, Run, StoredBundle
+from taskbook.tables import Alert, Analysis, Erasure, Run, StoredBundle, StoredHeldAnswers
 from taskbook.training import pipeline
 from taskbook.worker import housekeeping
 from tests.admin.erasure.support import SUBJECT, YIELD, do_training, enter, enter_others
@@ -225,6 +225,8 @@ def test_every_page_about_a_deleted_model_opens_and_it_cannot_serve_again(site, 
     assert admin.get("/books/soil/training/1/model.onnx").status_code == 409
     assert trained.admin.post("/runs/1/serve").status_code == 409
     assert trained.runs()[1]["model_deleted_at"]
+    assert site.rows(StoredHeldAnswers.run_id) == [2]
+    assert admin.get("/books/soil/progress/takeover").status_code == 200
     assert trained.terminal().get("/model").headers["Taskbook-Run"] == "2"
 
 

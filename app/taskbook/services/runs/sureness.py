@@ -31,19 +31,21 @@ class Bar:
     def is_sure(self, served: Served, cases: Sequence[Values]) -> list[bool]:
         """Return which cases, as `photo_features.attach` gives them, need no expert.
 
-        None that an answer warns of does, and none if the model has decayed or is another run's.
+        A case that gets a warning is never sure. Nor is any if the model has decayed, or is not
+        this bar's.
         """
         bundle = served.bundle
-        is_sure = np.array([photo_features.is_ready(bundle.spec, case) for case in cases], bool)
-        if served.run_id != self.run_id or not is_sure.any():
+        ready = [at for at, case in enumerate(cases) if photo_features.is_ready(bundle.spec, case)]
+        if served.run_id != self.run_id or not ready:
             return [False] * len(cases)
-        x = coding.cases(bundle.spec, [cases[row] for row in np.flatnonzero(is_sure)])
-        is_sure[is_sure.copy()] = risk_of_new(bundle, x, self.standards) <= self.most_risk
-        if len(rows := np.flatnonzero(is_sure)):
-            answers = served.answer([cases[row] for row in rows], explain=False)
+        read = [cases[row] for row in ready]
+        risks = risk_of_new(bundle, coding.cases(bundle.spec, read), self.standards)
+        is_sure = [False] * len(cases)
+        answers = served.answer(read, explain=False)
+        for row, risk, given in zip(ready, risks.tolist(), answers, strict=True):
             # The bundle's own warnings are about the model, and come with every answer.
-            is_sure[rows] = [given.warnings == list(bundle.warnings) for given in answers]
-        return list(is_sure.tolist())
+            is_sure[row] = risk <= self.most_risk and given.warnings == list(bundle.warnings)
+        return is_sure
 
     def is_wrong(self, answers: Mapping[str, Any], verdicts: Mapping[str, Any]) -> bool:
         """Return True if an answer's value misses its verdict. Both are by target."""

@@ -11,7 +11,8 @@ from taskbook.services.insights.takeover.overview import Obstacle
 from taskbook.spec.policy import GREATEST_ACCEPTED_ERROR, LEAST_ACCEPTED_ERROR
 from taskbook.web.charts import takeover as charts
 from taskbook.web.context import Db
-from taskbook.web.page import Managing, Watching, needs_inputs, on_refusal
+from taskbook.web.forms import on_refusal
+from taskbook.web.page import Managing, Watching, needs_inputs
 
 router = APIRouter(prefix="/books/{slug}/progress/takeover")
 
