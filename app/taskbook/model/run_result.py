@@ -26,7 +26,7 @@ class RunResult:
     # Each record's out-of-fold prediction, or NaN if every member trained on it.
     # None if the dataset's rows are not records.
     record_predictions: Floats | None
-    held_answers: HeldAnswers | None  # None likewise.
+    held_answers: HeldAnswers | None  # None likewise, or if no record may score the model.
 
     @property
     def bundle(self) -> Bundle:

@@ -19,15 +19,21 @@ ENOUGH_TEST_ROWS = 2000
 MOST_ROWS = 10_000
 
 
-def collect(bundle: Bundle, strategy: Strategy, fit: FittedModel, scored: HeldOut) -> HeldAnswers:
-    """Return the winner's answers to records that it had not learnt from.
+def collect(
+    bundle: Bundle, strategy: Strategy, fit: FittedModel, scored: HeldOut
+) -> HeldAnswers | None:
+    """Return the winner's answers to records that it had not learnt from, if any may score it.
 
     If the newest records are the test rows, no others say how it does today.
     """
     held = scored
-    if strategy.scored_by is ScoredBy.TEST_MASK and len(scored.data) < ENOUGH_TEST_ROWS:
+    are_few = scored.data.scorable[:, 0].sum() < ENOUGH_TEST_ROWS
+    if are_few and strategy.scored_by is ScoredBy.TEST_MASK:
         held = _with_out_of_fold(strategy, fit, scored)
-    held = held.sample(MOST_ROWS)
+    rows = held.data.scorable.any(axis=1) & ~np.isnan(held.predicted[:, 0])
+    if not rows.any():
+        return None
+    held = HeldOut(held.data[rows], held.predicted[rows]).sample(MOST_ROWS)
     return HeldAnswers.of(bundle, held.data, held.predicted)
 
 
@@ -43,6 +49,4 @@ def _with_out_of_fold(strategy: Strategy, fit: FittedModel, scored: HeldOut) -> 
             times = calibration.optimism(head, HeldOut(data, fit.out_of_fold), HeldOut(data, own))
             errors = data.y[:, head.position] - fit.out_of_fold[:, head.columns.start]
             y[~tested, head.position] += (times - 1) * errors[~tested]
-    predicted = np.where(tested[:, None], own, fit.out_of_fold)
-    rows = ~np.isnan(predicted[:, 0])
-    return HeldOut(replace(data, y=y)[rows], predicted[rows])
+    return HeldOut(replace(data, y=y), np.where(tested[:, None], own, fit.out_of_fold))

@@ -94,7 +94,7 @@ class Evidence:
 
 
 def held_answers(tx: Session, run_id: int) -> HeldAnswers | None:
-    """Return a run's held-out answers, unless it is a series' or an earlier release's."""
+    """Return a run's held-out answers, if it kept any."""
     stored = tx.get(StoredHeldAnswers, run_id)
     return HeldAnswers.from_bytes(stored.data) if stored else None
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.methods.rhythm import HOUR
-from taskbook.services.insights.progress import timestamps
+from taskbook.services.insights.progress import history
 from taskbook.services.insights.progress.report import Outlook
 from taskbook.services.jobs import analyses
 from taskbook.services.labels.deciding import fewest_votes
@@ -28,7 +28,7 @@ class Workload:
     @classmethod
     def of(cls, tx: Session, book: Book) -> Self:
         policy = book.policy
-        measured = timestamps.recent_voting(tx, book, clock.now()).seconds_a_vote
+        measured = history.read_votes(tx, book, clock.now()).usual_seconds
         outlook = analyses.read(tx, book, Outlook)
         return cls(
             seconds_a_vote=measured or (policy.plan or Staffing()).label_seconds,

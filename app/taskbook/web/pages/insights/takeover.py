@@ -1,10 +1,9 @@
 """How much of the experts' work the model can take over."""
 
-from typing import Annotated
-
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
+from taskbook.errors import Invalid
 from taskbook.services.editing import policy
 from taskbook.services.insights.takeover import overview
 from taskbook.services.insights.takeover.overview import Obstacle
@@ -21,7 +20,7 @@ GREATEST_PERCENT = 100 * GREATEST_ACCEPTED_ERROR
 
 
 class RateForm(BaseModel):
-    accepted_percent: Annotated[float, Field(ge=LEAST_PERCENT, le=GREATEST_PERCENT)]
+    accepted_percent: float
 
 
 @router.get("")
@@ -42,6 +41,11 @@ def show_takeover(page: Watching, db: Db) -> Response:
 @on_refusal(show_takeover)
 def accept_error_rate(page: Managing, db: Db) -> Response:
     rate = round(page.form.read(RateForm).accepted_percent / 100, 6)
+    if not LEAST_ACCEPTED_ERROR <= rate <= GREATEST_ACCEPTED_ERROR:
+        raise Invalid(
+            f"The rate is unchanged. Give from {LEAST_PERCENT:g} to {GREATEST_PERCENT:g} "
+            "wrong answers in 100."
+        )
     with db.write() as tx:
         policy.change(tx, page.user, page.book, {"accepted_error": rate})
     return page.redirect("show_takeover", "The accepted error rate is saved.")
