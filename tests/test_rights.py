@@ -129,6 +129,7 @@ ALLOWED = [
         POST {BOOK}/label/parts/{{part_id}}/take-back,
         GET {BOOK}/settings, POST {BOOK}/settings, POST {BOOK}/settings/members,
         GET {API}/policy, PATCH {API}/policy, GET {BOOK}/settings/audit,
+        POST {BOOK}/progress/enough,
         POST {BOOK}/records, POST {BOOK}/erase, GET {BOOK}/export,
         GET {BOOK}/records/erasure, POST {BOOK}/records/erasure/release,
         POST {BOOK}/records/erasure/earlier,

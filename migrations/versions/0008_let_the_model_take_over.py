@@ -15,6 +15,7 @@ SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     _forget_outlooks()
     _keep_alert_deliveries()
+    _keep_curves_as_points()
     _keep_held_answers()
     _keep_handovers()
 
@@ -128,3 +129,33 @@ def _keep_handovers() -> None:
         sa.PrimaryKeyConstraint("record_id", name="pk_handovers"),
     )
     op.create_index("ix_handovers_book_id", "handovers", ["book_id"])
+
+
+def _keep_curves_as_points() -> None:
+    """Give each learning curve its new shape. A run that waits for one gets its own point."""
+    op.add_column(
+        "runs", sa.Column("flattened", sa.Boolean(), server_default=sa.false(), nullable=False)
+    )
+    document = sa.JSON().with_variant(JSONB(), "postgresql")
+    runs = sa.table(
+        "runs", *map(sa.column, ("id", "target", "records")), sa.column("report", document)
+    )
+    connection = op.get_bind()
+    for run_id in connection.scalars(sa.select(runs.c.id).where(runs.c.report.is_not(None))).all():
+        run = connection.execute(sa.select(runs).where(runs.c.id == run_id)).one()
+        report = run.report
+        score = report["scores"].get(run.target)
+        if not score or not score["error"]:
+            continue
+        # `low` and `high` are 1.645 standard errors from the error.
+        noise = (score["high"] - score["low"]) / (2 * 1.645 * score["error"])
+        if curve := report.get("learning"):
+            sizes = zip(curve["records"], curve["errors"], strict=True)
+            points = [{"records": size, "error": error, "noise": noise} for size, error in sizes]
+            report["learning"] = {"points": points}
+        elif "learning_curve" in report.get("to_follow", []):
+            size = int(0.8 * run.records)
+            report["curve_end"] = {"records": size, "error": score["error"], "noise": noise}
+        else:
+            continue
+        connection.execute(runs.update().where(runs.c.id == run_id).values(report=report))

@@ -14,7 +14,7 @@ from taskbook.web.filters import between
 from tests.browser.support import assert_accessible, press
 from tests.support import vectors
 from tests.support.rounding import as_on_a_terminal
-from tests.support.samples import serve_wavy_model, train_here, wavy_rows
+from tests.support.samples import analyse_here, serve_wavy_model, soil_rows, train_here, wavy_rows
 from tests.support.site import SOIL, eventually
 
 pytestmark = pytest.mark.sqlite_only
@@ -85,6 +85,27 @@ def test_a_terminal_answers_with_no_network_but_only_if_the_admin_allows(site, t
     phone.shows_waiting(0)
     eventually(lambda: not phone.has_model())
     assert site.rows(Record.shown_run).count(1) == 1
+
+
+@pytest.mark.sqlite_only
+def test_a_terminal_stops_saying_provisional_once_the_curve_is_flat_even_offline(site, browsers):
+    book = site.create_book()
+    book.fill(soil_rows(72))
+    book.set_policy(offline_answers=True)
+    train_here(book)
+    phone = browsers.phone(book)
+    eventually(phone.has_model)
+
+    def opinion():
+        phone.page.get_by_label("clay").check()
+        phone.enter(6.8)
+        return phone.page.locator(".opinion").inner_text()
+
+    assert "provisional" in opinion()
+    analyse_here(book)
+    phone.hears_of("flattened")
+    phone.cut_off()
+    eventually(lambda: "provisional" not in opinion())
 
 
 def test_a_terminal_says_that_its_model_has_decayed_until_it_has_the_next(site, trained, browsers):

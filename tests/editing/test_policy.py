@@ -75,7 +75,6 @@ def test_an_empty_box_brings_back_the_default(book, admin):
         {"quorum": "0"},
         {"quorum": "many"},
         {"order": "newest"},
-        {"goal_error": "nan"},
         {"without_terminals": "north"},
         {"since": "2025-02-01", "until": "2025-01-01"},
         {"tolerances": "", "tolerances:yield": "small"},

@@ -60,18 +60,38 @@ def test_a_level_stands_only_where_the_curve_supports_it(errors, validation, dou
     assert convergence.level_doubt(convergence.fit(t, errors), t, errors, validation) is doubt
 
 
-def test_a_learning_curve_finds_its_floor():
-    law = learning_curve.fit(SIZES, ERRORS)
+def test_a_learning_curve_foresees_a_law_and_its_floor():
+    band = learning_curve.fit(SIZES, ERRORS, noise=0.02)
 
-    assert (law.floor, law.drop, law.power) == pytest.approx((3, 40, 0.55))
-    assert law.at(SIZES) == pytest.approx(ERRORS)
+    assert band.likely(3200) == pytest.approx(3 + 40 * 3200**-0.55, rel=0.05)
+    assert band.records_for(1)[1:] == [math.inf] * 2
 
 
-@pytest.mark.parametrize("relative_error", [0.05, 0.2])
-def test_the_band_of_laws_is_as_wide_as_the_errors_are_uncertain(relative_error):
-    laws = learning_curve.bootstrap(SIZES, ERRORS, relative_error)
+def test_the_records_for_an_error_are_those_at_which_it_is_expected():
+    band = learning_curve.fit(SIZES, ERRORS, noise=0.02)
 
-    log_ratios = np.log([law.at(SIZES[2]) / ERRORS[2] for law in laws])
+    few, likely, many = band.records_for(band.likely(2000))
 
-    assert np.median(log_ratios) == pytest.approx(0, abs=relative_error / 2)
-    assert log_ratios.std() == pytest.approx(relative_error, rel=0.25)
+    assert few < likely < many
+    assert likely == pytest.approx(2000, rel=0.05)
+
+
+def test_a_level_curve_promises_little_and_a_falling_one_much():
+    level = learning_curve.fit(SIZES, [0.94, 0.92, 0.95, 0.93, 0.93], noise=0.03)
+    falling = learning_curve.fit(SIZES, ERRORS, noise=0.03)
+
+    assert level.gain(1000, 14_000) < 0.05 < 0.1 < falling.gain(1000, 14_000)
+
+
+def test_one_wild_fit_on_few_records_promises_little():
+    band = learning_curve.fit(SIZES, [8, 1, 1, 1, 1], noise=0.03)
+
+    assert band.gain(1000, 14_000) < 0.1
+
+
+@pytest.mark.parametrize("noise", [0.1, 0.2])
+def test_the_band_of_laws_is_as_wide_as_the_errors_are_uncertain(noise):
+    log_ratios = np.log(learning_curve.fit(SIZES, ERRORS, noise).at(SIZES[-1]) / ERRORS[-1])
+
+    assert np.median(log_ratios) == pytest.approx(0, abs=noise / 2)
+    assert log_ratios.std() == pytest.approx(noise, rel=0.25)

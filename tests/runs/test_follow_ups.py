@@ -46,7 +46,7 @@ def test_a_model_serves_before_its_learning_curve_is_measured(site, book, run):
     analyse_here(book)
 
     after = report_of(book, run)
-    assert after.learning.errors[-1] == run["held_out_error"]
+    assert after.learning.points[-1] == before.curve_end
     assert after == before.model_copy(update={"learning": after.learning, "to_follow": []})
     assert book.runs()[0]["progress"] is None
     assert not any('id="to-follow"' in admin.get(page).text for page in pages)

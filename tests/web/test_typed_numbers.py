@@ -18,7 +18,12 @@ BOTH_READINGS = re.compile(r" 1250 .{1,40} 1\.25\.")
 INDEX = {"group:mass": "price", "better:mass": "lower"}
 # For each form: its page, its other boxes, the box for the number, and where the policy keeps it.
 POLICY_BOXES = {
-    "goal": ("/settings", {}, "goal_error", lambda policy: policy.goal_error),
+    "goal": (
+        "/progress/enough",
+        {"kind": "within", "target": "yield"},
+        "amount",
+        lambda policy: policy.goal.amount,
+    ),
     "tolerance": (
         "/settings",
         {"tolerances": ""},

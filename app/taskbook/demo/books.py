@@ -115,7 +115,8 @@ def concrete() -> Story:
         {"up_to": 55, "name": "Ordinary"},
         {"name": "Strong"},
     ]
-    policy = {"goal_error": 4, "bands": {"compressive_strength": bands}, "offline_answers": True}
+    goal = {"kind": "within", "target": "compressive_strength", "amount": 7}
+    policy = {"goal": goal, "bands": {"compressive_strength": bands}, "offline_answers": True}
     mixes = _shuffled_rows("concrete")
     plants = random.Random(0).choices(
         ["Plant A", "Plant B", "Mobile lab"], weights=[5, 3, 1], k=len(mixes)

@@ -2,77 +2,87 @@
 
     error(m) = floor + drop·m^(−power)
 
-Without the floor, every goal would seem within reach.
+Without the floor, every goal would seem within reach. A few noisy errors cannot fix three
+constants, so many laws are weighed by how well they fit, and a band of them is kept.
+The constants here were tuned with `benchmarks/learning_curve.py`.
 """
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from taskbook.methods.arrays import Floats
 
-_POWERS = np.linspace(0.25, 1.25, 11)
-# In a fit, a residual is weighted by its number of records to this power.
-_SIZE_WEIGHT_POWER = 0.25
-_MIN_ERROR = 1e-12
-_MIN_ABOVE_FLOOR = 1e-30  # Any closer to the floor, and the number of records could overflow.
-_BAND_DRAWS = 60
-# Another draw of as many training records would change the error by about this share.
-_TRAINING_NOISE = 0.04
+# The band's low edge, middle and high edge.
+BAND = (0.1, 0.5, 0.9)
+_LAWS = 200
+_POWERS = np.linspace(0.15, 0.75, 13)
+# The share of the last error that lies above the floor. Small shares are the more common.
+_SHARES_ABOVE_FLOOR = np.linspace(0.01, 0.99, 60) ** 2
+# Another draw of m training records would change the error by a share of about this over √m.
+_TRAINING_NOISE = 1.4
+# No curve follows the law more closely than by this share.
+_LEAST_SCATTER = 0.02
+# Of Student's t. Its long tails let one wild fit on few records count for little.
+_DEGREES_OF_FREEDOM = 4
+_LEAST_ERROR = 1e-12
 
 
 @dataclass(frozen=True)
-class PowerLaw:
-    """The learning curve error(m) = floor + drop·m^(−power), for m records."""
+class Band:
+    """Equally plausible laws. Each array has a number for each law."""
 
-    floor: float
-    drop: float
-    power: float
+    last_records: float
+    floors: Floats
+    above_floor: Floats  # At `last_records`.
+    powers: Floats
 
     def at(self, records: ArrayLike) -> Floats:
-        """Return the error at each number of records, in the shape of `records`."""
-        return np.asarray(self.floor + self.drop * np.asarray(records, dtype=float) ** -self.power)
+        """Return each law's error at these numbers of records, as (..., laws)."""
+        growth = np.maximum(np.asarray(records, dtype=float), 1)[..., None] / self.last_records
+        return np.asarray(self.floors + self.above_floor * growth**-self.powers)
 
-    def records_for(self, error: float) -> float:
-        """Return the number of records that brings the curve to `error`, or infinity if none does.
+    def likely(self, records: float) -> float:
+        """Return the error to expect with so many records."""
+        return float(np.median(self.at(records)))
 
-        >>> law = PowerLaw(floor=2, drop=10, power=0.5)
-        >>> round(law.records_for(3)), law.records_for(2)
-        (100, inf)
-        """
-        if error > self.floor + _MIN_ABOVE_FLOOR:
-            return float((self.drop / (error - self.floor)) ** (1 / self.power))
-        return math.inf
+    def gain(self, records: float, more_records: float) -> float:
+        """Return the share of the error that should go if `records` grow to `more_records`."""
+        return float(np.median(1 - self.at(more_records) / self.at(records)))
+
+    def records_for(self, error: float) -> list[float]:
+        """Return the records that bring the error so low: few, likely and many. Any may be inf."""
+        with np.errstate(divide="ignore", over="ignore"):
+            shrinkage = self.above_floor / np.maximum(error - self.floors, 0)
+            by_law = self.last_records * shrinkage ** (1 / self.powers)
+        return [float(records) for records in np.quantile(by_law, BAND, method="nearest")]
 
 
-def fit(records: Floats, errors: Floats) -> PowerLaw:
-    """Return the law that best fits the `errors` measured at these numbers of `records`, both 1-D.
+def fit(records: ArrayLike, errors: ArrayLike, noise: float) -> Band:
+    """Return the laws that fit the `errors` measured at these rising numbers of `records`.
 
-    It is least squares on relative errors, in which larger samples count for more. For a given
-    power the law is linear, so each power of a grid is tried.
+    `noise` is the standard error of the last error, as a share of it. All sizes are scored on
+    much the same records, so most of that noise moves the whole curve and does not bend it.
     """
-    weights = (records / records.max()) ** _SIZE_WEIGHT_POWER / np.maximum(errors, _MIN_ERROR)
-    laws = []
-    residuals = []
-    for power in _POWERS.tolist():
-        design = np.column_stack([weights, weights * records**-power])
-        (floor, drop), residual = scipy.optimize.nnls(design, weights * errors)
-        laws.append(PowerLaw(float(floor), float(drop), power))
-        residuals.append(residual)
-    return laws[np.argmin(residuals)]
+    sizes = np.asarray(records, dtype=float)
+    times_fewer = sizes[-1] / sizes
+    by_training = np.hypot(_TRAINING_NOISE / np.sqrt(sizes), _LEAST_SCATTER)
+    scatter = np.hypot(by_training, noise / 2)
+    shares, powers = (grid.ravel() for grid in np.meshgrid(_SHARES_ABOVE_FLOOR, _POWERS))
 
+    shapes = 1 + shares[:, None] * (times_fewer ** powers[:, None] - 1)
+    log_ratios = np.log(np.maximum(errors, _LEAST_ERROR) / shapes)
+    log_levels = np.average(log_ratios, axis=1, weights=scatter**-2)
+    misfits = ((log_ratios - log_levels[:, None]) / scatter) ** 2
+    surprise = (_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(misfits / _DEGREES_OF_FREEDOM).sum(axis=1)
+    weights = np.exp(surprise.min() - surprise)
 
-def bootstrap(records: Floats, errors: Floats, relative_error: float) -> list[PowerLaw]:
-    """Return many plausible laws, whose scatter is the uncertainty of `fit`.
-
-    This is a parametric bootstrap. `relative_error` is the standard error of a measured error, as
-    a share of it. All sizes are scored on the same records, so part of their noise is shared.
-    """
-    random = np.random.default_rng(0)
-    shared_noise = random.normal(0, relative_error, (_BAND_DRAWS, 1))
-    independent_sigma = math.hypot(_TRAINING_NOISE, relative_error / 2)
-    independent_noise = random.normal(0, independent_sigma, (_BAND_DRAWS, len(errors)))
-    return [fit(records, errors * factors) for factors in np.exp(shared_noise + independent_noise)]
+    steps = (np.arange(_LAWS) + 0.5) / _LAWS
+    chosen = np.searchsorted(np.cumsum(weights) / weights.sum(), steps)
+    deviates = np.random.default_rng(0).permutation(ndtri(steps))
+    levels = np.exp(log_levels[chosen] + math.hypot(noise, by_training[-1]) * deviates)
+    above_floor = levels * shares[chosen]
+    return Band(float(sizes[-1]), levels - above_floor, above_floor, powers[chosen])

@@ -1,6 +1,5 @@
 """What a run says of itself, while it trains and when it has finished. Both are stored as JSON."""
 
-import statistics
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -8,8 +7,9 @@ from pydantic import BaseModel
 
 from taskbook.messages import AnyMessage
 from taskbook.messages.training import Starting
+from taskbook.methods import learning_curve
 from taskbook.methods.convergence import ErrorCurve
-from taskbook.methods.learning_curve import PowerLaw
+from taskbook.model.misses import Misses
 
 # Raised when training has improved so far that earlier models should be trained again.
 EDITION = 3
@@ -74,16 +74,28 @@ class ScoredBy(StrEnum):
     FOLDS = "folds"
 
 
+class CurvePoint(BaseModel):
+    """How a learner that was given so many records answered the first target of others."""
+
+    records: int
+    error: float
+    noise: float  # The error's standard error, as a share of it.
+    misses: Misses | None = None  # None if it was measured before there were goals.
+
+
 class LearningCurve(BaseModel):
-    """The first target's held-out error by the number of records, and the laws that fit it."""
+    """The first target's held-out answers by the number of records, fewest first."""
 
-    records: list[int]
-    errors: list[float]
-    band: list[PowerLaw]
+    points: list[CurvePoint]
 
-    def likely(self, records: int) -> float:
-        """Return the error to expect with so many records."""
-        return statistics.median(float(law.at(max(records, 1))) for law in self.band)
+    @property
+    def band(self) -> learning_curve.Band:
+        """The laws that fit its errors."""
+        return learning_curve.fit(
+            [point.records for point in self.points],
+            [point.error for point in self.points],
+            self.points[-1].noise,
+        )
 
 
 class Confusion(NamedTuple):
@@ -184,6 +196,7 @@ class Report(BaseModel):
     points: list[ErrorPoint]
     cycle_seconds: float  # The unit of t: the length of the book's first training cycle.
     curve: ErrorCurve
+    curve_end: CurvePoint | None = None  # The run's own point of the curve that is to follow.
     learning: LearningCurve | None = None
     to_follow: list[FollowUp] = []  # `learning` and `head_start` are None until they have followed.
     follow_up_failure: AnyMessage | None = None  # Why they never will.

@@ -8,11 +8,13 @@ from pydantic import Field, model_validator
 
 from taskbook.spec.bands import MAX_BANDS, Band
 from taskbook.spec.declaration import Declaration
+from taskbook.spec.goals import AnyGoal, ErrorGoal, Goal
 from taskbook.spec.index import Index
 from taskbook.spec.numbers import Amount
 from taskbook.spec.rules import MAX_RULES, Rule
 from taskbook.spec.series import Series
 from taskbook.spec.staffing import Staffing
+from taskbook.spec.targets import Target
 from taskbook.spec.text import Name, Paragraph
 
 Quorum = Annotated[int, Field(ge=1, le=15)]
@@ -77,7 +79,14 @@ class Policy(Declaration):
 
     # Planning
     plan: Staffing | None = None
-    goal_error: Amount | None = None  # For the first target: RMSE, or log loss.
+    goal: AnyGoal | None = None
+    goal_error: Amount | None = None  # A goal as the first target's RMSE, or log loss.
+
+    def goal_for(self, first: Target) -> Goal | None:
+        """Return the goal of a book with this first target, in whichever way it was set."""
+        if self.goal_error:
+            return ErrorGoal(target=first.key, error=self.goal_error)
+        return self.goal if self.goal and not self.goal.unsuited_to(first) else None
 
     @property
     def experts_see_model(self) -> bool:

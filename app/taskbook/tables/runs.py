@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import (
     ForeignKey,
     Index,
+    false,
 )
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
@@ -52,6 +53,8 @@ class Run(Base):
     records: Mapped[int]
     trainable: Mapped[int]  # Like `records`, but with those that a rule has settled.
     provisional: Mapped[bool]
+    # By its learning curve, or the last one while that is measured, K would gain next to nothing.
+    flattened: Mapped[bool] = mapped_column(default=False, server_default=false())
     attempt: Mapped[int] = mapped_column(default=0)  # How often a worker has started it.
     progress: Mapped[Document | None]
     report: Mapped[Document | None]

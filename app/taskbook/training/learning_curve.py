@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from taskbook.messages.training import Analysing
-from taskbook.methods import learning_curve
-from taskbook.methods.conformal import NORMAL_REACH
 from taskbook.model.grouping import FEWEST_GROUPS
-from taskbook.model.report import LearningCurve, Report
+from taskbook.model.losses import standard_error
+from taskbook.model.report import CurvePoint, LearningCurve, Report
 from taskbook.training.held_out import HeldOut
-from taskbook.training.learners.base import Learner
+from taskbook.training.learners.base import FittedModel, Learner
 from taskbook.training.splits import OUTER_FOLDS, Split, fit_share
 from taskbook.training.strategies import Strategy
 from taskbook.training.tracking import Plan, Tracker
@@ -25,18 +24,41 @@ def can_measure(strategy: Strategy) -> bool:
     return sum(1 for _ in _smaller_splits(strategy)) >= FEWEST_SMALLER_FITS
 
 
+def end_point(strategy: Strategy, fit: FittedModel, held: HeldOut) -> CurvePoint | None:
+    """Return a run's own point, from its fit on all the rows and its test rows' predictions.
+
+    Test rows are few, so the others' out-of-fold predictions count too, unless errors drift.
+    """
+    data = strategy.data
+    predicted = fit.out_of_fold.copy()
+    if data.split_rule.forward:
+        predicted[:] = np.nan
+    predicted[strategy.tested] = held.predicted
+    if split := strategy.single_split:
+        records = data[split.train].usable_count
+    else:
+        records = int(data.usable_count * (1 - 1 / OUTER_FOLDS))
+    return point_of(HeldOut(data, predicted), records)
+
+
+def point_of(held: HeldOut, records: int) -> CurvePoint | None:
+    """Return the point of a model that learnt from so many records, if enough rows score it."""
+    head = held.data.heads[0]
+    losses = held.losses(head)
+    if len(losses) < FEWEST_GROUPS:
+        return None
+    error = held.error(head)
+    noise = head.error(losses.mean() + standard_error(losses)) / error - 1 if error else 0
+    misses = head.misses(*held.scorable(head))
+    return CurvePoint(records=records, error=error, noise=noise, misses=misses)
+
+
 def measure(
     learner: Learner, strategy: Strategy, report: Report, tracker: Tracker
 ) -> LearningCurve | None:
-    """Return the first target's curve, or None if it has no error to follow.
-
-    The last point is the run's own score.
-    """
+    """Return the first target's curve, or None if the run could not score that target."""
     data = strategy.data
-    split = strategy.single_split
-    head = data.heads[0]
-    score = report.scores.get(head.target.key)
-    if score is None or not score.error:
+    if report.curve_end is None:
         return None
     smaller = list(_smaller_splits(strategy))
     plan: Plan = {
@@ -45,21 +67,13 @@ def measure(
         for step, (rows, _) in enumerate(smaller, start=1)
     }
     tracker.expect(plan)
-    counts, errors = [], []
+    points = []
     for stage, (train, test) in zip(plan, smaller, strict=True):
         tracker.begin(stage)
-        counts.append(data[train].usable_count)
         model = strategy.fit(learner, data[train], tracker.tick).model
-        errors.append(HeldOut.by(model, data[test]).error(head))
-
-    if split:
-        counts.append(data[split.train].usable_count)
-    else:
-        counts.append(int(data.usable_count * (1 - 1 / OUTER_FOLDS)))
-    errors.append(score.error)
-    relative_noise = (score.high - score.low) / (2 * NORMAL_REACH * score.error)
-    band = learning_curve.bootstrap(np.array(counts, float), np.array(errors), relative_noise)
-    return LearningCurve(records=counts, errors=errors, band=band)
+        if point := point_of(HeldOut.by(model, data[test]), data[train].usable_count):
+            points.append(point)
+    return LearningCurve(points=[*points, report.curve_end])
 
 
 def _smaller_splits(strategy: Strategy) -> Iterator[Split]:
@@ -71,7 +85,7 @@ def _smaller_splits(strategy: Strategy) -> Iterator[Split]:
     for share in SHARES:
         chosen_groups = groups[: int(share * len(groups))]
         rows = pool & np.isin(data.group, chosen_groups)
-        test = split.test if split else ~rows
+        test = split.test if split and data.split_rule.forward else ~rows
         is_enough = data.scorable[rows, 0].sum() >= FEWEST_RECORDS
         if is_enough and len(chosen_groups) >= FEWEST_GROUPS and data.scorable[test, 0].any():
             yield Split(rows, test)

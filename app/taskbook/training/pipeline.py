@@ -88,6 +88,10 @@ def train(
 
     calibration = strategy.calibrate(contest.winner_fit, contest.winner.held)
     report = _report(prepared, config, contest, calibration, estimate.total(unprepared))
+    if FollowUp.LEARNING_CURVE in report.to_follow:
+        report.curve_end = learning_curve.end_point(
+            strategy, contest.winner_fit, contest.winner.held
+        )
     if config.rival:
         tracker.begin(messages.Comparing())
         report.held_back = config.rival.holds_back(strategy, contest.winner.held, tracker.tick)

@@ -10,6 +10,8 @@ from tests.support.samples import analyse_here, soil_rows, train_here
 
 pytestmark = pytest.mark.sqlite_only
 
+ENOUGH = "/books/soil/progress/enough"
+
 
 @pytest.fixture
 def trained(site):
@@ -21,37 +23,63 @@ def trained(site):
     return book
 
 
-def with_goal(book, admin, error):
-    page = admin.submit("/books/soil/settings", goal_error=error, then="enough")
+def with_goal(book, admin, amount):
+    page = admin.submit(ENOUGH, {"kind": "within", "target": "yield", "amount": amount})
     assert 'id="chart-learning"' in page.text
     return viewed(book, enough.view)
 
 
-def test_a_goal_above_the_noise_is_met(trained, admin):
+def test_a_goal_well_above_the_noise_is_met(trained, admin):
     view = with_goal(trained, admin, 3)
 
-    assert view.has_enough
+    # Nine in ten of a normal noise of 1 are within 1.645.
+    assert view.judged.today == pytest.approx(1.645, rel=0.15)
+    assert "Your goal is met Your goal: yield within 3, 9 times in 10." in admin.read("/books/soil")
     assert outlook_of(trained).goal.is_reached
 
 
-def test_a_goal_below_the_noise_is_out_of_reach(trained, admin):
-    view = with_goal(trained, admin, 0.2)
+def test_a_goal_that_is_met_by_less_than_the_noise_is_only_probably_met(trained, admin):
+    today = viewed(trained, enough.view).shown.today
 
-    assert view.needed.likely is None
-    assert view.extrapolation.furthest.error > 0.2
+    with_goal(trained, admin, round(1.01 * today, 4))
+
+    assert "Your goal is probably met" in admin.read("/books/soil")
+
+
+def test_a_goal_below_the_noise_is_out_of_reach_and_the_headline_says_what_might_help(
+    trained, admin
+):
+    with_goal(trained, admin, 0.2)
+
+    page = admin.read("/books/soil")
+    assert "More records will not reach your goal" in page
+    assert "add it as a parameter" in page
     assert outlook_of(trained).goal is None
 
 
 def test_a_goal_a_little_below_todays_error_takes_more_cycles(trained, admin):
-    curve = viewed(trained, enough.view).extrapolation.curve
+    band = viewed(trained, enough.view).shown.band
 
-    view = with_goal(trained, admin, curve.likely(450))
+    view = with_goal(trained, admin, round(band.likely(3000), 4))
 
-    assert not view.has_enough
     after_the_cycles = 300 * schedule.GROWTH**view.cycles_left
     assert after_the_cycles / schedule.GROWTH < view.needed.likely <= after_the_cycles
     assert outlook_of(trained).goal.records == view.needed.likely
-    assert f"{view.needed.likely:,}" in admin.read("/books/soil/progress/enough")
+    assert f"{view.needed.likely:,}" in admin.read(ENOUGH)
+    assert f"{view.needed.likely - 300:,} more usable records to your goal" in admin.read(
+        "/books/soil"
+    )
+
+
+def test_a_goal_that_a_program_sets_as_an_error_is_judged_until_another_replaces_it(trained, admin):
+    trained.admin.call("PATCH", "/policy", {"goal_error": 3})
+    assert "Your goal is met Your goal: a typical error of 3" in admin.read(ENOUGH)
+
+    with_goal(trained, admin, 0.2)
+    assert trained.row().policy.goal_error is None
+
+    admin.submit(ENOUGH, {"kind": "none"})
+    assert viewed(trained, enough.view).goal is None
 
 
 def test_the_stages_show_the_finished_cycle_and_the_one_under_way(trained, admin):

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.methods.warping import Warp
+from taskbook.model.misses import Misses
 from taskbook.model.report import Diagnostics, Metric
 from taskbook.spec import Target
 
@@ -83,6 +84,10 @@ class Head(ABC):
     @abstractmethod
     def diagnose(self, predicted: Floats, y: Floats) -> Diagnostics:
         """Return what the model page draws of the held-out answers."""
+
+    @abstractmethod
+    def misses(self, predicted: Floats, y: Floats) -> Misses:
+        """Return the summary of held-out answers by which a goal is judged."""
 
     @abstractmethod
     def neighbour_error(self, y: Floats, paired: Flags, across_values: bool) -> float:

@@ -13,6 +13,7 @@ from taskbook.methods.arrays import Flags, Floats
 from taskbook.methods.warping import Warp
 from taskbook.model.coding import at_verdicts, level_name
 from taskbook.model.heads.base import Head, LoggedScore, OutputScale
+from taskbook.model.misses import Misses
 from taskbook.model.report import Confusion, Diagnostics, Metric, ReliabilityBin
 
 # So that one confident mistake has a finite log loss.
@@ -65,6 +66,9 @@ class LevelsHead(Head):
             for (verdict, answer), count in zip(pairs.T.tolist(), counts.tolist(), strict=True)
         ]
         return Diagnostics(confusions=confusions, reliability=_reliability(predicted, y))
+
+    def misses(self, predicted: Floats, y: Floats) -> Misses:
+        return Misses.of_levels(predicted, y, self.level_names)
 
     def neighbour_error(self, y: Floats, paired: Flags, across_values: bool) -> float:
         steps = np.diff(y)[paired]

@@ -10,6 +10,7 @@ import numpy as np
 from taskbook.methods.arrays import Flags, Floats
 from taskbook.methods.warping import Warp
 from taskbook.model.heads.base import Head, LoggedScore, OutputScale
+from taskbook.model.misses import Misses
 from taskbook.model.report import Diagnostics, Metric
 
 DRAWN_ROWS = 400
@@ -53,6 +54,9 @@ class NumberHead(Head):
     def diagnose(self, predicted: Floats, y: Floats) -> Diagnostics:
         drawn = np.random.default_rng(0).permutation(len(y))[:DRAWN_ROWS]
         return Diagnostics(actual=y[drawn].tolist(), predicted=predicted[drawn, 0].tolist())
+
+    def misses(self, predicted: Floats, y: Floats) -> Misses:
+        return Misses.of_numbers(predicted[:, 0], y)
 
     def neighbour_error(self, y: Floats, paired: Flags, across_values: bool) -> float:
         steps = np.diff(y)[paired]

@@ -70,7 +70,7 @@ class CaseTable:
         answers = self._answers(explain=False)
         names = [*self._answer_names(), "warnings", *self._decision_names()]
         added = (
-            [*self._answer_cells(answer), _warnings(answer), *_decision_cells(answer)]
+            [*self._answer_cells(answer), _warnings(self._served, answer), *_decision_cells(answer)]
             for answer in answers
         )
         return echo.with_columns(names, added), echo.style
@@ -134,8 +134,8 @@ def _growing_batches(count: int, most_rows: int) -> Iterator[slice]:
         size = min(BATCH_GROWTH * size, most_rows)
 
 
-def _warnings(answer: Answer) -> str:
-    provisional = ["The model is provisional."] if answer.provisional else []
+def _warnings(served: Served, answer: Answer) -> str:
+    provisional = ["The model is provisional."] if served.warns_provisional else []
     # A number has no column for its note.
     numbers = (given for given in answer.targets.values() if isinstance(given, NumberAnswer))
     notes = [given.note for given in numbers if given.note]

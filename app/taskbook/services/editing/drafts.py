@@ -14,6 +14,7 @@ from taskbook.model import coding
 from taskbook.services.answers import costs
 from taskbook.services.books import books, usable, views
 from taskbook.services.books.usable import Milestones
+from taskbook.services.editing import goals
 from taskbook.services.events import audit
 from taskbook.services.events.audit import Actor
 from taskbook.services.labels import entered_facts, verdicts, waiting
@@ -62,7 +63,11 @@ def effects(tx: Session, book: Book, draft: Spec) -> Effects:
         before=Milestones.if_any(book.spec),
         after=Milestones.if_any(draft),
         records=usable.count_records(tx, book),
-        on_records=[*changes.described(book.spec, draft), *costs.lost_in(book, draft)],
+        on_records=[
+            *changes.described(book.spec, draft),
+            *costs.lost_in(book, draft),
+            *goals.lost_in(book, draft),
+        ],
         on_model=_effect_on_model(tx, book, draft),
         obstacles=_obstacles(tx, book, draft),
     )
@@ -92,6 +97,7 @@ def add_version(tx: Session, actor: Actor, book: Book, draft: Spec) -> None:
         raise WrongState(" ".join(["Nothing was published.", *obstacles]))
     targets_change = _target_keys(draft) != _target_keys(book.spec)
     gives_new_facts = _fact_givers(draft) and _fact_givers(draft) != _fact_givers(book.spec)
+    goals.drop_if_lost(tx, actor, book, draft)
     book.version += 1
     book.spec = draft
     tx.add(SpecVersion(book_id=book.id, version=book.version, spec=draft))

@@ -11,7 +11,7 @@ from taskbook.services.accounts import users
 from taskbook.services.answers import costs
 from taskbook.services.books import access, books, terminals, views
 from taskbook.services.books.usable import Milestones
-from taskbook.services.editing import series_setup
+from taskbook.services.editing import goals, series_setup
 from taskbook.services.events.audit import Actor
 from taskbook.services.labels import panel, rules, verdicts, waiting, writer
 from taskbook.services.labels.panel import Panel
@@ -79,4 +79,5 @@ def patch(tx: Session, user: User, book: Book, changes: Policy) -> Policy:
     settings = changes.model_dump(exclude_unset=True)
     if "costs" in settings:
         settings["costs"] = costs.patched(book, changes.costs)
+    settings |= goals.patched(book, changes)
     return change(tx, user, book, settings)

@@ -13,7 +13,7 @@ from taskbook.services.datasets import datasets
 from taskbook.services.events import changes
 from taskbook.services.jobs import queue, registry
 from taskbook.services.jobs.registry import Lane
-from taskbook.services.runs import runs, serving
+from taskbook.services.runs import flattening, runs, serving
 from taskbook.services.runs.progress import ProgressWriter
 from taskbook.tables import Book, Run
 
@@ -25,6 +25,7 @@ def request(tx: Session, run: Run, report: Report) -> None:
     if not report.to_follow:
         return
     if FollowUp.LEARNING_CURVE in report.to_follow:
+        flattening.carry_over(tx, run)
         for earlier in runs.finished(tx, tx.get_one(Book, run.book_id)):
             is_alike = earlier.report.to_follow == [FollowUp.LEARNING_CURVE]
             if is_alike and earlier.run.id != run.id:
@@ -63,6 +64,7 @@ def analyse(db: Database, run_id: int) -> None:
         found = follow_up.analyse(data, runs.recipe_of(run), bundle, report, progress.report)
     with db.write() as tx:
         _end(tx, run_id, learning=found.learning, head_start=found.head_start)
+        flattening.judge(tx, tx.get_one(Run, run_id), data.spec)
 
 
 def _end(tx: Session, run_id: int, **results: object) -> None:

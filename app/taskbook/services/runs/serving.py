@@ -44,6 +44,12 @@ class Served:
     bundle: Bundle
     book: Book
     decay: Decayed | None  # What every answer warns of while the model does worse than promised.
+    flattened: bool  # More records would gain next to nothing.
+
+    @property
+    def warns_provisional(self) -> bool:
+        """True if people are told with each answer that the model is provisional."""
+        return self.bundle.provisional and not self.flattened
 
     def answer(self, cases: Sequence[Values], explain: bool) -> list[Answer]:
         """Answer checked cases, or stored records of any version, in the book's own words."""
@@ -118,8 +124,9 @@ def run_id(tx: Session, book: Book) -> int | None:
     return serving_id
 
 
-def _serving_run(book: Book) -> Select[int, datetime]:
-    promoted = select(Run.id, Run.created_at).join(Promotion).where(Promotion.book_id == book.id)
+def _serving_run(book: Book) -> Select[int, datetime, bool]:
+    columns = select(Run.id, Run.created_at, Run.flattened)
+    promoted = columns.join(Promotion).where(Promotion.book_id == book.id)
     return promoted.where(Run.model_deleted_at.is_(None)).order_by(Promotion.id.desc()).limit(1)
 
 
@@ -129,7 +136,7 @@ def find(tx: Session, book: Book) -> Served | None:
     if run is None:
         return None
     bundle = _cached_bundle(tx, run.id, run.created_at)
-    return Served(run.id, bundle, book, live.decay_of(tx, book, run.id))
+    return Served(run.id, bundle, book, live.decay_of(tx, book, run.id), run.flattened)
 
 
 def served(tx: Session, book: Book) -> Served:

@@ -37,6 +37,7 @@ class RecordAnswer(BaseModel):
 
     run: int
     provisional: bool
+    flattened: bool
     decayed: bool
     warnings: list[AnyMessage]  # About the model itself.
     unknown: list[str]
@@ -111,6 +112,7 @@ def _for_terminal(served: Served, values: Values, answer: Answer) -> RecordAnswe
     return RecordAnswer(
         run=answer.run,
         provisional=answer.provisional,
+        flattened=served.flattened,
         decayed=served.decay is not None,
         warnings=served.bundle.warnings,
         unknown=unknown,

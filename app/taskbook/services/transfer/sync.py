@@ -82,6 +82,7 @@ class News(BaseModel):
     model: int | None  # The run to keep.
     answers_follow: bool  # There is none to keep, as the server answers each record once it has it.
     decayed: bool  # Whether that run does worse than it promised.
+    flattened: bool  # Whether more records would gain it next to nothing.
     costs: dict[str, dict[str, float]]
 
     @field_serializer("specs")
@@ -148,6 +149,7 @@ def news_for(tx: Session, terminal: Terminal, book: Book, call: Call) -> News:
         model=served.run_id if served and not answers_follow else None,
         answers_follow=answers_follow,
         decayed=bool(served and served.decay),
+        flattened=bool(served and served.flattened),
         bands={key: in_order(target_bands) for key, target_bands in bands.items()},
         costs=book.policy.costs if served else {},
     )

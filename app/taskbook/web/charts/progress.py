@@ -8,15 +8,11 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from taskbook.model.report import LearningCurve
-from taskbook.services.insights.progress.enough import EnoughView
 from taskbook.services.insights.progress.overview import ProgressView
 from taskbook.services.insights.progress.report import Idling, Outlook
 from taskbook.services.insights.progress.stages import StagesView
 from taskbook.services.insights.progress.track_record import TrackRecord
 from taskbook.services.runs.runs import FinishedRun
-from taskbook.spec import Target
-from taskbook.spec.columns import NumericColumn
 from taskbook.web.charts import figure as fig
 from taskbook.web.charts.figure import PlotlyPart
 from taskbook.web.filters import duration
@@ -25,7 +21,6 @@ FAINT_GREEN = "#0b6b5722"
 # A cycle's curve is stretched to this share of the book's age, or it would be too thin to see.
 CYCLE_WIDTH = 1 / 12
 POINTS_OF_A_CYCLE = 30
-POINTS_OF_THE_LEARNING_CURVE = 60
 
 
 def overview(view: ProgressView) -> dict[str, PlotlyPart]:
@@ -42,12 +37,6 @@ def overview(view: ProgressView) -> dict[str, PlotlyPart]:
 def stages(view: StagesView) -> dict[str, PlotlyPart]:
     if view.outlook and view.cycles:
         return {"stages": _staircase(view.outlook, view.cycles)}
-    return {}
-
-
-def enough(view: EnoughView) -> dict[str, PlotlyPart]:
-    if view.extrapolation:
-        return {"learning": _learning(view.extrapolation.curve, view)}
     return {}
 
 
@@ -185,29 +174,3 @@ def _level_label(text: str, end: datetime, level: float) -> PlotlyPart:
         "xanchor": "right",
         "yanchor": "bottom",
     }
-
-
-def _learning(curve: LearningCurve, view: EnoughView) -> PlotlyPart:
-    largest = 1.5 * max(view.k_dense, view.likely_records or 0, 2 * curve.records[-1])
-    sizes = np.geomspace(curve.records[0], largest, POINTS_OF_THE_LEARNING_CURVE)
-    low, middle, high = np.quantile([law.at(sizes) for law in curve.band], [0.1, 0.5, 0.9], axis=0)
-    top = 1.1 * max(*curve.errors, high[0])
-    traces = [
-        fig.area("80% band", [*sizes, *sizes[::-1]], [*low, *high[::-1]], fig.AMBER),
-        fig.line("Fitted curve", sizes, middle, fig.AMBER),
-        fig.dots("Measured", curve.records, curve.errors, fig.GREEN),
-        fig.line(f"K = {view.k_dense:,}", [view.k_dense] * 2, [0, top], fig.GREY, "dash"),
-    ]
-    goal = view.goal_error
-    return fig.figure(
-        traces,
-        fig.axis("Records", type="log", dtick="D2", minorloglabels="complete"),
-        fig.axis(_error_title(view.target), range=[0, top]),
-        shapes=[fig.level(f"Your goal: {goal:g}", goal, "end")] if goal else [],
-    )
-
-
-def _error_title(target: Target) -> str:
-    title = target.error_name.capitalize()
-    column = target.column
-    return f"{title} (RMSE) {column.unit}" if isinstance(column, NumericColumn) else title

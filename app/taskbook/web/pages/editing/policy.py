@@ -24,10 +24,9 @@ Box = Annotated[Value | None, BeforeValidator(lambda sent: str(sent).strip() or 
 
 
 class SettingsForm(BaseModel):
-    """Which form was sent, and from where."""
+    """Which form was sent."""
 
     is_about: Sent = Field(default=False, alias="title")
-    then: str = ""  # "enough" goes back to that page, which has the box for the goal.
 
 
 class PolicyForm(BaseModel):
@@ -55,8 +54,6 @@ class PolicyForm(BaseModel):
     since: Box[date] = None
     until: Box[date] = None
     without_terminals: Ticks[int] = []
-
-    goal_error: Box[float] = None
 
     def changes(self) -> dict[str, Any]:
         """Return the settings that were sent. An empty box brings back the default."""
@@ -108,7 +105,4 @@ def save_settings(page: Managing, db: Db) -> Response:
             changes = page.form.read(TolerancesForm).changes(page.book.spec)
             changes |= page.form.read(PolicyForm).changes()
             policy.change(tx, page.user, page.book, changes)
-    notice = "The settings are saved."
-    if form.then == "enough":
-        return page.redirect("how_much_is_enough", notice)
-    return page.redirect("settings_form", notice)
+    return page.redirect("settings_form", "The settings are saved.")

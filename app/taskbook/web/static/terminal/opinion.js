@@ -58,9 +58,9 @@ function withTitles(warning, { parameters, targets }) {
 }
 
 /** Return what the operator should know of the model itself. */
-function modelCautions({ spec, warnings, provisional, decayed, isReplaced }) {
+function modelCautions({ spec, warnings, provisional, flattened, decayed, isReplaced }) {
   const texts = warnings.map((warning) => WARNINGS[warning.code](withTitles(warning, spec)));
-  if (provisional) texts.unshift(_("The model is provisional."));
+  if (provisional && !flattened) texts.unshift(_("The model is provisional."));
   // What the book says of decay is about the model that serves it now.
   if (isReplaced) texts.unshift(_("The book has another model, which has not reached this terminal yet."));
   else if (decayed) texts.unshift(_("The model has decayed, so its answers are less sure than they look."));
@@ -120,7 +120,7 @@ export async function opinionOn(values, book, skippedKeys = []) {
     bundle.spec = withTitlesOf(book.specs[book.version], bundle.spec);
     const given = answer(bundle, values, book.costs);
     given.unknown = given.unknown.filter(({ key }) => !skippedKeys.includes(key));
-    const ofModel = modelCautions({ ...bundle, decayed: book.decayed, isReplaced: kept.run !== book.model });
+    const ofModel = modelCautions({ ...bundle, flattened: book.flattened, decayed: book.decayed, isReplaced: kept.run !== book.model });
     const shown = Object.fromEntries(given.results.map((result) => [result.target.key, asShown(result, bandsOf(book, result.target))]));
     return { run: kept.run, shown, element: opinionElement(book, given.results, [...ofModel, ...caseCautions(given)]) };
   } catch {

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from taskbook.services.insights.progress import overview
+from taskbook.services.insights.progress import enough, overview, remedies
 from taskbook.services.transfer.form_imports import standing
 from taskbook.web.charts import progress
 from taskbook.web.context import Db
@@ -16,5 +16,10 @@ def show_progress(page: Watching, db: Db, terminal: int | None = None) -> Respon
     with db.read() as tx:
         view = overview.view(tx, page.book, terminal)
         form = standing.of_book(tx, page.book)
+        readiness = enough.view(tx, page.book) if view.milestones else None
+    if readiness and readiness.is_stuck:
+        remedies.ask_for_analyses(db, page.book)
     charts = progress.overview(view)
-    return page.render("insights/progress/overview.html", view=view, form=form, charts=charts)
+    return page.render(
+        "insights/progress/overview.html", view=view, enough=readiness, form=form, charts=charts
+    )
