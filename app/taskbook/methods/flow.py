@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from taskbook.methods.arrays import Floats
-from taskbook.methods.arrivals import HORIZON
+from taskbook.methods.arrivals import HORIZON, Pace
 from taskbook.methods.rhythm import DAY, HOUR, WEEK, Rhythm
 
 # Halving the horizon this often leaves well under a second.
@@ -53,6 +53,10 @@ class Hours:
 
     now: float = 0
     pace: tuple[float, ...] = ()  # That of a `Rhythm`.
+
+    @classmethod
+    def of(cls, measured: Pace) -> Self:
+        return cls(measured.now, tuple(measured.clock.pace.tolist()))
 
     @cached_property
     def _clock(self) -> Rhythm:

@@ -7,8 +7,8 @@ from taskbook.messages.progress import LabellingIsBottleneck, Stalled, TooFewExp
 from taskbook.methods.rhythm import DAY
 from taskbook.services.insights.progress import what_if
 from taskbook.services.insights.progress.team import NO_CHANGE, TeamChange
-from taskbook.services.insights.progress.what_if import Deadline, FewerParameters, Scenario
-from taskbook.tables import Record
+from taskbook.services.insights.progress.what_if import Aim, Deadline, FewerParameters, Scenario
+from taskbook.tables import Record, User
 from tests.insights.progress.support import (
     K,
     days_ago,
@@ -173,3 +173,27 @@ def test_facts_that_never_come_are_not_waited_for(book, terminal, admin):
     assert days[Scenario.TERMINAL_MORE] == pytest.approx(2 + (K - 100) / 20, rel=0.05)
     assert Scenario.EXPERT_MORE not in days
     assert "never get one" in admin.read("/books/soil")
+
+
+def test_rare_votes_are_not_taken_to_keep_up(book, terminal):
+    vote(book.member("ann"), enter(terminal, a_day=2, since=80), a_day=0.25, since=80)
+
+    assert days_by_scenario(book)[Scenario.AS_IT_IS] == pytest.approx((K - 20) * 4, rel=0.1)
+
+
+def test_an_expert_who_has_stopped_or_lost_the_role_no_longer_counts(book, terminal):
+    records = enter(terminal, a_day=30)
+    vote(book.member("ann"), records[::3], a_day=5)
+    vote(book.member("bob"), records[1::3], a_day=5, until=5)
+    vote(book.member("cy"), records[2::3], a_day=5)
+    with book.site.db.write() as tx:
+        tx.execute(update(User).filter_by(name="cy").values(disabled=True))
+
+    assert days_by_scenario(book)[Scenario.AS_IT_IS] == pytest.approx((K - 125) / 5, rel=0.05)
+
+
+def test_a_goals_records_take_the_place_of_k_and_hold_only_for_todays_parameters(lagging):
+    aim = Aim(outlook_of(lagging).flow, n=4, goal_records=150)
+
+    assert aim.wait().seconds / DAY == pytest.approx(100 / 5, rel=0.05)
+    assert not aim.allows(TeamChange(parameters=-1))

@@ -10,15 +10,13 @@ from taskbook.methods.arrays import Floats
 from taskbook.methods.arrivals import MIN_RECORDS, Forecast, NoDateReason, Pace
 from taskbook.methods.flow import Entry, Expert, FlowModel, Hours, Labelling
 from taskbook.methods.rhythm import DAY, WEEK
-from taskbook.services.insights.progress import forecasting
+from taskbook.services.insights.progress import fact_flow, forecasting
 from taskbook.services.insights.progress.history import History
-from taskbook.services.insights.progress.report import KEEPING_UP, TELLING_BACKLOG, Basis, Flow
+from taskbook.services.insights.progress.report import TELLING_BACKLOG, Basis, Flow
 from taskbook.services.labels import deciding
 from taskbook.spec.policy import Policy
 from taskbook.spec.staffing import Staffing
 
-# A record has had time for its fact once it is older than this share of facts' delays.
-DUE_QUANTILE = 0.95
 # Shares stop this far short of none and of all, as a history cannot show "never".
 LEAST_SHARE = 0.001
 
@@ -36,7 +34,7 @@ def verdict_pace(history: History) -> Pace | Forecast:
 
 
 def measured_entry(pace: Pace, terminals: int, parameter_share: float = 0) -> Entry:
-    return Entry(max(terminals, 1), _a_day(pace), _hours(pace), parameter_share)
+    return Entry(max(terminals, 1), pace.rate * DAY, Hours.of(pace), parameter_share)
 
 
 def of_history(
@@ -58,9 +56,9 @@ def of_history(
 
     by_facts = awaits_facts or history.verdicts.are_mostly_facts
     if by_facts:
-        model, basis = _by_facts(history, modelled_entry, pace)
+        model, basis = fact_flow.model(history, modelled_entry, pace)
     else:
-        model, basis = _by_votes(history, modelled_entry, policy)
+        model, basis = _by_votes(history, modelled_entry, policy, pace)
     stall = None
     if isinstance(pace, Forecast) and pace.reason is NoDateReason.STALLED:
         activity = Activity.RESULTS if awaits_facts else Activity.LABELLING
@@ -72,7 +70,7 @@ def of_history(
         usable=len(history.verdicts.times),
         backlog=history.unsettled,
         entry_rate=entry.records_a_day if isinstance(entry, Entry) else 0,
-        verdict_rate=_a_day(pace) if isinstance(pace, Pace) else 0,
+        verdict_rate=pace.rate * DAY if isinstance(pace, Pace) else 0,
         delay=history.verdicts.usual_delay,
         by_facts=by_facts,
         why_no_entry=why_no_entry,
@@ -80,9 +78,11 @@ def of_history(
     )
 
 
-def _by_votes(history: History, entry: Entry, policy: Policy) -> tuple[FlowModel, Basis]:
+def _by_votes(
+    history: History, entry: Entry, policy: Policy, pace: Pace | Forecast
+) -> tuple[FlowModel, Basis]:
     backlog = max(history.unsettled - history.disputes, 0)
-    labelling, basis = _labelling(history, policy, backlog)
+    labelling, basis = _labelling(history, policy, backlog, pace)
     if basis is not Basis.UNKNOWN and labelling.fewest_votes < labelling.quorum:
         labelling = replace(labelling, disagreement=history.votes.disagreement)
     judged = history.disputes + int(np.count_nonzero(history.verdicts.was_awaited))
@@ -99,13 +99,20 @@ def _by_votes(history: History, entry: Entry, policy: Policy) -> tuple[FlowModel
     return model, basis
 
 
-def _labelling(history: History, policy: Policy, backlog: int) -> tuple[Labelling, Basis]:
+def _labelling(
+    history: History, policy: Policy, backlog: int, verdicts: Pace | Forecast
+) -> tuple[Labelling, Basis]:
     """Return the experts. Their pace is their limit only while a backlog stands."""
     votes = history.votes
     user_ids = [user_id for user_id in np.unique(votes.user_ids) if user_id in history.voter_ids]
     logs = {user_id: np.sort(votes.times[votes.user_ids == user_id]) for user_id in user_ids}
     pace = arrivals.measure_pace(list(logs.values()), history.now)
     if not isinstance(pace, Pace):
+        if isinstance(verdicts, Pace) and backlog >= TELLING_BACKLOG:
+            # Votes are too rare to tell the experts apart, but older verdicts show their pace.
+            experts = max(history.experts, len(logs))
+            each = verdicts.rate * DAY * deciding.fewest_votes(policy) / max(experts, 1)
+            return _panel(policy, [Expert(each)] * experts), Basis.MEASURED
         experts = max(history.experts, len(logs), 1)
         if policy.plan and policy.plan.experts >= min(deciding.fewest_votes(policy), experts):
             experts = policy.plan.experts
@@ -123,10 +130,9 @@ def _labelling(history: History, policy: Policy, backlog: int) -> tuple[Labellin
         has_nothing_to_do = backlog - given < TELLING_BACKLOG
         if has_nothing_to_do or not silence.is_silent(log, history.now):
             at_work.append(everyone[-1])
-    measured = replace(_panel(policy, at_work or everyone), hours=_hours(pace))
+    measured = replace(_panel(policy, at_work or everyone), hours=Hours.of(pace))
 
     has_stood = history.now - busy_since >= min(WEEK, pace.span / 2)
-    is_over_a_weeks_work = backlog > max(measured.verdicts_a_day * WEEK / DAY, TELLING_BACKLOG)
     if has_stood:
         return measured, Basis.MEASURED
     limit = policy.plan.votes_a_day(votes.usual_seconds) if policy.plan else None
@@ -136,7 +142,8 @@ def _labelling(history: History, policy: Policy, backlog: int) -> tuple[Labellin
             for expert in measured.experts
         ]
         return replace(measured, experts=tuple(staffed)), Basis.STAFFING
-    if is_over_a_weeks_work:
+    a_weeks_work = measured.verdicts_a_day * WEEK / DAY
+    if backlog > max(a_weeks_work, TELLING_BACKLOG):
         return measured, Basis.MEASURED
     return replace(measured, has_limit=False), Basis.KEEPS_UP
 
@@ -173,55 +180,3 @@ def _backlog_stands_since(history: History, backlog: int) -> float:
     settled_later = len(settled) - np.searchsorted(settled, entered, "left")
     waiting_before = backlog - history.share_for_experts * entered_later + settled_later
     return float(entered[waiting_before < TELLING_BACKLOG].max(initial=entered[0]))
-
-
-def _by_facts(history: History, entry: Entry, pace: Pace | Forecast) -> tuple[FlowModel, Basis]:
-    """Return the flow of late facts: each takes a while, and some never come."""
-    unlimited = Labelling((Expert(0),), has_limit=False)
-    verdicts = history.verdicts
-    if not isinstance(pace, Pace):
-        return FlowModel(entry, unlimited, history.unsettled, verdicts.usual_delay), Basis.UNKNOWN
-
-    share, delay = _share_and_delay(history)
-    timed_records = int(np.count_nonzero(history.entries.is_timed))
-    timed_facts = int(np.count_nonzero(verdicts.is_timed))
-    coming = max(share * timed_records - timed_facts, 0)
-    imported_waiting = history.unsettled - (timed_records - timed_facts)
-    works_on_imports = imported_waiting > 0 and (verdicts.was_awaited & ~verdicts.is_timed).any()
-    if works_on_imports:
-        coming += imported_waiting
-    coming = min(coming, history.unsettled)
-
-    last_week = int(np.count_nonzero(verdicts.times[verdicts.was_awaited] > history.now - WEEK))
-    best_pace = max(_a_day(pace), last_week * DAY / WEEK)
-    lags = best_pace < KEEPING_UP * share * entry.records_a_day and coming >= TELLING_BACKLOG
-    if lags or works_on_imports:
-        lab = Labelling((Expert(_a_day(pace)),), hours=_hours(pace))
-        return FlowModel(entry, lab, coming, awaited_share=share), Basis.MEASURED
-    return FlowModel(entry, unlimited, coming, delay, awaited_share=share), Basis.KEEPS_UP
-
-
-def _share_and_delay(history: History) -> tuple[float, float]:
-    """Return the share of records that get a fact, and its mean delay in seconds.
-
-    Both are judged on the records that have had time, as among newer ones only quick facts show.
-    """
-    verdicts = history.verdicts
-    entered = verdicts.entry_times[verdicts.is_timed]
-    delays = np.maximum(verdicts.times[verdicts.is_timed] - entered, 0)
-    if not len(delays):
-        return 1, 0
-    due_by = history.now - np.quantile(delays, DUE_QUANTILE)
-    due = np.count_nonzero(history.entries.is_timed & (history.entries.times <= due_by))
-    came = delays[entered <= due_by]
-    if len(came) < MIN_RECORDS:
-        return 1, float(delays.mean())
-    return min(len(came) / int(due), 1), float(came.mean())
-
-
-def _a_day(pace: Pace) -> float:
-    return pace.rate * DAY
-
-
-def _hours(pace: Pace) -> Hours:
-    return Hours(pace.now, tuple(pace.clock.pace.tolist()))
