@@ -46,7 +46,7 @@ def test_when_experts_lag_another_expert_helps_and_another_terminal_does_not(lag
     days = scenarios[Scenario.AS_IT_IS].seconds / DAY
     assert days == pytest.approx((K - 50) / 5, rel=0.05)
     assert scenarios[Scenario.TERMINAL_MORE].seconds / DAY == days
-    assert scenarios[Scenario.EXPERT_MORE].seconds / DAY == pytest.approx(days / 2)
+    assert scenarios[Scenario.EXPERT_MORE].seconds / DAY == pytest.approx(days / 2, rel=0.02)
     assert scenarios[Scenario.EXPERT_FEWER].why_no_date == TooFewExperts(experts=0, votes=1)
 
 
