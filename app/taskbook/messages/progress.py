@@ -42,6 +42,8 @@ class TooFewExperts(Message):
     votes: int
 
     def __str__(self) -> str:
+        if not self.experts:
+            return "With no expert, no record can be settled."
         return (
             f"A verdict needs {counted(self.votes, 'vote')}, and an expert votes once on a record. "
             f"With {counted(self.experts, 'expert')} voting, no record can be settled."

@@ -27,6 +27,12 @@ class PlannerView:
     full: Workload
     layer_sizes: list[int]  # Of Kolmogorov's network, from its inputs to its output.
 
+    @property
+    def overworks_experts(self) -> bool:
+        """True if the date assumes that the experts keep up, and that takes over a working week."""
+        working_week = self.staffing.hours_a_day * self.staffing.days_a_week
+        return self.staffing.expert_hours_a_week is None and self.hours_to_keep_up > working_week
+
 
 def view(staffing: Staffing) -> PlannerView:
     n = staffing.n

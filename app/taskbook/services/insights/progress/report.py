@@ -7,7 +7,6 @@ from typing import Self
 from pydantic import BaseModel
 
 from taskbook.messages import AnyMessage, Message
-from taskbook.messages.progress import Stalled
 from taskbook.methods.flow import FlowModel
 from taskbook.methods.idling import Family
 from taskbook.services.jobs.analyses import Result
@@ -62,10 +61,6 @@ class MilestoneForecast(BaseModel):
     @property
     def is_reached(self) -> bool:
         return self.expected is None and self.why_no_date is None
-
-    @property
-    def is_stalled(self) -> bool:
-        return isinstance(self.why_no_date, Stalled)
 
     @property
     def dates(self) -> Dates | None:
