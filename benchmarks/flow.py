@@ -18,6 +18,7 @@ import numpy as np
 from benchmarks.common import print_table
 from benchmarks.simulated_team import DAY, HOUR, Rules, Simulation, Worker
 from taskbook.methods import arrivals
+from taskbook.methods.flow import Entry
 from taskbook.services.insights.progress import measuring, team
 from taskbook.services.insights.progress.history import History, Votes
 from taskbook.services.insights.progress.team import TeamChange
@@ -26,7 +27,7 @@ from taskbook.spec.policy import Policy
 from taskbook.spec.staffing import Staffing
 
 # The model was developed on the seeds below this one.
-FIRST_REPORTED_SEED = 1000
+FIRST_REPORTED_SEED = 2000
 LONGEST = 1000 * DAY
 CHANGES = {
     "nothing": TeamChange(),
@@ -110,16 +111,16 @@ def measure(simulation, gives_hours):
     policy = Policy(quorum=rules.quorum, stop_at_agreement=rules.stop_at_agreement, plan=plan)
     history = history_of(simulation)
     logs = list(history.entries.by_terminal().values())
-    entry = measuring.measured_entry(arrivals.measure_pace(logs, history.now), len(logs))
+    entry = Entry.of(arrivals.measure_pace(logs, history.now))
     return measuring.of_history(history, policy, entry, measuring.verdict_pace(history))
 
 
 def change_workers(workers, count, add):
-    """Add workers of the mean pace, or take away the one who is nearest to it."""
+    """Add workers of the mean pace, or take away the middle one, as What if says that it does."""
     if not (workers and count):
         return
     mean = fmean(worker.a_week for worker in workers)
-    usual = min(workers, key=lambda worker: abs(worker.a_week - mean))
+    usual = sorted(workers, key=lambda worker: worker.a_week)[len(workers) // 2]
     usual.has_left = count < 0
     for _ in range(count):
         add(replace(usual, hours=usual.hours * mean / usual.a_week, next_new=0))

@@ -28,7 +28,7 @@ def test_a_third_expert_is_needed_only_where_the_first_two_disagree(rates, verdi
 
 
 def test_too_few_experts_never_finish_however_fast():
-    model = FlowModel(Entry(1, 10), experts(0, 0, quorum=3, has_limit=False), backlog=100)
+    model = FlowModel(Entry((10,)), experts(0, 0, quorum=3, has_limit=False), backlog=100)
 
     assert model.seconds_until(1) == math.inf
 
@@ -40,7 +40,7 @@ def test_votes_already_given_are_not_needed_again():
 
 
 def test_once_the_backlog_is_cleared_entry_sets_the_pace():
-    model = FlowModel(Entry(1, 10), experts(50), backlog=200)
+    model = FlowModel(Entry((10,)), experts(50), backlog=200)
 
     assert model.seconds_until(200) / DAY == pytest.approx(4)
     assert model.seconds_until(500) / DAY == pytest.approx(30)
@@ -51,3 +51,8 @@ def test_no_work_is_done_outside_working_hours():
     model = FlowModel(Entry(), experts(8, hours=nine_to_five), backlog=100)
 
     assert model.seconds_until(10) / HOUR == pytest.approx(24 + 11)
+
+
+@pytest.mark.parametrize(("change", "records"), [(1, 40), (-1, 25), (-2, 1), (-5, 0)])
+def test_a_new_terminal_has_the_mean_pace_and_a_lost_one_is_the_middle_one(change, records):
+    assert Entry((24, 1, 5)).changed(change, parameters=0).records_a_day == records

@@ -8,7 +8,7 @@ included, and each kind of work follows its own weekly rhythm.
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from taskbook.methods.rhythm import DAY, HOUR, WEEK, Rhythm
 
 # Halving the horizon this often leaves well under a second.
 _HALVINGS = 36
+
+Worker = TypeVar("Worker")
 
 
 def a_day(hours_a_week: float, seconds_each: float) -> float:
@@ -47,6 +49,17 @@ def _without_the_fastest(votes: Floats, count: int) -> Floats:
     return np.cumsum(slowest_first)[::-1][:count]
 
 
+def _without_the_middle(slowest_first: list[Worker], count: int) -> list[Worker]:
+    """Return those who stay if `count` leave from the middle. Of two middles, the faster goes.
+
+    >>> _without_the_middle([1, 2, 3, 4], count=1)
+    [1, 2, 4]
+    """
+    leaving = min(max(count, 0), len(slowest_first))
+    first = (len(slowest_first) - leaving + 1) // 2
+    return slowest_first[:first] + slowest_first[first + leaving :]
+
+
 @dataclass(frozen=True)
 class Hours:
     """When in the week some work is done. With no `pace`, it is spread evenly."""
@@ -72,20 +85,37 @@ class Hours:
 
 @dataclass(frozen=True)
 class Entry:
-    """The terminals, taken together."""
+    """The terminals."""
 
-    terminals: int = 0
-    records_a_day: float = 0
+    rates: tuple[float, ...] = ()  # Each one's records a day.
     hours: Hours = Hours()
     parameter_share: float = 0  # The share of a terminal's cycle that one parameter takes.
 
+    @classmethod
+    def of(cls, pace: Pace, parameter_share: float = 0) -> Self:
+        """Return the terminals of a measured pace, which they share as their cycle times say."""
+        shares = 1 / np.array(pace.cycles)
+        rates = pace.rate * DAY * shares / shares.sum()
+        return cls(tuple(rates.tolist()), Hours.of(pace), parameter_share)
+
+    @property
+    def terminals(self) -> int:
+        return len(self.rates)
+
+    @cached_property
+    def records_a_day(self) -> float:
+        return sum(self.rates)
+
     def changed(self, terminals: int, parameters: int) -> Self:
-        """Return the entry with more or fewer average terminals, and parameters to type."""
-        count = max(self.terminals + terminals, 0)
+        """Return the entry with more terminals of the mean pace, or without its middle ones."""
+        staying = _without_the_middle(sorted(self.rates), -terminals)
+        newcomer = self.records_a_day / max(self.terminals, 1)
         # A share that was measured can overstate, and a cycle never shrinks to nothing.
         cycle = max(1 + parameters * self.parameter_share, self.parameter_share)
-        rate = self.records_a_day * count / max(self.terminals, 1) / cycle
-        return replace(self, terminals=count, records_a_day=rate)
+        return replace(self, rates=(*staying, *[newcomer] * terminals)).slowed(cycle)
+
+    def slowed(self, factor: float) -> Self:
+        return replace(self, rates=tuple(rate / factor for rate in self.rates))
 
 
 @dataclass(frozen=True)
@@ -116,9 +146,8 @@ class Labelling:
 
     def changed(self, experts: int) -> Self:
         """Return the labelling with more experts of the mean pace, or without its middle ones."""
-        staying = sorted(self.experts, key=lambda expert: expert.votes_a_day)
-        for _ in range(min(-experts, len(staying))):
-            del staying[len(staying) // 2]
+        by_pace = sorted(self.experts, key=lambda expert: expert.votes_a_day)
+        staying = _without_the_middle(by_pace, -experts)
         newcomer = Expert(float(self._rates.mean()) if self.experts else 0)
         return replace(self, experts=(*staying, *[newcomer] * experts))
 
@@ -155,7 +184,7 @@ class FlowModel:
     """A book's flow from now on.
 
     >>> experts = Labelling((Expert(9), Expert(9)))
-    >>> round(FlowModel(Entry(1, 10), experts, backlog=1500).seconds_until(900) / DAY)
+    >>> round(FlowModel(Entry((10,)), experts, backlog=1500).seconds_until(900) / DAY)
     50
     """
 
@@ -212,6 +241,6 @@ class FlowModel:
         )
         return replace(
             self,
-            entry=replace(self.entry, records_a_day=self.entry.records_a_day / entry),
+            entry=self.entry.slowed(entry),
             labelling=replace(self.labelling, experts=experts),
         )

@@ -52,9 +52,7 @@ class Staffing(BaseModel):
         """Return the terminals' part of the flow."""
         cycle = self.cycles[0]
         each = flow.a_day(self.hours_a_day * self.days_a_week, cycle)
-        return Entry(
-            self.terminals, self.terminals * each, parameter_share=self.entry_seconds / cycle
-        )
+        return Entry((each,) * self.terminals, parameter_share=self.entry_seconds / cycle)
 
     def votes_a_day(self, measured_seconds: float | None = None) -> float | None:
         """Return the most votes that one expert gives in a mean day, if their hours are known."""

@@ -33,10 +33,6 @@ def verdict_pace(history: History) -> Pace | Forecast:
     return arrivals.measure_pace([np.sort(verdicts.times[verdicts.was_awaited])], history.now)
 
 
-def measured_entry(pace: Pace, terminals: int, parameter_share: float = 0) -> Entry:
-    return Entry(max(terminals, 1), pace.rate * DAY, Hours.of(pace), parameter_share)
-
-
 def of_history(
     history: History,
     policy: Policy,

@@ -130,7 +130,7 @@ def _entry(
     parameter_share = 0.0
     if idle_times and book.spec.n:
         parameter_share = entry_seconds / book.spec.n / (entry_seconds + fmean(idle_times))
-    return measuring.measured_entry(pace, len(working), parameter_share)
+    return Entry.of(pace, parameter_share)
 
 
 def _reached_at(verdict_times: Floats, records: int) -> datetime | None:
