@@ -112,7 +112,7 @@ def test_a_bar_is_for_its_own_run_and_each_cycle_is_shown(wavy):
     assert "chart-growth" in wavy.site.visitor("admin").get(PAGE).text
 
 
-def test_an_error_is_a_miss_beyond_what_experts_agree_within(wavy):
+def test_an_error_is_a_miss_beyond_the_goal_or_what_experts_agree_within(wavy):
     assert not bar_of(wavy).is_wrong({"yield": 50}, {"yield": 55})
     assert bar_of(wavy).is_wrong({"yield": 50}, {"yield": 55.1})
 
@@ -120,6 +120,11 @@ def test_an_error_is_a_miss_beyond_what_experts_agree_within(wavy):
 
     assert bar_of(wavy) is None
     assert "wrong too often to promise 5%" in page_of(wavy)
+
+    wavy.set_policy(goal={"kind": "within", "target": "yield", "amount": 8})
+
+    assert not bar_of(wavy).is_wrong({"yield": 50}, {"yield": 58})
+    assert "off by more than 8" in page_of(wavy)
 
 
 def test_a_narrower_interval_is_surer_and_targets_risks_add_up():
@@ -163,6 +168,15 @@ def test_stored_answers_come_back_whole_and_name_no_group():
 
     assert all(map(np.array_equal, vars(before).values(), vars(after).values()))
     assert stored.group.max() < len(stored.group)
+
+
+def test_a_book_that_is_scored_on_its_newest_records_is_bounded_by_those_alone(wavy):
+    assert view_of(wavy).measured.accepted.records == 200
+
+    wavy.set_policy(forward_split=True)
+    wavy.admin.call("POST", f"/runs/{train_here(wavy)['id']}/serve")
+
+    assert view_of(wavy).measured.accepted.records == 40
 
 
 def test_hours_are_net_of_the_audit():

@@ -16,6 +16,7 @@ from taskbook.services.records import photo_features
 from taskbook.services.runs import serving
 from taskbook.services.runs.serving import Served
 from taskbook.spec import Target, Values
+from taskbook.spec.goals import Within
 from taskbook.tables import Book, Run, StoredHeldAnswers
 
 
@@ -64,9 +65,12 @@ def is_wrong(
 
 
 def standard_of(book: Book, target: Target) -> Standard:
-    """Return what the book holds an answer on this target to."""
+    """Return what the book holds an answer on this target to: its goal, or else its experts."""
     policy = book.policy
+    goal = policy.goal_for(book.spec.targets[0])
     within = policy.agree_within.get(target.key)
+    if isinstance(goal, Within) and goal.target == target.key:
+        within = goal.amount
     return Standard(target, within, policy.costs.get(target.key, {}))
 
 

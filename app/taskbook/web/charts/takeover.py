@@ -12,9 +12,9 @@ def growth(view: TakeoverView) -> dict[str, PlotlyPart]:
         return {}
     numbers = [str(cycle.number) for cycle in view.cycles]
     figure = fig.figure(
-        [fig.bars("Answered alone", numbers, shares, fig.GREEN)],
+        [fig.line("Answered alone", numbers, shares, fig.GREEN, mode="lines+markers")],
         fig.axis("Cycle", type="category"),
-        fig.axis("Answered alone, %", range=[0, 100]),
+        fig.axis("Answered alone, %", range=[0, 105]),
         showlegend=False,
     )
     return {"growth": figure}

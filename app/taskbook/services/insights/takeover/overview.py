@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from math import ceil
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -118,7 +117,7 @@ def _measured(evidence: Evidence, rate: float, usable: int) -> Measured:
         standards=evidence.standards,
         clear=evidence.cases.candidates,
         independent=evidence.cases.independent,
-        records_needed=ceil(growth * usable) if growth else None,
+        records_needed=int(round(growth * usable, -1)) if growth else None,
     )
 
 
