@@ -16,6 +16,7 @@ from taskbook.model import archive, coding, sureness
 from taskbook.model.bundle import Bundle
 from taskbook.model.dataset import Dataset
 from taskbook.model.sureness import LevelsReading, NumberReading, Reading, Standard
+from taskbook.model.upgrades import HELD_ANSWERS_UPGRADES
 
 _KINDS: dict[str, type[Reading]] = {"levels": LevelsReading, "number": NumberReading}
 
@@ -90,7 +91,7 @@ class HeldAnswers:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        raw_header, arrays = archive.unpack(data, upgrades={})
+        raw_header, arrays = archive.unpack(data, HELD_ANSWERS_UPGRADES)
         header = _Header.model_validate(raw_header)
         readings, verdicts = {}, {}
         for position, (key, kind) in enumerate(header.kinds.items()):

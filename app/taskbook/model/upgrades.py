@@ -106,3 +106,4 @@ def _split_rule_2(forward: bool, grouped_by: str, series: str) -> Header:
 # By the format that each step reads.
 BUNDLE_UPGRADES: dict[int, Upgrade] = {1: _bundle_1_to_2}
 DATASET_UPGRADES: dict[int, Upgrade] = {1: _dataset_1_to_2}
+HELD_ANSWERS_UPGRADES: dict[int, Upgrade] = {}  # Their first format is 2.
