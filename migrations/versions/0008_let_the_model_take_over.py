@@ -120,7 +120,7 @@ def _keep_handovers() -> None:
         sa.Column("failures", SERIAL, nullable=False),
         sa.Column("run", SERIAL, nullable=False),
         sa.Column("accepted_error", sa.Double(), nullable=False),
-        sa.Column("agree_within", document, nullable=False),
+        sa.Column("tolerances", document, nullable=False),
         sa.Column("answers", document, nullable=True),
         sa.ForeignKeyConstraint(["book_id"], ["books.id"], "fk_handovers_book_id"),
         sa.ForeignKeyConstraint(

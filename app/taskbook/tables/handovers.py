@@ -39,7 +39,5 @@ class Handover(Base):
     failures: Mapped[int]  # As in `Takeover`: which audit it belongs to.
     run: Mapped[int]
     accepted_error: Mapped[float]
-    agree_within: Mapped[
-        Document
-    ]  # With the rate, the policy's promise that the audit holds it to.
+    tolerances: Mapped[Document]  # By target: the miss that was allowed, or None for the default.
     answers: Mapped[Document | None]  # By target. None unless the model is sure of them all.

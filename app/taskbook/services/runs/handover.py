@@ -142,13 +142,8 @@ def review(database: Database, book_id: int) -> None:
 
 def terms_of(book: Book, run_id: int, failures: int) -> str:
     """Return a digest of all that decides what the model says of a record, and how surely."""
-    settings = {"accepted_error", "costs", "fact_targets", "agree_within"}
-    rests_on = [
-        run_id,
-        failures,
-        book.version,
-        book.policy.model_dump(mode="json", include=settings),
-    ]
+    standards = [(each.target.key, each.within, each.costs) for each in sureness.standards_of(book)]
+    rests_on = [run_id, failures, book.version, book.policy.accepted_error, standards]
     return hashlib.sha256(json.dumps(rests_on, sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -109,7 +109,7 @@ def _store(
         "failures": state.failures,
         "run": bar.run_id,
         "accepted_error": book.policy.accepted_error,
-        "agree_within": book.policy.agree_within,
+        "tolerances": {standard.target.key: standard.within for standard in bar.standards},
     }
     rows = []
     for record_id, by_target in answers.items():

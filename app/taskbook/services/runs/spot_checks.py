@@ -75,7 +75,7 @@ def checks(tx: Session, book: Book, state: Takeover) -> list[Check]:
 
 def _is_wrong(standards: list[Standard], row: Handover, verdicts: Values) -> bool:
     """Judge an answer by the tolerances under which it was given."""
-    as_then = [replace(each, within=row.agree_within.get(each.target.key)) for each in standards]
+    as_then = [replace(each, within=row.tolerances.get(each.target.key)) for each in standards]
     return sureness.is_wrong(as_then, row.answers or {}, verdicts)
 
 
