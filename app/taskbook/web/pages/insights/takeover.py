@@ -7,6 +7,7 @@ from taskbook.errors import Invalid
 from taskbook.services.editing import policy
 from taskbook.services.insights.takeover import overview
 from taskbook.services.insights.takeover.overview import Obstacle
+from taskbook.services.runs import handover
 from taskbook.spec.policy import GREATEST_ACCEPTED_ERROR, LEAST_ACCEPTED_ERROR
 from taskbook.web.charts import takeover as charts
 from taskbook.web.context import Db
@@ -28,9 +29,11 @@ class RateForm(BaseModel):
 def show_takeover(page: Watching, db: Db) -> Response:
     with db.read() as tx:
         view = overview.view(tx, page.book)
+        status = handover.status(tx, page.book)
     return page.render(
         "insights/takeover/page.html",
         view=view,
+        status=status,
         charts=charts.growth(view),
         Obstacle=Obstacle,
         limits=(LEAST_PERCENT, GREATEST_PERCENT),

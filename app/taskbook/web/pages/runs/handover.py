@@ -9,7 +9,9 @@ from pydantic import BaseModel, Field
 from taskbook.services.runs import handover
 from taskbook.spec.policy import AuditPercent
 from taskbook.web.context import Db
+from taskbook.web.forms import on_refusal
 from taskbook.web.page import Labelling, Managing
+from taskbook.web.pages.insights.takeover import show_takeover
 
 router = APIRouter(prefix="/books/{slug}")
 
@@ -20,6 +22,7 @@ class SwitchForm(BaseModel):
 
 
 @router.post("/progress/takeover/on")
+@on_refusal(show_takeover)
 def turn_takeover_on(page: Managing, db: Db) -> Response:
     form = page.form.read(SwitchForm)
     with db.write() as tx:
