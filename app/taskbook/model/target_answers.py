@@ -1,8 +1,10 @@
 """The answer on one target, as the API gives it: a number with its interval, or a level."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from taskbook.methods.rounding import rounded_interval
 from taskbook.spec.bands import Band
 
 
@@ -31,6 +33,11 @@ class NumberAnswer:
     def withhold(self) -> None:
         """Leave nothing to act on, as the model cannot vouch for the case."""
         self.too_little_known = True
+
+    def as_shown(self, bands: Sequence[Band]) -> float:
+        """Return the value with the digits that its interval warrants, and in the same band."""
+        edges = [band.up_to for band in bands if band.up_to is not None]
+        return float(rounded_interval(self.value, self.low, self.high, edges).value)
 
     def detail_cells(self) -> list[float]:
         """Return what a spreadsheet shows after the value, under `Head.detail_names`."""
@@ -72,6 +79,9 @@ class ChoiceAnswer:
         self.decision = None
         ruled_out = set(self.too_rare) - set(self.plausible)
         self.plausible = [name for name in self.probabilities if name not in ruled_out]
+
+    def as_shown(self, bands: Sequence[Band]) -> str | bool:
+        return self.value
 
     def detail_cells(self) -> list[float]:
         return list(self.probabilities.values())

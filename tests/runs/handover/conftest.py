@@ -16,5 +16,5 @@ def ready(book, monkeypatch):
 
 @pytest.fixture
 def taken(ready):
-    turn_on(ready)
+    turn_on(ready).raise_for_status()
     return ready

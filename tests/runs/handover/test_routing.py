@@ -12,6 +12,7 @@ from taskbook.model.dataset import Dataset
 from taskbook.services.answers import monitor
 from taskbook.services.datasets import datasets
 from taskbook.services.insights.progress import outlook
+from taskbook.services.labels import rules
 from taskbook.services.runs import handover
 from taskbook.tables import Handover, Label, Takeover
 from tests.editing.support import view_of
@@ -168,6 +169,19 @@ def test_a_kept_record_that_is_sent_to_the_experts_stays_theirs_and_is_no_audit(
 
 
 @sqlite_only
+def test_experts_get_as_many_kept_records_as_rules_need_reviewed(taken):
+    taken.set_policy(rules={"yield": [{"when": "", "then": "50"}]}, rule_percent=5)
+    records = enter(taken, 10)
+    rules.apply(taken.site.db, taken.row().id)
+
+    work(taken)
+    work(taken)
+
+    with taken.site.db.read() as tx:
+        assert len(queued(taken, records)) == rules.share_of_verdicts(tx, taken.row()).excess == 5
+
+
+@sqlite_only
 def test_only_admins_are_shown_the_models_answer(taken):
     taken.set_policy(show_model=True)
     drawn, record = enter(taken, 2)
@@ -175,7 +189,7 @@ def test_only_admins_are_shown_the_models_answer(taken):
     admin = taken.site.visitor("admin")
     expert = taken.visitor("ann")
 
-    assert f"{answer} model" in admin.read(f"{RECORDS}/{record['id']}")
+    assert f"yield: {answer}" in admin.read(f"{RECORDS}/{record['id']}")
     assert answer not in expert.read(f"{RECORDS}/{record['id']}")
     assert "<i>" in admin.get(f"{RECORDS}?show=kept").text
     assert "<i>" not in expert.get(f"{RECORDS}?show=kept").text

@@ -89,8 +89,9 @@ def _sure_answers(served: Served, bar: Bar, cases: Sequence[Values]) -> list[Val
     sure_rows = [row for row, is_sure in enumerate(bar.is_sure(served, cases)) if is_sure]
     given = served.answer([cases[row] for row in sure_rows], explain=False) if sure_rows else []
     keys = kept.judged_keys(served.book)
+    bands = served.book.policy.bands
     by_row = {
-        row: {key: answer.targets[key].value for key in keys}
+        row: {key: answer.targets[key].as_shown(bands.get(key, [])) for key in keys}
         for row, answer in zip(sure_rows, given, strict=True)
     }
     return [by_row.get(row) for row in range(len(cases))]

@@ -29,11 +29,11 @@ class RateForm(BaseModel):
 def show_takeover(page: Watching, db: Db) -> Response:
     with db.read() as tx:
         view = overview.view(tx, page.book)
-        status = handover.status(tx, page.book)
+        standing = handover.status(tx, page.book)
     return page.render(
         "insights/takeover/page.html",
         view=view,
-        status=status,
+        standing=standing,
         charts=charts.growth(view),
         Obstacle=Obstacle,
         limits=(LEAST_PERCENT, GREATEST_PERCENT),
