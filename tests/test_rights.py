@@ -125,6 +125,7 @@ ALLOWED = [
         POST {BOOK}/terminals/{{terminal_id}}/collect, GET {BOOK}/records/flagged,
         POST {BOOK}/records/{{uuid}}/accept, GET {BOOK}/records/{{uuid}}/sent.xml,
         POST {BOOK}/progress/takeover/on, POST {BOOK}/progress/takeover/off,
+        POST {BOOK}/progress/takeover/audit,
         GET {BOOK}/label/parts, POST {BOOK}/label/parts,
         POST {BOOK}/label/parts/{{part_id}}/take-back,
         GET {BOOK}/settings, POST {BOOK}/settings, POST {BOOK}/settings/members,

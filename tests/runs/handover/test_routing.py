@@ -14,10 +14,11 @@ from taskbook.services.datasets import datasets
 from taskbook.services.insights.progress import outlook
 from taskbook.services.labels import rules
 from taskbook.services.runs import handover
-from taskbook.tables import Handover, Label, Takeover
+from taskbook.tables import Handover, Label, Record, Takeover
 from tests.editing.support import view_of
-from tests.labels.support import QUEUE, case_on, id_of, import_fact
+from tests.labels.support import GALLERY, QUEUE, add_leaves, case_on, id_of, import_fact, shown
 from tests.runs.handover.support import (
+    PAGE,
     RECORDS,
     UNSURE,
     enter,
@@ -29,7 +30,7 @@ from tests.runs.handover.support import (
     turn_on,
     work,
 )
-from tests.support import erasing, files
+from tests.support import erasing, files, photos
 from tests.support.contacts import Listener
 from tests.support.site import new_record, words
 
@@ -101,6 +102,32 @@ def test_a_new_record_waits_for_a_live_worker_but_not_for_a_dead_one(taken):
     work(taken)
     taken.admin.submit(later := new_record(UNSURE))
     assert queued(taken, [record, later]) == [record]
+
+
+@sqlite_only
+def test_a_record_whose_photo_stays_unread_goes_to_the_experts(site):
+    book = site.create_book(**photos.FIELDS)
+    book.set_policy(take_over=True)
+    with site.db.write() as tx:
+        tx.add(Takeover(book_id=book.row().id, terms="of some model"))
+    leaves = add_leaves(book, 1, encoded=False)
+    expert = book.visitor("ann")
+    assert shown(expert.get(GALLERY)) == {}
+
+    with site.db.write() as tx:
+        tx.execute(update(Record).values(received_at=clock.now() - timedelta(minutes=11)))
+
+    assert shown(expert.get(GALLERY)).keys() == leaves.keys()
+
+
+@sqlite_only
+def test_saving_the_audits_share_does_not_undo_another_admins_turning_it_off(taken):
+    turn_off(taken)
+
+    taken.site.visitor("admin").submit(f"{PAGE}/audit", audit_percent=50)
+
+    assert taken.row().policy.audit_percent == 50
+    assert not taken.row().policy.take_over
 
 
 @sqlite_only

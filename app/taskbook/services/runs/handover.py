@@ -101,6 +101,11 @@ def turn_on(tx: Session, visit: Visit, audit_percent: int, failures_seen: int) -
     return kept.is_running(tx, book)
 
 
+def set_audit(tx: Session, visit: Visit, audit_percent: int) -> None:
+    """Change the share of later records that is drawn. It leaves the switch as it is."""
+    books.store_policy(tx, visit.user, visit.book, {"audit_percent": audit_percent})
+
+
 def turn_off(tx: Session, visit: Visit) -> None:
     """Give the experts every record again. A repeat changes nothing."""
     book = books.locked(tx, visit.book)

@@ -16,8 +16,11 @@ from taskbook.web.pages.insights.takeover import show_takeover
 router = APIRouter(prefix="/books/{slug}")
 
 
-class SwitchForm(BaseModel):
+class AuditForm(BaseModel):
     audit_percent: AuditPercent
+
+
+class SwitchForm(AuditForm):
     failures: Annotated[int, Field(ge=0)]
 
 
@@ -32,6 +35,15 @@ def turn_takeover_on(page: Managing, db: Db) -> Response:
     return page.redirect(
         "show_takeover", f"The model takes over, with {form.audit_percent}% audited."
     )
+
+
+@router.post("/progress/takeover/audit")
+@on_refusal(show_takeover)
+def set_audit_share(page: Managing, db: Db) -> Response:
+    form = page.form.read(AuditForm)
+    with db.write() as tx:
+        handover.set_audit(tx, page.visit, form.audit_percent)
+    return page.redirect("show_takeover", "The share to audit is saved. It holds for new records.")
 
 
 @router.post("/progress/takeover/off")
