@@ -82,7 +82,7 @@ def outcomes(done):
             low, middle, high = np.quantile(foreseen, BAND)
             # The final error is itself measured on few records.
             wide_low, _, wide_high = np.quantile(foreseen * np.exp(final.noise * DEVIATES), BAND)
-            misses = [abs(guess / final.value - 1) for guess in (middle, judged.today)]
+            misses = [abs(guess / final.value - 1) for guess in (middle, judged.measured[-1].value)]
             yield name, *misses, low <= final.value <= high, wide_low <= final.value <= wide_high
 
 

@@ -24,6 +24,7 @@ class Measured(NamedTuple):
 
     value: float
     noise: float
+    none_seen: bool = False  # No such case came up, so `value` stands for half of one.
 
 
 class Finding(BaseModel):
@@ -74,7 +75,7 @@ class Misses(BaseModel):
         counts = np.interp(_around(percent, finding.records), PERCENTS, finding.false_alarms)
         low, share, high = (_share(count, self.records - finding.records) for count in counts)
         by_threshold = math.log(high.value / low.value) / 2
-        return Measured(share.value, math.hypot(share.noise, by_threshold))
+        return share._replace(noise=math.hypot(share.noise, by_threshold))
 
     def cost_to_find(self, level: str, percent: int) -> float:
         """Return the cost of missing a level at which so many in 100 of it are found."""
@@ -102,8 +103,8 @@ def _around(percent: int, records: int) -> list[float]:
 
 def _share(count: float, records: int) -> Measured:
     """Return a share that is never 0, as no misses in a few records do not rule them out."""
-    share = (float(count) + 0.5) / (records + 1)
-    return Measured(share, math.sqrt((1 - share) / (share * (records + 1))))
+    share = max(float(count), 0.5) / records
+    return Measured(share, math.sqrt((1 - share) / (share * records)), none_seen=not count)
 
 
 def _shortened(values: Floats) -> list[float]:

@@ -45,12 +45,14 @@ class Readiness:
 
     @property
     def today(self) -> float:
-        return self.measured[-1].value
+        last = self.measured[-1]
+        return 0 if last.none_seen else last.value
 
     @property
     def at_worst(self) -> float:
         """What today's measure is below, nine times in ten."""
-        return self.today * math.exp(SURE_MARGIN * self.measured[-1].noise)
+        last = self.measured[-1]
+        return last.value * math.exp(SURE_MARGIN * last.noise)
 
     @property
     def furthest_records(self) -> int:
@@ -83,12 +85,10 @@ def judge(goal: Goal, curve: LearningCurve) -> Readiness | None:
     last = curve.points[-1]
     if measure(goal, last) is None:
         return None
-    by_records = {
-        point.records: measured for point in curve.points if (measured := measure(goal, point))
-    }
+    by_records = {point.records: found for point in curve.points if (found := measure(goal, point))}
     records = list(by_records)
     measured = list(by_records.values())
-    band = learning_curve.fit(records, [value for value, _ in measured], measured[-1].noise)
+    band = learning_curve.fit(records, [found.value for found in measured], measured[-1].noise)
     judged_on = last.misses.records if last.misses else 0
     return Readiness(_limit(goal), records, measured, judged_on, band)
 

@@ -6,10 +6,12 @@ import re
 import numpy as np
 import pytest
 
-from taskbook.model import decisions
+from taskbook.model import decisions, readiness
 from taskbook.model.misses import Misses
+from taskbook.model.report import CurvePoint, LearningCurve
 from taskbook.services.insights.health import checks
 from taskbook.services.insights.progress import enough
+from taskbook.spec.goals import Right
 from taskbook.spec.targets import ChoiceTarget
 from tests.insights.support import viewed
 from tests.support.samples import analyse_here, train_here
@@ -53,6 +55,19 @@ def test_the_cost_that_is_advised_finds_the_share_with_the_false_alarms_foreseen
     assert flagged[~is_poor].mean() == pytest.approx(
         misses.false_alarms("poor", 88).value, abs=0.02
     )
+
+
+@pytest.mark.parametrize(
+    ("records", "wrong", "percent", "standing"),
+    [(40, 0, 99, "probably_met"), (200, 20, 90, "probably_met"), (200, 10, 90, "met")],
+)
+def test_few_records_cannot_make_a_goal_certain_or_hopeless(records, wrong, percent, standing):
+    misses = Misses(records=records, wrong=wrong)
+    points = [CurvePoint(records=size, error=0.1, noise=0.1, misses=misses) for size in (15, 30)]
+
+    judged = readiness.judge(Right(target="grade", percent=percent), LearningCurve(points=points))
+
+    assert judged.standing == standing
 
 
 def test_goals_on_levels_are_judged_at_once_and_say_how_to_act(site, admin):

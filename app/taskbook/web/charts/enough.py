@@ -20,7 +20,7 @@ def enough(view: EnoughView) -> dict[str, PlotlyPart]:
     largest = 1.5 * max(view.k_dense, view.likely_records or 0, 2 * shown.records[-1])
     sizes = np.geomspace(shown.records[0], largest, POINTS_OF_THE_CURVE)
     low, middle, high = scale * np.quantile(shown.band.at(sizes), BAND, axis=1)
-    measured = [scale * value for value, _ in shown.measured]
+    measured = [0 if point.none_seen else scale * point.value for point in shown.measured]
     top = 1.1 * max(*measured, high[0], scale * shown.limit if view.goal else 0)
     traces = [
         fig.area("80% band", [*sizes, *sizes[::-1]], [*low, *high[::-1]], fig.AMBER),
