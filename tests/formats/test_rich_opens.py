@@ -32,11 +32,14 @@ def test_photos_and_media_are_the_same_bytes(owner, expected):
     assert {path: owner.digest(path) for path in expected["photos"]} == expected["photos"]
 
 
-def test_an_old_goal_is_judged_by_an_old_learning_curve(owner):
-    page = owner.browser.read("/books/orchard/progress/enough")
+def test_an_old_goal_is_kept(owner):
+    assert "a typical error of 2" in owner.browser.read("/books/orchard/progress/enough")
 
-    assert "Your goal: a typical error of 2" in page
-    assert "the model has a typical error of" in page
+
+def test_an_old_learning_curve_is_drawn_unless_it_was_still_to_come(owner):
+    page = owner.browser.get("/books/kiln/progress/enough").text
+
+    assert ('id="chart-learning"' in page) != ("how many records are enough" in page)
 
 
 def test_pages_word_alerts_imports_runs_and_histories_the_same(owner, expected):

@@ -20,7 +20,7 @@ from taskbook.services.jobs import analyses
 from taskbook.services.runs import flattening, live, runs, schedule, serving
 from taskbook.services.runs.runs import FinishedRun
 from taskbook.spec import Target
-from taskbook.spec.goals import Find, Goal, Right, Within, unit_of
+from taskbook.spec.goals import ErrorGoal, Find, Goal, Right, Within, unit_of
 from taskbook.tables import Book
 
 
@@ -80,6 +80,8 @@ class EnoughView:
         """The goal, or without one a goal whose measure says in plain words how good a model is."""
         if self.goal:
             return self.goal
+        if self.measured and self.measured.curve.points[-1].misses is None:
+            return ErrorGoal(target=self.target.key, error=0)
         if self.target.options:
             return Right(target=self.target.key)
         return Within(target=self.target.key, amount=1)
