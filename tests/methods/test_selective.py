@@ -21,7 +21,7 @@ def test_it_takes_just_as_many_faultless_cases_as_it_says(rate):
 
 
 def test_the_last_test_is_the_exact_binomial_one():
-    allowed = int(binom.ppf(0.05, 1000, 0.05)) - 1
+    allowed = int(binom.ppf(1 - selective.CONFIDENCE, 1000, 0.05)) - 1
 
     assert selective.most_risk(cases(1000, range(1000 - allowed, 1000)), 0.05) == 999
     assert selective.most_risk(cases(1000, range(999 - allowed, 1000)), 0.05) == 979
@@ -45,7 +45,7 @@ def test_the_visits_of_one_subject_count_as_one():
 
     assert visits.independent == 40
     assert selective.most_risk(visits, 0.05) is None
-    assert selective.growth_needed(visits, 0.05) == 2
+    assert selective.growth_needed(visits, 0.05) == 3
 
 
 def test_cases_of_equal_risk_are_taken_together():

@@ -15,7 +15,7 @@ from scipy.special import betainc
 
 from taskbook.methods.arrays import Flags, Floats, Ints
 
-CONFIDENCE = 0.95
+CONFIDENCE = 0.975  # That of the upper end of a usual 95% interval.
 CHECKPOINTS = 50
 # The shares of the cases at which the sequence starts. With one, an early error would end it.
 STARTS = (0.1, 0.3, 0.6)
@@ -66,7 +66,7 @@ def fewest_cases(rate: float) -> int:
     """Return how many independent cases it takes to bound the error by a rate, if none is wrong.
 
     >>> fewest_cases(0.05)
-    59
+    72
     """
     return math.ceil(math.log(1 - CONFIDENCE) / math.log(1 - rate))
 
