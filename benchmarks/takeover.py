@@ -32,7 +32,7 @@ SPLITS = 10
 CHOICES = [one for one in (*tables.TUNED, *tables.MORE_TUNED, *tables.UNSEEN) if one.classes]
 # Numbers that a model can often tell within a tenth, which is the default tolerance.
 NUMBERS = [one for one in (*tables.TUNED, *tables.MORE_TUNED) if one.item in ("Wage", "concrete")]
-SPLITS_OF_NUMBERS = 5
+SPLITS_OF_NUMBERS = 3
 HEADER = [
     *("Data", "Accepted, %", "Splits that take some", "Of those, kept", "Take nothing"),
     *("Share, %", "In hindsight, %", "Wrong, %", "The floor keeps it"),
