@@ -5,7 +5,7 @@ import re
 from tests.formats import model_files
 from tests.formats.making import internals, quotes, scouting
 
-BOOKS = ("orchard", "kiln", "lab", "well", "survey", "scouting")
+BOOKS = ("orchard", "kiln", "lab", "well", "survey", "scouting", "sorting")
 AUDITED = ("run queued", "attempt failed", "backup failed", "import", "erased", "revoked")
 BUNDLE_CASES = {
     "ensemble": {"heat": 6.2, "clay": "white"},

@@ -1,4 +1,4 @@
-"""The rich fixture: six books that have been lived in, left with work of every kind undone."""
+"""The rich fixture: seven books that have been lived in, left with work of every kind undone."""
 
 import json
 from contextlib import closing
@@ -17,6 +17,7 @@ from tests.formats.making import (
     quotes,
     scouting,
     sheets,
+    sorting,
 )
 from tests.formats.making.story import Story
 from tests.support.commands import Command
@@ -76,6 +77,7 @@ def live_in(story, folder):
     series = sheets.sound_the_wells(story)
 
     scouting.scout(story)
+    sorting.let_the_model_take_over(story)
 
     plots = orchard.Orchard(story)
     plots.judge_plots(40)
