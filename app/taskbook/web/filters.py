@@ -26,6 +26,7 @@ NEGLIGIBLE = 1e-9
 SMALLEST_SCALE = 1e-6
 # Well within what a `timedelta` can hold.
 LONGEST_SECONDS = 1e13
+MEAN_MONTH = timedelta(days=365.25 / 12)
 
 BY_NAME: dict[str, Callable[..., Any]] = {"plain": plain}
 Filter = TypeVar("Filter", bound=Callable[..., Any])
@@ -162,6 +163,9 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return UNKNOWN
     length = timedelta(seconds=min(abs(seconds), LONGEST_SECONDS))
+    # Babel's month has 30 days, which would make 19 months 20.
+    if 2 <= (months := length / MEAN_MONTH) < 24:
+        return counted(round(months), "month")
     return format_timedelta(length, threshold=2, locale="en")
 
 

@@ -50,6 +50,13 @@ def test_working_hours_become_calendar_time_though_a_record_takes_most_of_a_day(
 
 
 @pytest.mark.sqlite_only
+def test_the_months_shown_are_those_of_the_calendar(admin):
+    page = admin.read("/planner?terminals=1&idle_minutes=420")
+
+    assert "3,347 19 months" in page
+
+
+@pytest.mark.sqlite_only
 def test_two_experts_get_no_date_under_a_quorum_of_three(admin):
     page = admin.read("/planner?experts=2&quorum=3&expert_hours_a_week=")
 
