@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -113,6 +114,13 @@ def test_a_flat_model_stops_saying_provisional_but_still_says_that_it_is_weak(si
     assert "to a full model" not in headline
     assert "Set a goal" in headline
     assert '"d" is empty in' in headline
+
+    view = viewed(book, enough.view)
+    steep = [CurvePoint(records=size, error=size**-0.5, noise=0.02) for size in (30, 60, 120, 240)]
+    still_learning = replace(view.measured, curve=LearningCurve(points=steep))
+    just_short_of_k = replace(view, measured=still_learning, k_dense=310)
+    assert just_short_of_k.gain < 0.05
+    assert not just_short_of_k.leads
 
     assert train_here(book)["to_follow"] == ["learning_curve"]
     assert not any("is provisional" in text for text in said())

@@ -23,6 +23,9 @@ from taskbook.spec import Target
 from taskbook.spec.goals import ErrorGoal, Find, Goal, Right, Within, unit_of
 from taskbook.tables import Book
 
+# "More records" are at least this many times today's, however near K is.
+TIMES_MORE = 4
+
 
 @dataclass(frozen=True)
 class MeasuredRun:
@@ -129,8 +132,12 @@ class EnoughView:
 
     @property
     def is_flat(self) -> bool:
-        """True if the book is short of K, and K would gain next to nothing."""
+        """True if the book is short of K, and neither K nor records beyond it would gain much."""
         if self.measured is None or self.usable >= self.k_dense:
+            return False
+        records = self.measured.records
+        further_gain = self.measured.curve.band.gain(records, TIMES_MORE * records)
+        if further_gain >= flattening.STILL_FLAT_GAIN:
             return False
         return self.measured.finished.run.flattened or self.gain < flattening.FLAT_GAIN
 
