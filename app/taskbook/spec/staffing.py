@@ -40,6 +40,21 @@ class Staffing(BaseModel):
         cycle = accumulation.cycle_time(self.n, self.entry_seconds, self.idle_minutes * MINUTE)
         return [cycle] * self.terminals
 
+    @property
+    def records_a_week(self) -> float:
+        return self.entry().records_a_day * DAYS_IN_A_WEEK
+
+    @property
+    def hours_to_keep_up(self) -> float:
+        """The hours a week that each expert must label to keep up with the terminals."""
+        return self.expert_hours(self.records_a_week)
+
+    @property
+    def overworks_experts(self) -> bool:
+        """True if the experts are taken to keep up, and that takes over a working week."""
+        working_week = self.hours_a_day * self.days_a_week
+        return self.expert_hours_a_week is None and self.hours_to_keep_up > working_week
+
     def working_hours(self, records: int) -> float:
         """Return the working hours that the terminals need to enter this many records: T0."""
         return accumulation.first_period(records, self.cycles) / HOUR

@@ -6,14 +6,20 @@ from sqlalchemy.orm import Session
 
 from taskbook.services.books.usable import Milestones
 from taskbook.services.insights import tallies
-from taskbook.services.insights.progress import holds, track_record
+from taskbook.services.insights.progress import holds, staffing, track_record
 from taskbook.services.insights.progress.holds import Holds
-from taskbook.services.insights.progress.report import MilestoneForecast, Outlook, TerminalPace
+from taskbook.services.insights.progress.report import (
+    Basis,
+    MilestoneForecast,
+    Outlook,
+    TerminalPace,
+)
 from taskbook.services.insights.progress.track_record import TrackRecord
 from taskbook.services.insights.tallies import Tally
 from taskbook.services.jobs import analyses
 from taskbook.services.runs import runs, schedule, serving
 from taskbook.services.runs.schedule import NextRun
+from taskbook.spec.staffing import Staffing
 from taskbook.tables import Book
 
 
@@ -31,6 +37,17 @@ class ProgressView:
     holds: Holds | None
     is_training: bool  # False while a run waits for a worker.
     has_model: bool
+    plan: Staffing | None
+
+    @property
+    def hours_beyond_a_week(self) -> float | None:
+        """The weekly hours that the plan's dates ask of each expert, if over a working week."""
+        if not (self.plan and self.plan.overworks_experts and self.outlook):
+            return None
+        flow = self.outlook.flow
+        rests_on_plan = flow.entry_is_planned and flow.basis is Basis.UNKNOWN and not flow.by_facts
+        has_dates = bool(self.outlook.dated_milestones)
+        return self.plan.hours_to_keep_up if rests_on_plan and has_dates else None
 
     @property
     def records_to_k(self) -> int:
@@ -65,6 +82,7 @@ def view(tx: Session, book: Book, terminal_id: int | None = None) -> ProgressVie
         holds=held_by,
         is_training=runs.under_way(tx, book) is not None and not has_no_worker,
         has_model=serving.run_id(tx, book) is not None,
+        plan=staffing.current(book),
     )
 
 
