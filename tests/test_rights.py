@@ -54,7 +54,8 @@ ALLOWED = [
     (MEMBERS | {"terminal"}, f"GET {API}, POST {API}/answers, GET {API}/model, GET {API}/series"),
     (
         MEMBERS,
-        f"""GET {API}/accumulation, GET {API}/runs, GET {BOOK}, GET {BOOK}/training,
+        f"""GET {API}/accumulation, GET {API}/goal, GET {API}/runs,
+        GET {BOOK}, GET {BOOK}/training,
         GET {BOOK}/ask, POST {BOOK}/ask, GET {BOOK}/progress/what-if, GET {BOOK}/progress/stages,
         GET {BOOK}/progress/enough, GET {BOOK}/training/model, GET {BOOK}/training/compare,
         GET {BOOK}/training/live, GET {BOOK}/training/{{run_id}}/card, GET {BOOK}/ask/file,

@@ -20,7 +20,7 @@ class FullMilestone(Message):
 
 class GoalMilestone(Message):
     code = "goal_milestone"
-    wording = "Your goal, if it takes {records:,}"
+    wording = "Your goal, if it takes {records:,} records"
 
     records: int
 

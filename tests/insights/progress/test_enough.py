@@ -1,7 +1,10 @@
 """The two pages of progress that need a trained model: how much is enough, and the stages."""
 
+from datetime import datetime, timedelta
+
 import pytest
 
+from taskbook import clock
 from taskbook.services.insights.progress import enough, stages
 from taskbook.services.runs import schedule
 from tests.insights.progress.support import outlook_of
@@ -69,6 +72,31 @@ def test_a_goal_a_little_below_todays_error_takes_more_cycles(trained, admin):
     assert f"{view.needed.likely - 300:,} more usable records to your goal" in admin.read(
         "/books/soil"
     )
+
+
+def test_the_headline_what_if_and_the_api_give_a_goal_one_date(trained, admin):
+    assert trained.admin.read("/goal") == {"standing": None, "records": None, "forecast": None}
+    band = viewed(trained, enough.view).shown.band
+    to_go = with_goal(trained, admin, round(band.likely(3000), 4)).records_to_go
+    # At 100 votes an hour, these hours settle the records in ten weeks.
+    trained.set_policy(
+        plan={"terminals": 500, "expert_hours_a_week": to_go / 1000, "label_seconds": 36}
+    )
+
+    outlook_of(trained)
+
+    goal = trained.admin.read("/goal")
+    date = datetime.fromisoformat(goal["forecast"]["p50"])
+    assert (goal["standing"], goal["records"]) == ("ahead", 300 + to_go)
+    assert (date - clock.now()) / timedelta(weeks=1) == pytest.approx(10, abs=0.01)
+    page = admin.read("/books/soil")
+    assert "By the plan, about 2 months to your goal" in page
+    assert f"{goal['records']:,} records – {date:%d %b %Y}" in page
+    what_if = admin.read("/books/soil/progress/what-if")
+    assert f"As things are {goal['records']:,} 2 months, on {date:%d %b %Y}" in what_if
+
+    with_goal(trained, admin, 3)
+    assert trained.admin.read("/goal") == {"standing": "met", "records": None, "forecast": None}
 
 
 def test_a_goal_that_a_program_sets_as_an_error_is_judged_until_another_replaces_it(trained, admin):

@@ -9,6 +9,7 @@ from taskbook.web.api import (
     books,
     callers,
     entry,
+    goals,
     intake,
     labels,
     learnt,
@@ -22,7 +23,7 @@ from taskbook.web.api import (
 # Routes are tried in order, so the busiest comes first.
 ROUTERS = [
     module.router
-    for module in (entry, books, records, labels, rulings, models, learnt, series, subjects)
+    for module in (entry, books, records, labels, rulings, models, learnt, series, subjects, goals)
 ]
 
 
