@@ -92,6 +92,7 @@ def test_the_headline_what_if_and_the_api_give_a_goal_one_date(trained, admin):
     page = admin.read("/books/soil")
     assert "By the plan, about 2 months to your goal" in page
     assert f"{goal['records']:,} records – {date:%d %b %Y}" in page
+    assert '"Your goal"' in admin.get("/books/soil").text.partition('id="chart-growth"')[2]
     what_if = admin.read("/books/soil/progress/what-if")
     assert f"As things are {goal['records']:,} 2 months, on {date:%d %b %Y}" in what_if
 

@@ -76,10 +76,11 @@ def test_no_team_meets_a_date_that_is_nearer_than_the_results(book, terminal):
     assert deadline_in(book, 6).more_people.terminals > 0
 
 
-def test_with_no_pace_and_no_staffing_there_is_nothing_to_work_from(book):
+def test_with_no_pace_and_no_staffing_there_is_nothing_to_work_from(book, admin):
     outlook_of(book)
 
     assert viewed(book, what_if.view, NO_CHANGE, None) is None
+    assert "give the book's staffing" in admin.read("/books/soil/progress/what-if")
 
 
 def test_the_boxes_are_kept_when_one_is_refused(lagging, admin):
@@ -126,6 +127,7 @@ def test_a_backlog_sets_the_date_though_labelling_outruns_entry(book, terminal, 
     page = admin.read("/books/soil/progress/what-if")
     assert str(LabellingIsBottleneck(waiting=420)) in page
     assert "keep up" not in page
+    assert "0 seconds after entry" not in admin.read("/books/soil")
 
 
 def test_stalled_labelling_is_never_on_course(book, terminal, admin):

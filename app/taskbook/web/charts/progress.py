@@ -61,12 +61,16 @@ def _milestone_lines(outlook: Outlook) -> list[PlotlyPart]:
 
 
 def _growth(outlook: Outlook) -> PlotlyPart:
-    top = 1.2 * max(outlook.full.records if outlook.full else 1, outlook.flow.records)
+    heights = [outlook.full.records if outlook.full else 1, outlook.flow.records]
+    lines = _milestone_lines(outlook)
+    if outlook.goal and not outlook.goal.is_reached:
+        heights.append(outlook.goal.records)
+        lines.append(fig.level("Your goal", outlook.goal.records, "middle"))
     return fig.figure(
         [*_counts(outlook), *_forecast_fan(outlook)],
         fig.axis(type="date"),
-        fig.axis("Records", range=[0, top]),
-        shapes=_milestone_lines(outlook),
+        fig.axis("Records", range=[0, 1.2 * max(heights)]),
+        shapes=lines,
     )
 
 
@@ -74,7 +78,7 @@ def _forecast_fan(outlook: Outlook) -> list[PlotlyPart]:
     """Return a fan from today's usable records through each milestone's P10 and P90."""
     ahead = {
         milestone.records: milestone.expected
-        for milestone in filter(None, (outlook.provisional, outlook.full))
+        for milestone in outlook.dated_milestones
         if milestone.expected
     }
     if not ahead:

@@ -163,6 +163,7 @@ class Outlook(Result):
 
     @property
     def dated_milestones(self) -> list[MilestoneForecast]:
-        """The milestones that lie ahead and have a date."""
+        """The milestones that lie ahead and have a date, nearest first."""
         milestones = (self.provisional, self.full, self.goal)
-        return [milestone for milestone in milestones if milestone and milestone.expected]
+        dated = [milestone for milestone in milestones if milestone and milestone.expected]
+        return sorted(dated, key=lambda milestone: milestone.records)
