@@ -59,12 +59,13 @@ def trained(name, train, cache):
     return Bundle.from_bytes(bundle), HeldAnswers.from_bytes(held)
 
 
-def unseen_cases(bundle, test, standards):
-    """Return the served model's answers. Those that it would warn of are never taken."""
-    cases = HeldAnswers.of(bundle, test, bundle.model.predict(test.x)).cases(standards)
+def unseen_cases(bundle, test, standards, may_lack):
+    """Return the served model's answers. Those with an unusual gap or value are never taken."""
+    cases = HeldAnswers.of(bundle, test, bundle.model.predict(test.x)).cases(standards, may_lack)
     is_warned = [
         any(
             not isinstance(bundle.seen[start], SeenElsewhere)
+            and not np.isnan(codes[start])
             and not bundle.seen[start].covers(codes[start:end])
             for start, end in bundle.spec.column_reaches
         )
@@ -93,7 +94,8 @@ def outcomes(name, splits, cache, targets=None):
     for seed, (train, test) in enumerate(splits):
         bundle, held = trained(f"{name}-{seed}", train, cache)
         standards = [Standard(target) for target in bundle.spec.targets[:targets]]
-        cases = held.cases(standards), unseen_cases(bundle, test, standards)
+        may_lack = held.usual_gaps
+        cases = held.cases(standards, may_lack), unseen_cases(bundle, test, standards, may_lack)
         for rate in RATES:
             by_rate[rate].append(outcome(*cases, rate))
     return by_rate

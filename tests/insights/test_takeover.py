@@ -23,6 +23,7 @@ pytestmark = pytest.mark.sqlite_only
 
 PAGE = "/books/soil/progress/takeover"
 USUAL = {"ph": 6.0, "kind": "clay"}
+DEPTH = {"key": "depth", "type": "number", "min": 0, "max": 100}
 YIELD = NumberTarget(key="yield", min=0, max=100)
 
 
@@ -72,6 +73,15 @@ def test_a_case_with_a_warning_is_never_sure(wavy):
     cases = [USUAL, {"ph": 13.0, "kind": "clay"}, {"kind": "clay"}]
 
     assert are_sure(wavy, *cases) == [True, False, False]
+
+
+def test_a_parameter_that_the_book_has_lately_gained_leaves_the_share_standing(wavy):
+    earlier = bar_of(wavy)
+    wavy.publish(parameters=[*wavy.admin.read("")["parameters"], DEPTH])
+    wavy.admin.call("POST", f"/runs/{train_here(wavy)['id']}/serve")
+
+    assert bar_of(wavy).share == pytest.approx(earlier.share, abs=0.1)
+    assert are_sure(wavy, USUAL, USUAL | {"depth": 30}, {"kind": "clay"}) == [True, True, False]
 
 
 def test_a_photo_that_is_unread_or_strange_is_never_sure(leaf_book):

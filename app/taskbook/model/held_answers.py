@@ -19,6 +19,8 @@ from taskbook.model.sureness import LevelsReading, NumberReading, Reading, Stand
 from taskbook.model.upgrades import HELD_ANSWERS_UPGRADES
 
 _KINDS: dict[str, type[Reading]] = {"levels": LevelsReading, "number": NumberReading}
+# If this share of the records lack a parameter, they are enough to show how such cases fare.
+USUAL_GAP_SHARE = 0.2
 
 
 class _Header(BaseModel):
@@ -51,20 +53,30 @@ class HeldAnswers:
             verdicts={head.target.key: verdicts[:, head.position] for head, _ in bundle.answered},
         )
 
+    def lacking(self, share: float) -> frozenset[str]:
+        """Return the parameters that are unknown in at least this share of the rows."""
+        shares = zip(self.parameters, self.unknown.mean(axis=0), strict=True)
+        return frozenset(key for key, unknown_share in shares if unknown_share >= share)
+
+    @property
+    def usual_gaps(self) -> frozenset[str]:
+        """The parameters that a sure case may lack, such as one that the book has lately gained."""
+        return self.lacking(USUAL_GAP_SHARE)
+
     def scoring(self, standards: Sequence[Standard]) -> Flags:
         """Return which rows have a verdict on all these targets."""
         verdicts = [self.verdicts[standard.target.key] for standard in standards]
         return np.asarray(~np.isnan(verdicts).any(axis=0))
 
     def cases(
-        self, standards: Sequence[Standard], skippable: Collection[str] = ()
+        self, standards: Sequence[Standard], may_lack: Collection[str] = ()
     ) -> selective.Cases:
         """Return the `scoring` rows, of which those that an answer would warn of are never taken.
 
-        A gap is warned of, unless it is in a parameter that the form may have skipped.
+        A gap counts as a warning, unless it is in a parameter that cases `may_lack`.
         """
         rows = self.scoring(standards)
-        is_asked = np.array([key not in skippable for key in self.parameters])
+        is_asked = np.array([key not in may_lack for key in self.parameters])
         is_warned = self.is_strange | self.unknown[:, is_asked].any(axis=1)
         risk = np.where(is_warned, np.inf, sureness.risk_of(self.readings, standards))
         misses = [self.misses(standard)[rows] for standard in standards]

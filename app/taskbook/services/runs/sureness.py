@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy.orm import Session
 
+from taskbook.messages import Message
+from taskbook.messages.answers import AboutParameter, ValuesUnknown
 from taskbook.methods import selective
 from taskbook.model import coding
 from taskbook.model.held_answers import HeldAnswers
@@ -28,12 +30,14 @@ class Bar:
     share: float  # Of the run's held-out records, those that it was sure of.
     most_risk: float
     standards: list[Standard]  # Of the targets that experts judge.
+    usual_gaps: frozenset[str]  # The parameters that many of those records lacked.
+    never_known: frozenset[str]  # Those that all lacked, from which the model has learnt nothing.
 
     def is_sure(self, served: Served, cases: Sequence[Values]) -> list[bool]:
         """Return which cases, as `photo_features.attach` gives them, need no expert.
 
-        A case that gets a warning is never sure. Nor is any if the model has decayed, or is not
-        this bar's.
+        A case that gets a warning is never sure, unless the bar allows for it. Nor is any if the
+        model has decayed, or is not this bar's.
         """
         bundle = served.bundle
         ready = [at for at, case in enumerate(cases) if photo_features.is_ready(bundle.spec, case)]
@@ -45,8 +49,15 @@ class Bar:
         answers = served.answer(read, explain=False)
         for row, risk, given in zip(ready, risks.tolist(), answers, strict=True):
             # The bundle's own warnings are about the model, and come with every answer.
-            is_sure[row] = risk <= self.most_risk and given.warnings == list(bundle.warnings)
+            of_case = (warning for warning in given.warnings if warning not in bundle.warnings)
+            is_sure[row] = risk <= self.most_risk and all(map(self._allows_for, of_case))
         return is_sure
+
+    def _allows_for(self, warning: Message) -> bool:
+        """Return True if a case with this warning is still like those that set the bar."""
+        if isinstance(warning, ValuesUnknown):
+            return warning.names.keys() <= self.usual_gaps
+        return isinstance(warning, AboutParameter) and warning.key in self.never_known
 
     def is_wrong(self, answers: Mapping[str, Any], verdicts: Mapping[str, Any]) -> bool:
         """Return True if an answer's value misses its verdict. Both are by target."""
@@ -94,7 +105,8 @@ class Evidence:
         if most_risk is None:
             return None
         share = float(np.mean(self.cases.risk <= most_risk))
-        return Bar(self.run_id, share, most_risk, self.standards)
+        never_known = self.held.lacking(1)
+        return Bar(self.run_id, share, most_risk, self.standards, self.held.usual_gaps, never_known)
 
 
 def held_answers(tx: Session, run_id: int) -> HeldAnswers | None:
@@ -112,7 +124,8 @@ def evidence(tx: Session, book: Book, run_id: int) -> Evidence | None:
     # The run's own targets, as its codes are those of the levels that it knew.
     its_spec = serving.of_run(tx, tx.get_one(Run, run_id)).spec
     standards = [standard_of(book, target) for target in its_spec.targets if target.key in keys]
-    return Evidence(run_id, held, standards, held.cases(standards, book.spec.skippable_inputs))
+    may_lack = held.usual_gaps.union(book.spec.skippable_inputs)
+    return Evidence(run_id, held, standards, held.cases(standards, may_lack))
 
 
 def bar(tx: Session, book: Book) -> Bar | None:
