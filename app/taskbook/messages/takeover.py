@@ -46,7 +46,7 @@ class NothingSureEnough(Message):
     code = "takeover_no_bar"
     wording = (
         "Run {run} cannot be shown to keep to the accepted error rate on any cases. "
-        "The model takes over again when a run can."
+        "The model takes over again when a run can, or a higher rate is accepted."
     )
 
     run: int

@@ -65,6 +65,25 @@ def test_a_failed_audit_returns_every_record_until_an_admin_turns_it_on_again(ta
 
 
 @sqlite_only
+def test_the_page_follows_a_new_rate_before_the_worker_does(taken):
+    enter(taken, 5)
+    admin = taken.site.visitor("admin")
+
+    admin.submit(f"{PAGE}/rate", accepted_percent="0.5")
+
+    assert "Taking over is suspended" in admin.read(PAGE)
+    assert "If you accept 2 wrong answers in 100, it can answer" in admin.read(PAGE)
+
+    admin.submit(f"{PAGE}/rate", accepted_percent="20")
+
+    assert "4 records must still be put through the model" in admin.read(PAGE)
+
+    work(taken)
+
+    assert "must still be put through" not in admin.read(PAGE)
+
+
+@sqlite_only
 def test_the_audit_follows_a_changed_vote_and_counts_facts_on_kept_records(taken):
     drawn, *others = enter(taken, 5)
     contradict(taken, [drawn])

@@ -112,6 +112,14 @@ def count(tx: Session, book: Book) -> int:
     return tx.execute(records.where(by_model(book))).scalar_one()
 
 
+def count_unsorted(tx: Session, book: Book) -> int:
+    """Return how many records are held back from the experts until the model has seen them."""
+    unsorted = select(func.count()).select_from(Record).where(usable.to_judge(book))
+    return tx.execute(
+        unsorted.where(lacks_a_verdict(book), from_experts(book), ~_is_withheld(book))
+    ).scalar_one()
+
+
 def count_out_of_backlog(tx: Session, book: Book, *conditions: ColumnElement[bool]) -> int:
     """Return how many of the sample's records are not yet usable, and wait for no expert."""
     first = book.spec.targets[0].key

@@ -42,6 +42,7 @@ class Status:
     stopped_by: Message | None = None  # Why it is suspended, or why the audit turned it off.
     failures: int = 0
     kept: int = 0
+    unsorted: int = 0  # Open records that have yet to be put through the model.
     audited: int = 0  # Since the audit last failed.
     errors: int = 0
     awaiting_audit: int = 0
@@ -67,6 +68,7 @@ def status(tx: Session, book: Book) -> Status:
         stopped_by=state.stopped_by,
         failures=state.failures,
         kept=kept.count(tx, book),
+        unsorted=kept.count_unsorted(tx, book),
         audited=len(done),
         errors=sum(check.is_wrong for check in done),
         awaiting_audit=spot_checks.count_waiting(tx, book, state),

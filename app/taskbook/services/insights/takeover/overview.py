@@ -51,9 +51,15 @@ class Measured:
     compared: list[AtRate]
     by_level: list[ByLevel]
     standards: list[Standard]
+    usual_gaps: list[str]  # The names of the parameters that a sure case may lack.
     clear: int  # The records that have an answer to act on, and no warning.
     independent: int  # How many independent ones those are worth.
     records_needed: int | None  # While it takes nothing: the usable records that might show some.
+
+    @property
+    def first_workable(self) -> AtRate | None:
+        """The strictest of the compared rates at which the model takes something."""
+        return next((at_rate for at_rate in self.compared if at_rate.sure), None)
 
     @property
     def only_missed(self) -> list[AtLevel]:
@@ -95,7 +101,7 @@ def view(tx: Session, book: Book) -> TakeoverView:
     evidence = sureness.evidence(tx, book, served.run_id)
     if evidence is None:
         return TakeoverView(rate, Obstacle.NOT_MEASURED, served.run_id)
-    measured = _measured(evidence, rate, tx.get_one(Run, served.run_id).records)
+    measured = _measured(evidence, served, rate, tx.get_one(Run, served.run_id).records)
     return TakeoverView(
         rate,
         _obstacle(served, measured),
@@ -107,7 +113,8 @@ def view(tx: Session, book: Book) -> TakeoverView:
     )
 
 
-def _measured(evidence: Evidence, rate: float, usable: int) -> Measured:
+def _measured(evidence: Evidence, served: Served, rate: float, usable: int) -> Measured:
+    usual_gaps = evidence.held.usual_gaps
     accepted = shares.at_rate(evidence, rate)
     growth = None if accepted.sure else selective.growth_needed(evidence.cases, rate)
     return Measured(
@@ -115,6 +122,7 @@ def _measured(evidence: Evidence, rate: float, usable: int) -> Measured:
         compared=[shares.at_rate(evidence, other) for other in sorted({rate, *RATES_TO_COMPARE})],
         by_level=shares.by_level(evidence, rate) if accepted.sure else [],
         standards=evidence.standards,
+        usual_gaps=[each.name for each in served.bundle.spec.parameters if each.key in usual_gaps],
         clear=evidence.cases.candidates,
         independent=evidence.cases.independent,
         records_needed=int(round(growth * usable, -1)) if growth else None,

@@ -51,4 +51,6 @@ def accept_error_rate(page: Managing, db: Db) -> Response:
         )
     with db.write() as tx:
         policy.change(tx, page.user, page.book, {"accepted_error": rate})
+    # Now, lest the next page say that the model takes over at a rate which it cannot keep.
+    handover.review(db, page.book.id)
     return page.redirect("show_takeover", "The accepted error rate is saved.")
