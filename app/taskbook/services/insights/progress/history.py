@@ -31,8 +31,9 @@ class Votes:
 
     @property
     def usual_seconds(self) -> float | None:
+        """The median time of a vote, or None if too few have been timed to tell."""
         measured = self.seconds_taken[self.seconds_taken > 0]
-        return float(np.median(measured)) if len(measured) else None
+        return float(np.median(measured)) if len(measured) >= arrivals.MIN_RECORDS else None
 
     @property
     def disagreement(self) -> float:
