@@ -1,0 +1,8 @@
+"""A part of the next format."""
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""A part of the next format."""
+
+revision = "0015"
+down_revision = "0014"
+
+
+def upgrade() -> None:
+    pass
