@@ -2,55 +2,20 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
-
-import pytest
-from sqlalchemy import update
 
 from taskbook import clock
 from taskbook.errors import Invalid
 from taskbook.messages import Verbatim
 from taskbook.messages.jobs import DaskWorkerLost, LeaseLapsed
-from taskbook.services.jobs import leases, queue, registry
+from taskbook.services.jobs import leases, queue
 from taskbook.services.jobs.registry import Lane
 from taskbook.tables import Analysis, Book, Import, ImportStatus, Job
 from taskbook.worker.dispatch import Dispatcher
+from tests.jobs.support import ask_again
 from tests.support import jobs
 from tests.support.site import eventually
 
 CSV = b"ph,kind,yield\n5.5,clay,43\n7.25,sand,44.5\n"
-
-
-class Retitling:
-    """A kind of job that retitles a book, after whatever the test has it do first."""
-
-    def __init__(self):
-        self.first = lambda: None
-        self.failures = []
-
-    def perform(self, db, book_id):
-        self.first()
-        with db.write() as tx:
-            tx.execute(update(Book).filter_by(id=book_id).values(title=Book.title + "!"))
-
-
-@pytest.fixture
-def retitling(site, book, monkeypatch):
-    monkeypatch.setattr(registry, "_KINDS", dict(registry.kinds()))
-    job = Retitling()
-    registry.register(
-        "retitle",
-        Lane.ANALYSIS,
-        retry_after=[timedelta()],
-        on_failure=lambda tx, book_id, cause: job.failures.append(cause),
-    )(job.perform)
-    ask_again(site)
-    return job
-
-
-def ask_again(site):
-    with site.db.write() as tx:
-        queue.add(tx, "retitle", 1)
 
 
 def reclaim(db, lane):

@@ -20,6 +20,14 @@ class DaskWorkerLost(Message):
     wording = "Its Dask worker was lost."
 
 
+class OutageEachTime(Message):
+    code = "outage_each_time"
+    wording = "The database failed under it {times} times, so it may be the cause. {outage}"
+
+    times: int
+    outage: str
+
+
 class InternalError(Message):
     code = "internal_error"
     wording = "It met an error ({error}). The server's log has the details."

@@ -17,6 +17,7 @@ class Job(Base):
     item_id: Mapped[int] = mapped_column(primary_key=True)  # A run, import, book or delivery.
     requests: Mapped[int]  # One that arrives during the work makes it run again.
     failures: Mapped[int]
+    outages: Mapped[int] = mapped_column(server_default="0")  # Of the database, during its work.
     ready_at: Mapped[datetime]
 
     lease_token: Mapped[str | None]

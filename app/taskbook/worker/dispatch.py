@@ -40,20 +40,22 @@ class Dispatcher:
         self._spare_kinds = registry.names_in(spare_lane) if spare_lane else []
         self._running: dict[Lease, Future[None]] = {}
         self._renewed_at = time.monotonic()
+        self._patient_until = 0.0
         self.executor = executors.for_lane(db, lane, early_pool)
         self.trouble: Message | None = None
 
     def tick(self, only_item: int | None = None) -> None:
         """See to the jobs under way, and start as many as there is room for."""
-        self._collect_ended()
-        self._renew_leases()
-        with self._db.read() as tx:
-            pending = queue.in_turn(tx, queue.pending_in(tx, *self._lanes))
-        if any(job.lease_until and job.lease_until < clock.now() for job in pending):
-            with self._db.write() as tx:
-                for lane in self._lanes:
-                    leases.reclaim_lapsed(tx, lane)
-        self._start(pending, only_item)
+        try:
+            self._collect_ended()
+            self._renew_leases()
+            with self._db.read() as tx:
+                pending = queue.in_turn(tx, queue.pending_in(tx, *self._lanes))
+            self._reclaim_lapsed(pending)
+            self._start(pending, only_item)
+        except Unavailable:
+            self._be_patient()
+            raise
         self.executor.tidy()
 
     def stop(self) -> None:
@@ -70,7 +72,11 @@ class Dispatcher:
                 continue
             # Dask cancels the futures of a scheduler that it has lost.
             error = BrokenExecutor() if future.cancelled() else future.exception()
-            if error:
+            if isinstance(error, Unavailable):
+                with self._db.write() as tx:
+                    leases.interrupt(tx, lease, error)
+                log.warning("Job interrupted: %s", error, extra=_about(lease))
+            elif error:
                 with self._db.write() as tx:
                     leases.fail(tx, lease, cause_of(error))
                 log.error("Job failed", extra=_about(lease), exc_info=error)
@@ -89,6 +95,18 @@ class Dispatcher:
             except LeaseLost:
                 self._release(lease, ended_well=False)
         self._renewed_at = time.monotonic()
+
+    def _be_patient(self) -> None:
+        """Give every holder a whole lease's time to renew, as none could until now."""
+        self._patient_until = time.monotonic() + leases.DURATION.total_seconds()
+
+    def _reclaim_lapsed(self, pending: Sequence[Job]) -> None:
+        if time.monotonic() < self._patient_until:
+            return
+        if any(job.lease_until and job.lease_until < clock.now() for job in pending):
+            with self._db.write() as tx:
+                for lane in self._lanes:
+                    leases.reclaim_lapsed(tx, lane)
 
     def _release(self, lease: Lease, ended_well: bool) -> None:
         self.executor.release(lease, ended_well)
@@ -135,7 +153,7 @@ class Dispatcher:
 
 def cause_of(error: BaseException) -> Message:
     """Return what users are told of an error that ended a job."""
-    if isinstance(error, Refusal | Unavailable):
+    if isinstance(error, Refusal):
         return Verbatim(text=str(error))
     if isinstance(error, BrokenExecutor):
         return ProcessKilled()

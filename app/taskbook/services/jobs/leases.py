@@ -14,14 +14,18 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.db import Database
-from taskbook.errors import Refusal
+from taskbook.errors import Refusal, Unavailable
 from taskbook.messages import Message, Setback, Verbatim
-from taskbook.messages.jobs import DaskWorkerLost, LeaseLapsed
+from taskbook.messages.jobs import DaskWorkerLost, LeaseLapsed, OutageEachTime
 from taskbook.services.jobs import registry
 from taskbook.services.jobs.registry import Lane
 from taskbook.tables import Job
 
 DURATION = timedelta(seconds=30)
+# The waits after each outage that a job meets. They grow, as it may be what fills the disk.
+RESUME_AFTER = [
+    timedelta(seconds=seconds) for seconds in (0, 1, 1, 5, 5, 15, 60, 300, 900, 3600, 3600, 3600)
+]
 
 
 class LeaseLost(Exception):
@@ -106,6 +110,7 @@ def _finish(tx: Session, lease: Lease) -> None:
     tx.execute(delete(Job).where(lease.row, Job.requests == lease.requests))
     if job := _lock(tx, lease.row):
         job.failures = 0
+        job.outages = 0
         _requeue(tx, job, cause=None)
 
 
@@ -113,6 +118,23 @@ def fail(tx: Session, lease: Lease, cause: Message, may_retry: bool = True) -> N
     """Queue the job again, or fail it for good. Does nothing if the lease has been lost."""
     if job := _lock(tx, lease.row):
         _fail(tx, job, cause, may_retry)
+
+
+def interrupt(tx: Session, lease: Lease, outage: Unavailable) -> None:
+    """Queue the job again after an outage of the database, which costs it none of its tries.
+
+    An outage counts once, however long it lasts. A job fails only if, for hours on end, the
+    database works until the job starts and then fails again.
+    """
+    job = _lock(tx, lease.row)
+    if job is None:
+        return
+    if job.outages < len(RESUME_AFTER):
+        job.ready_at = clock.now() + RESUME_AFTER[job.outages]
+        job.outages += 1
+        _requeue(tx, job, Verbatim(text=str(outage)))
+    else:
+        _fail(tx, job, OutageEachTime(times=job.outages + 1, outage=str(outage)), may_retry=False)
 
 
 def hand_back(tx: Session, lease: Lease) -> None:

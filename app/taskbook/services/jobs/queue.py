@@ -30,7 +30,7 @@ def go_last(tx: Session, kind: str, item_id: int) -> None:
 def start_afresh(tx: Session, kind: str, item_id: int) -> None:
     """Make a job that waits for a retry ready now, and forget its failures."""
     its_row = update(Job).filter_by(kind=kind, item_id=item_id)
-    tx.execute(its_row.values(failures=0, ready_at=clock.now()))
+    tx.execute(its_row.values(failures=0, outages=0, ready_at=clock.now()))
 
 
 def cancel(tx: Session, kind: str, item_id: int) -> None:
