@@ -46,6 +46,7 @@ from taskbook.tables.photos import (
     StoredPhoto,
     UnreadPhoto,
 )
+from taskbook.tables.pieces import LargeValue, Piece, ValueState
 from taskbook.tables.records import (
     Conflict,
     Record,
@@ -110,6 +111,7 @@ __all__ = [
     "ImportStatus",
     "Job",
     "Label",
+    "LargeValue",
     "Listing",
     "LoggedAnswer",
     "Media",
@@ -118,6 +120,7 @@ __all__ = [
     "PhotoFeatures",
     "PhotoOrigin",
     "PhotoReading",
+    "Piece",
     "Prediction",
     "Promotion",
     "Question",
@@ -155,6 +158,7 @@ __all__ = [
     "UnreadPhoto",
     "UploadPart",
     "User",
+    "ValueState",
     "Verdict",
     "WaitingFact",
     "Webhook",
