@@ -12,7 +12,7 @@ import typer
 from taskbook import logs
 from taskbook.cli.common import database, say
 from taskbook.cli.number_options import whole_number
-from taskbook.db import Database
+from taskbook.db import Database, incidental, keep_reserve
 from taskbook.errors import Invalid
 from taskbook.services.accounts import users
 from taskbook.settings import Settings
@@ -46,7 +46,10 @@ def serve(
     with database() as db:
         logs.start(db.settings)
         tls = _certificate(db.settings, https, certificate, key)
-        with db.write() as tx:
+        if not db.settings.database_url:
+            keep_reserve(db.settings.data)
+        setup_secret = None
+        with incidental(), db.write() as tx:
             setup_secret = users.setup_secret(tx)
 
         def announce(local_url: str) -> None:

@@ -12,6 +12,8 @@ from taskbook.db.bulk import (
     update_many,
 )
 from taskbook.db.database import SQLITE_FILE, Database, settings_of
+from taskbook.db.full_disk import keep_reserve, refuses_writes
+from taskbook.db.side_writes import incidental, postpone, write_or_postpone
 from taskbook.db.sql import (
     contains,
     json_member,
@@ -35,11 +37,15 @@ __all__ = [
     "contains",
     "copy_tables",
     "dump_json",
+    "incidental",
     "insert_many",
     "json_member",
     "json_scalar",
+    "keep_reserve",
     "lock",
     "one_of",
+    "postpone",
+    "refuses_writes",
     "replace_view",
     "reserve_ids",
     "settings_of",
@@ -48,4 +54,5 @@ __all__ = [
     "unix_time",
     "update_many",
     "upsert",
+    "write_or_postpone",
 ]

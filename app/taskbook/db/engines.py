@@ -1,13 +1,18 @@
 """How each kind of database is connected to, and how it says that it cannot go on."""
 
 import sqlite3
+from pathlib import Path
+from shlex import quote
 from typing import Any
 
 import psycopg
 from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError
+from sqlalchemy.pool import ConnectionPoolEntry
 
-from taskbook.errors import Invalid
+from taskbook.db import full_disk
+from taskbook.errors import Invalid, WrongState
 from taskbook.tables.types import dump_json
 
 WAIT_SECONDS = 60
@@ -20,6 +25,15 @@ LIBPQ_DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "60000",
 }
+SQLITE_PRAGMAS = (
+    # On macOS, a plain sync leaves the data in the drive's cache. Other systems ignore these two.
+    "fullfsync=ON",
+    "checkpoint_fullfsync=ON",
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+)
 
 FULL = "The database cannot be written to. Its disk may be full."
 BUSY = "The database is too busy."
@@ -40,16 +54,37 @@ def for_postgresql(address: str) -> Engine:
         url = URL.create("unknown")
     if url.drivername not in ("postgres", "postgresql", "postgresql+psycopg"):
         raise Invalid("TASKBOOK_DATABASE_URL must look like postgresql://user:password@host/name.")
+    query = {**LIBPQ_DEFAULTS, **url.query, "client_encoding": "UTF8"}
     engine = create_engine(
-        url.set(drivername="postgresql+psycopg", query={**LIBPQ_DEFAULTS, **url.query}),
+        url.set(drivername="postgresql+psycopg", query=query),
         json_serializer=dump_json,
         hide_parameters=True,
         pool_pre_ping=True,
         pool_size=10,
         pool_timeout=WAIT_SECONDS,
     )
+    event.listen(engine, "connect", _require_utf8)
     event.listen(engine, "do_execute", _plan_long_lists_afresh)
+    event.listen(engine, "handle_error", _note_if_full)
     return engine
+
+
+def _require_utf8(connection: psycopg.Connection[Any], _: object) -> None:
+    """Refuse a database that could not hold whatever an operator types."""
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding == "UTF8":
+        return
+    old = quote(connection.info.dbname)
+    new = quote(f"{connection.info.dbname}_utf8")
+    owner = quote(connection.info.user)
+    connection.close()
+    raise WrongState(
+        f"The database {old} has the encoding {encoding}, and Taskbook needs UTF8 to store text "
+        "in any language. Nothing was changed. As PostgreSQL's administrator, run:\n"
+        f"  createdb --template=template0 --encoding=UTF8 --locale=C --owner={owner} {new}\n"
+        f"  pg_dump {old} | psql {new}\n"
+        f"Then name {new} in TASKBOOK_DATABASE_URL."
+    )
 
 
 def _plan_long_lists_afresh(
@@ -78,20 +113,43 @@ def for_sqlite(url: URL, begin: str, connections: int) -> Engine:
         pool_timeout=WAIT_SECONDS,
     )
 
+    folder = Path(url.database or "").parent
+
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in (
-            "journal_mode=WAL",
-            "synchronous=FULL",
-            "foreign_keys=ON",
-            "secure_delete=ON",
-        ):
-            connection.execute(f"PRAGMA {pragma}")
-        # 8 MB, shared out among the connections. The system's own cache does the rest.
-        connection.execute(f"PRAGMA cache_size=-{8000 // connections}")
+        try:
+            _set_pragmas(connection, connections)
+        except sqlite3.OperationalError as error:
+            if outage(error) in (BUSY, None):
+                raise
+            full_disk.spend_reserve(folder)
+            _set_pragmas(connection, connections)
+
+    @event.listens_for(engine, "checkout")
+    def sort_in_memory_while_cramped(
+        connection: sqlite3.Connection, entry: ConnectionPoolEntry, _: object
+    ) -> None:
+        is_cramped = full_disk.is_cramped(folder)
+        if is_cramped != entry.info.get("is_cramped", False):
+            connection.execute(f"PRAGMA temp_store={'MEMORY' if is_cramped else 'DEFAULT'}")
+            entry.info["is_cramped"] = is_cramped
 
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
+    event.listen(engine, "handle_error", _note_if_full)
     return engine
+
+
+def _set_pragmas(connection: sqlite3.Connection, connections: int) -> None:
+    for pragma in SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+    # 8 MB, shared out among the connections. The system's own cache does the rest.
+    connection.execute(f"PRAGMA cache_size=-{8000 // connections}")
+    connection.execute("PRAGMA user_version").close()  # The first read opens the log.
+
+
+def _note_if_full(context: ExceptionContext) -> None:
+    if context.engine and outage(context.original_exception) == FULL:
+        full_disk.note_refusal(context.engine.url)
 
 
 def outage(error: BaseException) -> str | None:
@@ -99,7 +157,8 @@ def outage(error: BaseException) -> str | None:
     match getattr(error, "orig", error):
         case exc.TimeoutError() | psycopg.errors.DeadlockDetected():
             return BUSY
-        case psycopg.errors.DiskFull():
+        # Hosting services make a database read-only when its disk is nearly full.
+        case psycopg.errors.DiskFull() | psycopg.errors.ReadOnlySqlTransaction():
             return FULL
         case psycopg.errors.ProgramLimitExceeded():
             return None

@@ -10,6 +10,14 @@ class NoWorker(Message):
     wording = "No worker is running, so nothing is trained, imported or backed up."
 
 
+class WritesRefused(Message):
+    code = "writes_refused"
+    wording = (
+        "The database cannot be written to. Its disk may be full: make room there. Until then "
+        "terminals keep their records, and answers are given but not logged."
+    )
+
+
 class LastBackupFailed(Message):
     code = "last_backup_failed"
     wording = "The last backup failed. {cause}"
