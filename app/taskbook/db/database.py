@@ -1,7 +1,7 @@
 """The database, as a source of transactions."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from copy import copy
 from pathlib import Path
 from typing import Self
@@ -12,6 +12,8 @@ from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
 from taskbook.db import bulk, engines, schema
+from taskbook.db.checkpoints import Checkpoints
+from taskbook.db.turns import Turns
 from taskbook.errors import Unavailable, WrongState
 from taskbook.settings import Settings
 
@@ -29,6 +31,9 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._guard: Guard | None = None
+        # PostgreSQL needs neither: its locks are fair, and it sees to its own log.
+        self._turns: Turns | None = None
+        self._checkpoints: Checkpoints | None = None
         if settings.database_url:
             self._writer = engines.for_postgresql(settings.database_url)
             self._reader: Engine = self._writer.execution_options(
@@ -43,6 +48,8 @@ class Database:
             # A write that starts as a read fails at once when another writer got in between.
             self._writer = engines.for_sqlite(url, "BEGIN IMMEDIATE", connections=1)
             self._reader = engines.for_sqlite(url, "BEGIN", connections=16)
+            self._turns = Turns(path)
+            self._checkpoints = Checkpoints(path, self._writer, self._reader, self._turns)
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
@@ -76,12 +83,25 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """Give a transaction that commits on leaving. Keep it short: SQLite has one writer."""
-        with _naming_outages(), self._session(self._writer) as tx, tx.begin():
+        with _naming_outages(), self._turn(), self._session(self._writer) as tx, tx.begin():
             if self._guard:
                 self._guard(tx)
             yield tx
             if self._guard:
                 self._guard(tx)
+
+    def give_way(self) -> None:
+        """Let the writers that wait go first. Long work calls this between its writes."""
+        if self._turns:
+            self._turns.give_way()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Keep SQLite's other writers out, from before a transaction until its commit returns."""
+        with self._turns.take() if self._turns else nullcontext():
+            yield
+            if self._checkpoints:
+                self._checkpoints.after_write()
 
     def with_guard(self, guard: Guard) -> Self:
         """Return this database, but with `guard` called first and last in each write."""
@@ -120,6 +140,11 @@ class Database:
 
     def empty_log(self) -> bool:
         """Move SQLite's log into its file and empty it. Return False if a reader still needs it."""
+        assert self._checkpoints, "only SQLite has this log"
+        with _naming_outages():
+            self._checkpoints.wait()
+            if not self._checkpoints.catch_up():
+                return False
         with self._outside_transaction() as cursor:
             cursor.execute(f"PRAGMA busy_timeout={READERS_AWAITED_MILLISECONDS}")
             try:
@@ -131,10 +156,14 @@ class Database:
 
     @contextmanager
     def _outside_transaction(self) -> Iterator[DBAPICursor]:
-        with _naming_outages(), closing(self._writer.raw_connection()) as connection:
+        with _naming_outages(), self._turn(), closing(self._writer.raw_connection()) as connection:
             yield connection.cursor()
 
     def close(self) -> None:
+        if self._checkpoints:
+            self._checkpoints.wait()
+        if self._turns:
+            self._turns.close()
         self._writer.dispose()
         self._reader.dispose()
 

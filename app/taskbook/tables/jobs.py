@@ -24,6 +24,10 @@ class Job(Base):
     lease_until: Mapped[datetime | None]
     entered: Mapped[bool]  # True once a process has started work under this lease.
 
+    # How far it has come with what it now works through, if it works in slices.
+    done: Mapped[int | None]
+    total: Mapped[int | None]
+
 
 class Analysis(Base):
     """Something worked out about a book in the background. It can always be worked out again."""

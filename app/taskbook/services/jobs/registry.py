@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum, auto
@@ -38,7 +39,7 @@ class Lane(StrEnum):
 class JobKind:
     name: str
     lane: Lane
-    perform: Perform
+    function: Perform
     retry_after: Sequence[timedelta]
     find_due: Callable[[Session], Iterable[int]] | None
     on_start: Callable[[Session, int], None] | None
@@ -46,6 +47,17 @@ class JobKind:
     on_failure: Callable[[Session, int, Message], None]
     owner_of: Callable[[Session, int], int] | None
 
+    def perform(self, db: Database, item_id: int) -> None:
+        """Do the work for one item, as the `current_job`."""
+        before = current_job.set((self.name, item_id))
+        try:
+            self.function(db, item_id)
+        finally:
+            current_job.reset(before)
+
+
+# The kind and item of the job that this thread is doing, with which its progress is stored.
+current_job: ContextVar[tuple[str, int] | None] = ContextVar("current_job", default=None)
 
 _KINDS: dict[str, JobKind] = {}
 

@@ -4,32 +4,49 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from taskbook.db import Database
+from taskbook.services.jobs import registry
+from taskbook.tables import Job
 
 T = TypeVar("T")
 
 SLICE_SECONDS = 0.1
 FIRST_SIZE = 100
+LARGEST_SIZE = 10_000
 
 
 def work_through(
-    db: Database, items: Sequence[T], do: Callable[[Session, Sequence[T]], object]
+    db: Database,
+    items: Sequence[T],
+    do: Callable[[Session, Sequence[T]], object],
+    largest: int = LARGEST_SIZE,
 ) -> None:
     """Call `do` on the items in order, some at a time, each time in a write of its own.
 
     Each slice is sized by how long the last one took. Others write in between, and the process may
-    die there, so `do` must check that its items still need it.
+    die there, so `do` must check that its items still need it. If some items cost far more
+    than others, give the `largest` number of the costly ones that a slice can bear.
     """
     start = 0
-    size = FIRST_SIZE
+    size = min(FIRST_SIZE, largest)
     while start < len(items):
+        db.give_way()
         with db.write() as tx:
             began = time.perf_counter()
             do(tx, items[start : start + size])
-        start += size
-        size = _next_size(size, time.perf_counter() - began)
+            start += size
+            note_progress(tx, min(start, len(items)), len(items))
+        size = min(_next_size(size, time.perf_counter() - began), largest)
+
+
+def note_progress(tx: Session, done: int, total: int) -> None:
+    """Store how far the job that this thread is doing has come. Outside a job, do nothing."""
+    if job := registry.current_job.get():
+        kind, item_id = job
+        tx.execute(update(Job).filter_by(kind=kind, item_id=item_id).values(done=done, total=total))
 
 
 def _next_size(size: int, seconds: float) -> int:
