@@ -1,11 +1,13 @@
-FROM python:3.11-slim
+ARG BASE=python:3.11-slim
+FROM $BASE
 
 WORKDIR /source
 ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/source/constraints.txt PYTHONUNBUFFERED=1
 COPY constraints.txt ./
-# The usual build of torch brings several GB of CUDA.
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-RUN pip install --no-deps --index-url "$TORCH_INDEX" torch
+COPY deploy/cpu_torch.py deploy/
+# Where to find PyTorch's CPU build, if not in its own index.
+ARG TORCH_INDEX
+RUN python deploy/cpu_torch.py
 
 COPY pyproject.toml README.md LICENSE ./
 COPY app app
@@ -16,7 +18,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 \
     && rm -r /var/lib/apt/lists \
     && pip install ".[dask,onnx]" \
     && useradd --uid 10001 --create-home taskbook \
-    && install --directory --owner taskbook --mode 700 /data
+    && install --directory --owner taskbook --mode 700 /data /data/backups
 
 USER 10001
 WORKDIR /home/taskbook

@@ -1,12 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RESOLVE := $(BIN)/uv pip compile pyproject.toml --quiet --config-file deploy/lock.toml --no-annotate
+LOWEST := build/lowest
+# They reach every library, and take a few minutes. LOWEST_TESTS=tests runs them all.
+LOWEST_TESTS ?= tests/commands
 
-.PHONY: install demo test pytest lint format
+.PHONY: install demo test pytest lint format lock lowest
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/python deploy/cpu_torch.py
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
@@ -32,3 +37,23 @@ lint: install
 format: install
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+# Brings the lock into line with pyproject.toml. UPGRADE=--upgrade also takes the newest releases.
+# It does not wait for `install`, which fails while the two disagree.
+lock: | $(BIN)/uv
+	$(RESOLVE) --extra dev --universal --python-version 3.11 $(UPGRADE) \
+		--custom-compile-command "make lock" --output-file constraints.txt
+
+# Tests the oldest release of each dependency that pyproject.toml allows.
+lowest: | $(BIN)/uv
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python deploy/cpu_torch.py
+	$(RESOLVE) --extra dask --extra onnx --python $(LOWEST) --resolution lowest-direct \
+		--output-file $(LOWEST)/versions.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt \
+		--editable ".[dev]"
+	$(LOWEST)/bin/pytest $(LOWEST_TESTS)
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
