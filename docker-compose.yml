@@ -60,6 +60,7 @@ services:
       <<: *settings
       # Only this file's services can connect, and the proxy replaces what a client claims.
       FORWARDED_ALLOW_IPS: "*"
+    volumes: ["data:/data:ro"] # To offer the worker's backups on the Status page.
     deploy: { replicas: 2 }
     depends_on:
       migrate: { condition: service_completed_successfully }
@@ -74,13 +75,18 @@ services:
     command: [taskbook, worker]
     environment:
       <<: *settings
+      TASKBOOK_BACKUP_REMOTE: ${TASKBOOK_BACKUP_REMOTE:-}
+      TASKBOOK_BACKUP_S3_ENDPOINT: ${TASKBOOK_BACKUP_S3_ENDPOINT:-}
+      TASKBOOK_BACKUP_S3_REGION: ${TASKBOOK_BACKUP_S3_REGION:-}
+      TASKBOOK_BACKUP_S3_ACCESS_KEY: ${TASKBOOK_BACKUP_S3_ACCESS_KEY:-}
+      TASKBOOK_BACKUP_S3_SECRET_KEY: ${TASKBOOK_BACKUP_S3_SECRET_KEY:-}
       TASKBOOK_SMTP_PORT: ${TASKBOOK_SMTP_PORT:-}
       TASKBOOK_SMTP_SECURITY: ${TASKBOOK_SMTP_SECURITY:-}
       TASKBOOK_SMTP_USER: ${TASKBOOK_SMTP_USER:-}
       TASKBOOK_SMTP_PASSWORD: ${TASKBOOK_SMTP_PASSWORD:-}
       TASKBOOK_SMTP_CA_FILE: ${TASKBOOK_SMTP_CA_FILE:-}
     volumes: ["data:/data"]
-    networks: [private, outside] # For alerts, and to download the photo encoder.
+    networks: [private, outside] # For alerts and backups, and to download the photo encoder.
     depends_on:
       migrate: { condition: service_completed_successfully }
     healthcheck:

@@ -1,11 +1,8 @@
 """The layout of `docker-compose.yml`, as plain processes. One test, as it is slow to start."""
 
 import json
-import shutil
-import ssl
 import sys
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import distributed
 import httpx
@@ -15,13 +12,13 @@ from taskbook.db import Database
 from taskbook.services.admin.backups import copying
 from taskbook.settings import Settings
 from taskbook.tables import Run, SignIn, StoredDataset
+from tests.support import proxy
 from tests.support.commands import Command
 from tests.support.crowd import Crowd
 from tests.support.kept import NEWEST, assert_answers, expected_of
 from tests.support.samples import soil_rows
 from tests.support.site import PASSWORD, Api, Remote, eventually, free_port
 
-CADDYFILE = Path(__file__).parents[2] / "deploy" / "Caddyfile"
 DASK = [sys.executable, "-m", "dask"]
 KEPT = expected_of(NEWEST)
 
@@ -58,7 +55,9 @@ class Layout:
             )
             for _ in range(2)
         ]
-        self.tls = self.start_proxy()
+        self.tls = stack.enter_context(
+            proxy.running(self.taskbook, "localhost", self.proxy_port, self.urls)
+        )
         for process in (*self.webs, *self.workers):
             process.printed("(is at|is running)")
         self.db = stack.enter_context(closing(Database(settings)))
@@ -67,22 +66,6 @@ class Layout:
 
     def start(self, *arguments, **options):
         return self.stack.enter_context(self.taskbook.running(*arguments, **options))
-
-    def start_proxy(self):
-        # The file as it is shipped, but listening on this machine alone.
-        local = CADDYFILE.read_text().replace("admin off", "admin off\ndefault_bind 127.0.0.1")
-        (self.folder / "Caddyfile").write_text(local)
-        self.taskbook.environment |= {
-            "TASKBOOK_DOMAIN": f"localhost:{self.proxy_port}",
-            "PROXY_HTTP_PORT": str(free_port()),
-            "PROXY_UPSTREAMS": f"to {' '.join(self.urls)}",
-            "XDG_DATA_HOME": str(self.folder),
-            "XDG_CONFIG_HOME": str(self.folder),
-        }
-        self.start("run", program=["caddy"]).printed("(certificate obtained successfully)")
-        return ssl.create_default_context(
-            cafile=self.folder / "caddy/pki/authorities/local/root.crt"
-        )
 
     def terminal(self):
         return self.stack.enter_context(Api(self.url, KEPT["terminal"], "/books/soil", self.tls))
@@ -98,7 +81,6 @@ class Layout:
 
 @pytest.mark.long
 def test_an_organisations_layout_shares_its_work_and_survives_each_loss(own_postgres, tmp_path):
-    shutil.which("caddy") or pytest.skip("Caddy was not found")
     with ExitStack() as stack:
         layout = Layout(stack, own_postgres, tmp_path)
 
