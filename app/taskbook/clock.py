@@ -1,11 +1,37 @@
 """The server's time, and calendar days."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from time import monotonic
+
+# Machines that share a database may disagree by this much. More means that a clock was set.
+SKEW = timedelta(seconds=2)
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def is_within(since: datetime, span: timedelta) -> bool:
+    """Return True if `since` was less than `span` ago, and not, by a clock set back, to come."""
+    return -SKEW <= now() - since < span
+
+
+class Jumps:
+    """Notices when the clock is set, forward or back, or the machine has slept."""
+
+    def __init__(self) -> None:
+        self._offset = self._offset_now()
+
+    def any_new(self) -> bool:
+        """Return True if the clock has jumped since the last call."""
+        before = self._offset
+        self._offset = self._offset_now()
+        return abs(self._offset - before) > SKEW.total_seconds()
+
+    @staticmethod
+    def _offset_now() -> float:
+        return now().timestamp() - monotonic()
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def book(site):
 
 
 def tick(book):
-    for check in (checks.refresh_outlook, checks.start_due_run, checks.retraining_old_models()):
+    for check in (checks.refresh_outlook, checks.start_due_run, checks.retrain_old_model):
         check(book.site.db, book.row())
 
 

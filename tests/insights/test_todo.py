@@ -11,7 +11,7 @@ from tests.support.site import new_record, words
 
 def tasks_of(site, name):
     with site.db.read() as tx:
-        [card] = todo.cards(tx, users.find(tx, name))
+        [card] = todo.shelf(tx, users.find(tx, name)).cards
     return card.tasks
 
 

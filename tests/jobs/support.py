@@ -1,9 +1,10 @@
 """A kind of job whose fate is the test's to choose."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import update
 
+from taskbook import clock
 from taskbook.services.jobs import queue, registry
 from taskbook.services.jobs.registry import Lane
 from taskbook.tables import Book, Job
@@ -46,3 +47,8 @@ def dispatcher_here(db):
 def work_until_done(site, dispatcher):
     eventually(lambda: dispatcher.tick() or not site.rows(Job.kind))
     dispatcher.stop()
+
+
+def set_clock(monkeypatch, error):
+    """Make this process's clock wrong by so much. With no error, put it right."""
+    monkeypatch.setattr(clock, "now", lambda: datetime.now(UTC) + error)

@@ -14,6 +14,7 @@ from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import editions, runs, serving
 from taskbook.tables import Book, Run
 from taskbook.worker import checks, scheduler
+from taskbook.worker.watching import Watch
 from tests.support import jobs
 from tests.support.kept import FORMATS
 from tests.support.samples import soil_rows, train_here
@@ -21,7 +22,7 @@ from tests.support.site import eventually
 
 
 def tick(db):
-    checks.for_each_book(db, checks.retraining_old_models())
+    Watch(db, checks.retrain_old_model)()
 
 
 def prospect(book):

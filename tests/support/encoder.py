@@ -12,6 +12,7 @@ from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import encoding, photo_reading
 from taskbook.spec.pictures import FEATURES
 from taskbook.worker import checks
+from taskbook.worker.watching import Watch
 from tests.support import jobs, photos
 
 KNOWN_NUMBERS = 80
@@ -48,7 +49,7 @@ def stand_in(monkeypatch):
 
 def work(db):
     """Do what a worker would about photos, until nothing is due."""
-    checks.for_each_book(db, checks.read_photos)
+    Watch(db, checks.read_photos)()
     jobs.do_ready(db, Lane.PHOTOS)
 
 

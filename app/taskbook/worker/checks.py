@@ -1,16 +1,12 @@
-"""What the scheduler checks of each book every few seconds. These are too short to be jobs."""
+"""What the scheduler checks of a book that has changed. These are too short to be jobs.
 
-import logging
+Each is a `watching.Check`: it returns the seconds after which it must look again all the same.
+"""
+
 import time
-from collections.abc import Callable
-from functools import wraps
-
-from cachetools import TTLCache
-from sqlalchemy import select
 
 from taskbook.db import Database
-from taskbook.errors import Unavailable
-from taskbook.services.events import changes
+from taskbook.messages.schedule import OldModelWaits
 from taskbook.services.insights import tallies
 from taskbook.services.insights.progress import outlook
 from taskbook.services.insights.progress.report import Outlook
@@ -19,114 +15,104 @@ from taskbook.services.labels import waiting
 from taskbook.services.runs import (
     editions,
     handover,
+    photo_progress,
     photo_reading,
     routing,
+    runs,
     schedule,
     stored_photos,
 )
-from taskbook.tables import Book
+from taskbook.services.runs.live import Live
+from taskbook.tables import Book, PhotoReading
 
-Check = Callable[[Database, Book], None]
-
-RECHECK_SECONDS = 20
-
-log = logging.getLogger(__name__)
-
-
-def for_each_book(db: Database, check: Check) -> None:
-    """Run a check on every book. One book's trouble does not stop the others."""
-    with db.read() as tx:
-        books = tx.scalars(select(Book)).all()
-    for book in books:
-        try:
-            check(db, book)
-        except Unavailable:
-            raise
-        except Exception:
-            log.exception("%s failed for the book %s", check.__name__, book.slug)
+# While a check waits for other work, whose end may not count as a change of the book.
+SOON = 3
+AFTER_A_WHILE = 20
+# Between looks at a takeover in a quiet book, whose audit falls overdue by the clock alone.
+TAKEOVER_SECONDS = 600
 
 
-def when_changed(check: Check, recheck_seconds: float = RECHECK_SECONDS) -> Check:
-    """Return a check that passes over a book that has not changed since it last looked.
-
-    It still looks now and then, as a large book's tally may have been behind the last time.
-    """
-    count_when_checked: TTLCache[int, int] = TTLCache(maxsize=10_000, ttl=recheck_seconds)
-
-    @wraps(check)
-    def check_if_changed(db: Database, book: Book) -> None:
-        with db.read() as tx:
-            count = changes.count(tx, book.id)
-        if count_when_checked.get(book.id) != count:
-            check(db, book)
-            count_when_checked[book.id] = count
-
-    return check_if_changed
-
-
-def refresh_tally(db: Database, book: Book) -> None:
+def refresh_tally(db: Database, book: Book) -> float | None:
     """Count a large book's records again, if it has changed."""
     with db.read() as tx:
-        is_due = analyses.is_stale(tx, book, tallies.Tally) and tallies.is_kept(tx, book)
-    if is_due:
-        # The database does the counting, so by this thread's own time it would seem free.
-        analyses.refresh(db, book.id, tallies.count, timer=time.perf_counter)
+        if not tallies.is_kept(tx, book):
+            return None
+        if wait := analyses.time_until_stale(tx, book, tallies.Tally):
+            return wait.total_seconds()
+    # The database does the counting, so by this thread's own time it would seem free.
+    analyses.refresh(db, book.id, tallies.count, timer=time.perf_counter)
+    return SOON
 
 
-def start_due_run(db: Database, book: Book) -> None:
+def start_due_run(db: Database, book: Book) -> float | None:
     """Queue a run if the book has reached a milestone or grown enough."""
     with db.read() as tx:
-        reason = schedule.due_because(tx, book, tallies.recent(tx, book).usable)
+        tally = tallies.recent(tx, book)
+        if runs.under_way(tx, book) or stored_photos.hold_up_training(tx, book):
+            return AFTER_A_WHILE
+        reason = schedule.due_because(tx, book, tally.usable)
     if reason:
         with db.write() as tx:
             schedule.start_if_due(tx, book)
+    return AFTER_A_WHILE if tally.is_behind else None
 
 
-def read_photos(db: Database, book: Book) -> None:
+def read_photos(db: Database, book: Book) -> float | None:
     """Queue the job that encodes the book's photos, if it has any to look at."""
     with db.read() as tx:
-        is_due = stored_photos.is_due(tx, book)
+        is_resting = photo_progress.must_rest(tx.get(PhotoReading, book.id))
+        if is_resting or queue.is_pending(tx, photo_reading.JOB, book.id):
+            return SOON
+        if not stored_photos.is_due(tx, book):
+            return None
+    with db.write() as tx:
+        queue.add(tx, photo_reading.JOB, book.id)
+    return SOON
+
+
+def retrain_old_model(db: Database, book: Book) -> float | None:
+    """Queue a run if an earlier release trained the book's model."""
+    with db.read() as tx:
+        if editions.is_done(tx, book) or editions.prospect(tx, book) != OldModelWaits():
+            return None
+        is_due = editions.is_due(tx, book)
     if is_due:
         with db.write() as tx:
-            queue.add(tx, photo_reading.JOB, book.id)
+            editions.start_if_due(tx, book)
+    return SOON
 
 
-def retraining_old_models() -> Check:
-    """Return a check that queues a run for a book whose model an earlier release trained."""
-    done_ids: set[int] = set()
-
-    def retrain_old_model(db: Database, book: Book) -> None:
-        if book.id in done_ids:
-            return
-        with db.read() as tx:
-            if editions.is_done(tx, book):
-                done_ids.add(book.id)
-                return
-            is_due = editions.is_due(tx, book)
-        if is_due:
-            with db.write() as tx:
-                editions.start_if_due(tx, book)
-
-    return retrain_old_model
-
-
-def refresh_outlook(db: Database, book: Book) -> None:
+def refresh_outlook(db: Database, book: Book) -> float | None:
     """Renew the forecast: here for a small book, and in a job for one that would slow the web."""
     with db.read() as tx:
-        if queue.is_pending(tx, Outlook.kind, book.id) or not analyses.is_stale(tx, book, Outlook):
-            return
+        if queue.is_pending(tx, Outlook.kind, book.id):
+            return SOON
+        stored = analyses.read(tx, book, Outlook)
+        fresh_for = stored.holds_for if stored else None
+        if wait := analyses.time_until_stale(tx, book, Outlook, fresh_for=fresh_for):
+            return wait.total_seconds()
         is_large = tallies.is_large(tx, book)
     if is_large:
         with db.write() as tx:
             queue.add(tx, Outlook.kind, book.id)
     else:
         outlook.refresh(db, book.id)
+    return SOON
 
 
-def route_records(db: Database, book: Book) -> None:
+def route_records(db: Database, book: Book) -> float | None:
     """Where the model has taken over, check its audit and sort some of the new records."""
     handover.review(db, book.id)
     routing.route(db, book.id)
+    if not book.policy.take_over:
+        return None
+    with db.read() as tx:
+        # The monitor may yet find that the model has decayed, and records may wait for photos.
+        is_unsettled = analyses.latest(tx, book, Live).outdated
+        is_unsettled |= queue.is_pending(tx, Live.kind, book.id)
+        is_unsettled |= queue.is_pending(tx, photo_reading.JOB, book.id)
+        is_unsettled |= stored_photos.is_due(tx, book)
+    return AFTER_A_WHILE if is_unsettled else TAKEOVER_SECONDS
 
 
 def match_facts(db: Database, book: Book) -> None:

@@ -41,6 +41,7 @@ class Dispatcher:
         self._running: dict[Lease, Future[None]] = {}
         self._renewed_at = time.monotonic()
         self._patient_until = 0.0
+        self._jumps = clock.Jumps()
         self.executor = executors.for_lane(db, lane, early_pool)
         self.trouble: Message | None = None
 
@@ -51,6 +52,7 @@ class Dispatcher:
             self._renew_leases()
             with self._db.read() as tx:
                 pending = queue.in_turn(tx, queue.pending_in(tx, *self._lanes))
+            self._follow_the_clock(pending)
             self._reclaim_lapsed(pending)
             self._start(pending, only_item)
         except Unavailable:
@@ -97,8 +99,16 @@ class Dispatcher:
         self._renewed_at = time.monotonic()
 
     def _be_patient(self) -> None:
-        """Give every holder a whole lease's time to renew, as none could until now."""
+        """Give every holder a whole lease's time to renew, as none could foresee this."""
         self._patient_until = time.monotonic() + leases.DURATION.total_seconds()
+
+    def _follow_the_clock(self, pending: Sequence[Job]) -> None:
+        """See that setting the clock neither holds up a job nor takes one from its holder."""
+        if self._jumps.any_new():
+            self._be_patient()
+        if ahead := list(filter(leases.is_ahead, pending)):
+            with self._db.write() as tx:
+                leases.rewind(tx, ahead)
 
     def _reclaim_lapsed(self, pending: Sequence[Job]) -> None:
         if time.monotonic() < self._patient_until:

@@ -1,31 +1,30 @@
 """The worker's clock. Every tick is safe to repeat, so several workers may run at once."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import count
+from threading import Event, Thread
 
 from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
 
 from taskbook import clock, logs
 from taskbook.db import Database
 from taskbook.errors import Unavailable
-from taskbook.services.admin.erasure import scrubbing
-from taskbook.services.answers import asked_features, held_photos
-from taskbook.services.jobs import queue, workers
+from taskbook.services.jobs import workers
 from taskbook.services.jobs.registry import Lane
-from taskbook.services.runs import photo_progress, photo_reading
-from taskbook.worker import checks, housekeeping
+from taskbook.services.runs import photo_progress
+from taskbook.worker import ticks
 from taskbook.worker.dispatch import Dispatcher
-
-Tick = Callable[[], None]
+from taskbook.worker.ticks import Tick
 
 # One dispatcher has both, so that what follows a run can use its process, and give way to the next.
 SHARED_LANES = (Lane.TRAINING, Lane.FOLLOW_UP)
-LANE_SECONDS = 0.5
-AWAITED_SECONDS = 0.1
+SECONDS_BETWEEN_LOOKS_AT_THE_CLOCK = 1
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -33,67 +32,62 @@ def running(db: Database) -> Iterator[None]:
     """Run the worker on threads of its own for as long as the block lasts."""
     dispatchers = {lane: Dispatcher(db, lane) for lane in Lane if lane not in SHARED_LANES}
     dispatchers[Lane.TRAINING] = Dispatcher(db, *SHARED_LANES)
-    # A tick that finds its last one still at work is skipped, which is no cause for a warning.
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)
-    scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    for tick, seconds in _ticks(db, dispatchers):
-        scheduler.add_job(
-            _unless_down, "interval", [tick], seconds=seconds, next_run_time=clock.now()
-        )
     _unless_down(partial(_retry_photos, db))
-    scheduler.start()
     try:
-        yield
+        with ticking(ticks.every(db, dispatchers)):
+            yield
     finally:
-        scheduler.shutdown()
         for dispatcher in dispatchers.values():
             _unless_down(dispatcher.stop)
         _unless_down(partial(workers.leave, db))
 
 
-def _ticks(db: Database, dispatchers: dict[Lane, Dispatcher]) -> list[tuple[Tick, float]]:
-    """Return each tick, with the seconds between its runs."""
-    training = dispatchers[Lane.TRAINING]
-    photos = dispatchers[Lane.PHOTOS]
-    others = [dispatcher for dispatcher in dispatchers.values() if dispatcher is not photos]
-
-    def report() -> None:
-        workers.report(db, training.executor.place, training.trouble)
-
-    def for_each_book(check: checks.Check) -> Tick:
-        return partial(checks.for_each_book, db, check)
-
-    return [
-        *((dispatcher.tick, LANE_SECONDS) for dispatcher in others),
-        (_quicker_when_awaited(photos), AWAITED_SECONDS),
-        (for_each_book(checks.when_changed(checks.read_photos, recheck_seconds=5)), 1),
-        (partial(queue.add_due, db), 5),
-        (report, workers.REPORT_SECONDS),
-        (for_each_book(checks.refresh_tally), 5),
-        (for_each_book(checks.when_changed(checks.start_due_run)), 2),
-        (for_each_book(checks.when_changed(checks.route_records)), 2),
-        (for_each_book(checks.retraining_old_models()), 3),
-        (for_each_book(checks.refresh_outlook), 3),
-        (for_each_book(checks.when_changed(checks.match_facts, recheck_seconds=3600)), 10),
-        (for_each_book(checks.when_changed(housekeeping.retire_models)), 2),
-        (partial(scrubbing.scrub, db), 3),
-        (partial(held_photos.sweep, db), 60),
-        (partial(housekeeping.sweep_uploads, db, clock.now()), 60),
-        (partial(photo_reading.sweep, db), 60),
-        (for_each_book(asked_features.sweep), 600),
-    ]
+@contextmanager
+def ticking(timetable: list[tuple[Tick, float]]) -> Iterator[None]:
+    """Run each tick at once and then every so many seconds, however the clock is set meanwhile."""
+    # A tick that finds its last one still at work is skipped, which is no cause for a warning.
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    scheduler = BackgroundScheduler(
+        timezone=UTC,
+        job_defaults={"misfire_grace_time": None},
+        # A thread each, so that no slow check can keep a lease from being renewed.
+        executors={"default": {"type": "threadpool", "max_workers": len(timetable)}},
+    )
+    jumps = clock.Jumps()
+    for tick, seconds in timetable:
+        scheduler.add_job(_unless_down, _Every(seconds), [tick], next_run_time=clock.now())
+    stopped = Event()
+    follower = Thread(target=_follow_the_clock, args=(scheduler, jumps, stopped), daemon=True)
+    scheduler.start()
+    follower.start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        follower.join()
+        scheduler.shutdown()
 
 
-def _quicker_when_awaited(dispatcher: Dispatcher) -> Tick:
-    """Return a tick that can come often, and acts more often than others only when that matters."""
-    calls = count()
+class _Every(BaseTrigger):  # type: ignore[misc]
+    """An interval that counts from now.
 
-    def tick() -> None:
-        is_its_turn = next(calls) % round(LANE_SECONDS / AWAITED_SECONDS) == 0
-        if is_its_turn or dispatcher.executor.is_awaited:
-            dispatcher.tick()
+    APScheduler's own lists every run that it has missed, which is millions if the clock leaps on.
+    """
 
-    return tick
+    def __init__(self, seconds: float) -> None:
+        self._interval = timedelta(seconds=seconds)
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return now + self._interval
+
+
+def _follow_the_clock(scheduler: BackgroundScheduler, jumps: clock.Jumps, stopped: Event) -> None:
+    """Run every tick at once when the clock is set, as the scheduler waits for times of day."""
+    while not stopped.wait(SECONDS_BETWEEN_LOOKS_AT_THE_CLOCK):
+        if jumps.any_new():
+            log.warning("The clock was set, or the machine slept")
+            for job in scheduler.get_jobs():
+                job.modify(next_run_time=clock.now())
 
 
 def _retry_photos(db: Database) -> None:

@@ -20,6 +20,7 @@ from taskbook.services.jobs.registry import Lane
 from taskbook.tables import StoredBundle, StoredDataset, User
 from taskbook.training.learners.classic.wiring import Wiring
 from taskbook.worker import checks, dispatch
+from taskbook.worker.watching import Watch
 from tests.support import jobs
 
 
@@ -57,13 +58,13 @@ def do_jobs(db):
 def tick(db):
     """Do a round of the scheduler's work on every book, apart from training and backups."""
     for check in (checks.match_facts, checks.refresh_outlook):
-        checks.for_each_book(db, check)
+        Watch(db, check)()
     queue.add_due(db)
     do_jobs(db)
 
 
 def queue_due_runs(db):
-    checks.for_each_book(db, checks.start_due_run)
+    Watch(db, checks.start_due_run)()
 
 
 def train(db):

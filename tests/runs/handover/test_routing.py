@@ -99,6 +99,9 @@ def test_a_new_record_waits_for_a_live_worker_but_not_for_a_dead_one(taken):
         tx.execute(update(Takeover).values(checked_at=clock.now() - timedelta(minutes=3)))
 
     assert queued(taken, [record]) == [record]
+    handover.note_life(taken.site.db, except_in=[taken.row().id])
+    assert queued(taken, [record]) == [record]
+    handover.note_life(taken.site.db)
     work(taken)
     taken.admin.submit(later := new_record(UNSURE))
     assert queued(taken, [record, later]) == [record]

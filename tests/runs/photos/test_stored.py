@@ -11,6 +11,7 @@ from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import schedule, stored_photos
 from taskbook.tables import Alert, Job, PhotoFeatures, Record, StoredPhoto, UnreadPhoto
 from taskbook.worker import checks
+from taskbook.worker.watching import Watch
 from tests.runs.photos.support import digest, labelled, leaf, notice, send
 from tests.support import jobs, photos
 from tests.support.encoder import work, working
@@ -35,7 +36,7 @@ def test_each_picture_is_encoded_once_however_it_arrives(db, site, terminal, enc
 
     assert sorted(encoder.seen) == sorted(map(digest, range(3)))
     assert not site.rows(UnreadPhoto.digest)
-    checks.for_each_book(db, checks.read_photos)
+    Watch(db, checks.read_photos)()
     assert not site.rows(Job.kind)
 
 

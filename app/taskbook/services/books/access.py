@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from sqlalchemy import Row, delete, select
+from sqlalchemy import Row, delete, or_, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.errors import Forbidden
 from taskbook.messages.audit import Action
 from taskbook.services.books import books
-from taskbook.services.events import audit
+from taskbook.services.events import audit, changes
 from taskbook.services.events.audit import Actor
 from taskbook.tables import Book, Member, Role, Terminal, User
 
@@ -77,10 +77,20 @@ def require(part: Visit | None, slug: str, right: Right) -> Visit:
     return part
 
 
-def visits(tx: Session, user: User) -> list[Visit]:
-    """Return a visit to every book that the user has a part in, by title."""
-    by_title = tx.scalars(select(Book).order_by(Book.title)).all()
-    return [Visit(user, book, rights) for book in by_title if (rights := _rights(tx, user, book))]
+def visits(
+    tx: Session, user: User, search: str = "", skip: int = 0, most: int | None = None
+) -> list[Visit]:
+    """Return visits to the books that the user has a part in, by title.
+
+    With `search`, only to those that have it in their title, short name or description.
+    """
+    listed = select(Book).order_by(Book.title, Book.id).offset(skip).limit(most)
+    if user.role is not Role.ADMIN:
+        listed = listed.join(Member).where(Member.user_id == user.id)
+    if search:
+        texts = (Book.title, Book.slug, Book.description)
+        listed = listed.where(or_(*(db.contains(text, search) for text in texts)))
+    return [Visit(user, book, _rights(tx, user, book)) for book in tx.scalars(listed).all()]
 
 
 def require_server_admin(actor: User | Terminal) -> User:
@@ -113,4 +123,5 @@ def set_member(tx: Session, actor: Actor, book: Book, user: User, role: Role | N
         new = db.upsert(tx, Member).values(book_id=book.id, user_id=user.id, role=role)
         key = ["book_id", "user_id"]
         tx.execute(new.on_conflict_do_update(index_elements=key, set_={"role": role}))
+    changes.note(tx, book.id)  # Its forecast goes by its experts.
     audit.log(tx, actor, Action.ROLE_SET, book.id, name=user.name, role=role)

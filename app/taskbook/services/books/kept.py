@@ -61,7 +61,7 @@ def from_experts(book: Book) -> ColumnElement[bool]:
     is_routing = exists().where(
         Takeover.book_id == book.id,
         Takeover.terms.is_not(None),
-        Takeover.checked_at > now - WORKER_SILENT_AFTER,
+        Takeover.checked_at.between(now - WORKER_SILENT_AFTER, now + WORKER_SILENT_AFTER),
     )
     is_given = exists().where(
         _ITS_ROW,

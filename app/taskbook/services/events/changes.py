@@ -5,11 +5,11 @@ Whatever changes a book's records, verdicts, design, terminals or model calls `n
 
 from collections.abc import Iterable
 
-from sqlalchemy import event, select, text, update
+from sqlalchemy import event, func, select, text, update
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.tables import BookChanges, Record
+from taskbook.tables import Book, BookChanges, Record
 
 _NOTED = "changed books"
 _NOTED_RECORDS = "changed records"
@@ -24,6 +24,7 @@ _COUNT = text(
                             ELSE book_changes.last_erasure END
     """
 )
+_EVERY_COUNT = select(Book.id, func.coalesce(BookChanges.count, 0)).outerjoin(BookChanges)
 
 
 def note(tx: Session, book_id: int) -> None:
@@ -46,6 +47,11 @@ def begin_erasure(tx: Session, book_id: int) -> None:
 def count(tx: Session, book_id: int) -> int:
     """Return a number that grows with every commit that changes the book."""
     return tx.scalar(select(BookChanges.count).filter_by(book_id=book_id)) or 0
+
+
+def of_every_book(tx: Session) -> dict[int, int]:
+    """Return each book's `count`, by its id."""
+    return dict(tx.connection().execute(_EVERY_COUNT).all())
 
 
 def counts(tx: Session, book_id: int) -> tuple[int, int]:

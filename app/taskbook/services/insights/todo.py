@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -17,6 +18,8 @@ from taskbook.services.labels import disputes, panel, queue
 from taskbook.services.records import conflicts, flags, send_backs
 from taskbook.services.runs import runs, serving
 from taskbook.tables import User
+
+BOOKS_A_PAGE = 24
 
 
 class TaskKind(StrEnum):
@@ -51,9 +54,18 @@ class BookCard:
     tasks: list[Task]  # The most pressing first.
 
 
-def cards(tx: Session, user: User) -> list[BookCard]:
-    """Return a card for each book that the user has a part in."""
-    return [_card(tx, visit) for visit in access.visits(tx, user)]
+class Shelf(NamedTuple):
+    """One page of a user's books."""
+
+    cards: list[BookCard]
+    has_more: bool
+
+
+def shelf(tx: Session, user: User, search: str = "", number: int = 1) -> Shelf:
+    """Return a page of the books that the user has a part in, or of those that match."""
+    skip = (number - 1) * BOOKS_A_PAGE
+    visits = access.visits(tx, user, search, skip, most=BOOKS_A_PAGE + 1)
+    return Shelf([_card(tx, visit) for visit in visits[:BOOKS_A_PAGE]], len(visits) > BOOKS_A_PAGE)
 
 
 def _card(tx: Session, visit: Visit) -> BookCard:

@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel
 from sqlalchemy import select
@@ -45,6 +46,27 @@ class Latest(Generic[R]):
     outdated: bool
 
 
+class _Age(NamedTuple):
+    """When a result was stored, at what count of the book's changes, and how long it took."""
+
+    computed_at: datetime
+    changes: int
+    seconds: float
+
+    def time_left(self, count: int, rest: timedelta, fresh_for: timedelta) -> timedelta:
+        """Return how long the result stands, in a book that has this count of changes."""
+        lasts = max(rest, timedelta(seconds=REST_FACTOR * self.seconds))
+        if self.changes == count:
+            lasts = max(lasts, fresh_for)
+        if not clock.is_within(self.computed_at, lasts):
+            return timedelta()
+        age = max(clock.now() - self.computed_at, timedelta())
+        return max(lasts - age, timedelta())
+
+
+_AGE = (Analysis.computed_at, Analysis.changes, Analysis.seconds)
+
+
 def register(
     result_type: type[Result],
     kept_fresh_if: Callable[[Session, Book], bool] | None = None,
@@ -53,13 +75,9 @@ def register(
     """Declare the decorated function as the job that renews this result for a book.
 
     It runs when a page wants it. For the books that `kept_fresh_if` picks it also runs unasked,
-    at most once in `rest`.
+    at most once in `rest`. A book that it passes over is not put to it again until it changes.
     """
-
-    def find_due(tx: Session) -> Iterator[int]:
-        for book in tx.scalars(select(Book)).all():
-            if kept_fresh_if and kept_fresh_if(tx, book) and is_stale(tx, book, result_type, rest):
-                yield book.id
+    find_due = _Upkeep(result_type, kept_fresh_if, rest).find_due if kept_fresh_if else None
 
     def store_failure(tx: Session, book_id: int, cause: Message) -> None:
         count = changes.count(tx, book_id)
@@ -68,9 +86,37 @@ def register(
     return registry.register(
         result_type.kind,
         Lane.ANALYSIS,
-        find_due=find_due if kept_fresh_if else None,
+        find_due=find_due,
         on_failure=store_failure,
     )
+
+
+class _Upkeep:
+    """Finds the books whose result is to be renewed unasked, without a query for each book."""
+
+    def __init__(
+        self, result_type: type[Result], is_kept: Callable[[Session, Book], bool], rest: timedelta
+    ) -> None:
+        self._result_type = result_type
+        self._is_kept = is_kept
+        self._rest = rest
+        # In each database, the books that were found not to be kept, with their counts of changes.
+        self._passed_over: WeakKeyDictionary[object, dict[int, int]] = WeakKeyDictionary()
+
+    def find_due(self, tx: Session) -> Iterator[int]:
+        passed_over = self._passed_over.setdefault(tx.get_bind(), {})
+        ages = select(Analysis.book_id, *_AGE).filter_by(kind=self._result_type.kind)
+        stored = {row.book_id: _Age._make(row[1:]) for row in tx.connection().execute(ages)}
+        fresh_for = self._result_type.fresh_for
+        for book_id, count in changes.of_every_book(tx).items():
+            if passed_over.get(book_id) == count:
+                continue
+            if book_id in stored and stored[book_id].time_left(count, self._rest, fresh_for):
+                continue
+            if self._is_kept(tx, tx.get_one(Book, book_id)):
+                yield book_id
+            else:
+                passed_over[book_id] = count
 
 
 def read(tx: Session, book: Book, result_type: type[R]) -> R | None:
@@ -94,13 +140,25 @@ def is_stale(
     tx: Session, book: Book, result_type: type[Result], rest: timedelta = timedelta()
 ) -> bool:
     """Return True if the result is missing, or is out of date and has had its rest."""
-    stored = tx.get(Analysis, (book.id, result_type.kind))
+    return not time_until_stale(tx, book, result_type, rest)
+
+
+def time_until_stale(
+    tx: Session,
+    book: Book,
+    result_type: type[Result],
+    rest: timedelta = timedelta(),
+    fresh_for: timedelta | None = None,
+) -> timedelta:
+    """Return how long it is until `is_stale`, if the book changes no more.
+
+    `fresh_for` stands in for that of the result's type.
+    """
+    stored = tx.execute(select(*_AGE).filter_by(book_id=book.id, kind=result_type.kind)).first()
     if stored is None:
-        return True
-    age = clock.now() - stored.computed_at
-    if age < max(rest, timedelta(seconds=REST_FACTOR * stored.seconds)):
-        return False
-    return age > result_type.fresh_for or stored.changes != changes.count(tx, book.id)
+        return timedelta()
+    count = changes.count(tx, book.id)
+    return _Age(*stored).time_left(count, rest, fresh_for or result_type.fresh_for)
 
 
 def want(

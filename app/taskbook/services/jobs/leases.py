@@ -5,6 +5,7 @@ was cancelled, cannot overwrite anything.
 """
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -148,6 +149,28 @@ def reclaim_lapsed(tx: Session, lane: Lane) -> None:
     lapsed = Job.kind.in_(registry.names_in(lane)) & (Job.lease_until < clock.now())
     while job := _lock(tx, lapsed):
         _fail(tx, job, LeaseLapsed(lane=lane), may_retry=True)
+
+
+def is_ahead(job: Job) -> bool:
+    """Return True if a job's times lie further ahead than they can, as the clock was set back."""
+    now = clock.now() + clock.SKEW
+    if job.lease_until and job.lease_until > now + DURATION:
+        return True
+    return job.ready_at > now + _longest_wait(job)
+
+
+def rewind(tx: Session, ahead: Iterable[Job]) -> None:
+    """Make these jobs ready now, and give their holders one lease's time to renew."""
+    for seen in ahead:
+        if job := _lock(tx, (Job.kind == seen.kind) & (Job.item_id == seen.item_id)):
+            job.ready_at = min(job.ready_at, clock.now())
+            job.lease_until = job.lease_until and clock.now() + DURATION
+
+
+def _longest_wait(job: Job) -> timedelta:
+    """Return the longest that the job can have been told to wait."""
+    retry_after = registry.kinds()[job.kind].retry_after
+    return max([*retry_after[: job.failures], *RESUME_AFTER[: job.outages]], default=timedelta())
 
 
 def _lock(tx: Session, which: ColumnElement[bool]) -> Job | None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -34,7 +34,7 @@ def report(db: Database, trains_on: Message, trouble: Message | None) -> None:
     with db.write() as tx:
         new = upsert(tx, Worker).values(host=socket.gethostname(), pid=os.getpid(), **state)
         tx.execute(new.on_conflict_do_update(index_elements=["host", "pid"], set_=state))
-        tx.execute(delete(Worker).where(Worker.seen_at < now - FORGOTTEN_AFTER))
+        tx.execute(delete(Worker).where(~_seen_within(FORGOTTEN_AFTER)))
 
 
 def leave(db: Database) -> None:
@@ -44,8 +44,14 @@ def leave(db: Database) -> None:
 
 
 def alive(tx: Session) -> Sequence[Worker]:
-    lately = select(Worker).where(Worker.seen_at > clock.now() - SILENT_AFTER)
+    lately = select(Worker).where(_seen_within(SILENT_AFTER))
     return tx.scalars(lately.order_by(Worker.host, Worker.pid)).all()
+
+
+def _seen_within(span: timedelta) -> ColumnElement[bool]:
+    """Match the workers that reported lately. A report from the future is of a clock set back."""
+    now = clock.now()
+    return Worker.seen_at.between(now - span, now + SILENT_AFTER)
 
 
 def bytes_free(folder: Path) -> int | None:

@@ -5,6 +5,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
@@ -138,13 +139,20 @@ def review(database: Database, book_id: int) -> None:
         state = tx.get(Takeover, book_id)
         if state is None and not book.policy.take_over:
             return
-        is_in_line = state is not None and _is_in_line(tx, book, state)
-    if state is None or not is_in_line:
-        with database.write() as tx:
-            _bring_in_line(tx, books.locked(tx, book))
-    elif state.terms and clock.now() - state.checked_at > NOTE_LIFE_EVERY:
-        with database.write() as tx:
-            tx.execute(update(Takeover).filter_by(book_id=book_id).values(checked_at=clock.now()))
+        if state is not None and _is_in_line(tx, book, state):
+            return
+    with database.write() as tx:
+        _bring_in_line(tx, books.locked(tx, book))
+
+
+def note_life(database: Database, except_in: Collection[int] = ()) -> None:
+    """Note that a worker routes new records wherever the model has taken over, but these books."""
+    is_routed = Takeover.terms.is_not(None) & Takeover.book_id.not_in(except_in)
+    with database.read() as tx:
+        if tx.scalar(select(Takeover.book_id).where(is_routed).limit(1)) is None:
+            return
+    with database.write() as tx:
+        tx.execute(update(Takeover).where(is_routed).values(checked_at=clock.now()))
 
 
 def terms_of(book: Book, run_id: int, failures: int) -> str:

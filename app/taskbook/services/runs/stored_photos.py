@@ -22,7 +22,7 @@ from taskbook.services.records.unread_photos import RecordPhoto
 from taskbook.services.runs import encoding, photo_progress, photo_reading, serving
 from taskbook.services.runs.photo_reading import JOB
 from taskbook.spec.pictures import ENCODER
-from taskbook.tables import Book, PhotoReading, Record, StoredPhoto, Verdict
+from taskbook.tables import Book, PhotoReading, Promotion, Record, StoredPhoto, Verdict
 
 # After so many, other books have their turn, and the newest photos are looked for again.
 PHOTOS_A_TURN = 16
@@ -64,7 +64,8 @@ def is_due(tx: Session, book: Book) -> bool:
 def book_to_be_ready_for(tx: Session) -> int | None:
     """Return the id of a book that may be asked about a photo at any moment, if there is one."""
     untroubled = select(Book).join(PhotoReading).where(PhotoReading.trouble.is_(None))
-    return next((book.id for book in tx.scalars(untroubled).all() if _served_keys(tx, book)), None)
+    trained = untroubled.where(Book.id.in_(select(Promotion.book_id)))
+    return next((book.id for book in tx.scalars(trained).all() if _served_keys(tx, book)), None)
 
 
 def _note_failure(tx: Session, book_id: int, cause: Message) -> None:

@@ -148,7 +148,7 @@ class Growth(BaseModel):
 
 class Outlook(Result):
     kind = "progress"
-    fresh_for = timedelta(minutes=1)
+    fresh_for = timedelta(hours=1)
 
     computed_at: datetime
     flow: Flow
@@ -160,6 +160,13 @@ class Outlook(Result):
     full: MilestoneForecast | None = None
     goal: MilestoneForecast | None = None  # The records that the goal for the error calls for.
     k_reached_at: datetime | None = None
+
+    @property
+    def holds_for(self) -> timedelta:
+        """How long it is good for while the book does not change: the less, the nearer a date."""
+        dates = [milestone.expected for milestone in self.dated_milestones if milestone.expected]
+        waits = [(date.p50 - self.computed_at) / 10 for date in dates]
+        return max(min([*waits, self.fresh_for]), timedelta(minutes=1))
 
     @property
     def dated_milestones(self) -> list[MilestoneForecast]:
