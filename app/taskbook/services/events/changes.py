@@ -24,7 +24,9 @@ _COUNT = text(
                             ELSE book_changes.last_erasure END
     """
 )
-_EVERY_COUNT = select(Book.id, func.coalesce(BookChanges.count, 0)).outerjoin(BookChanges)
+_EVERY_COUNT = (
+    select(Book.id, func.coalesce(BookChanges.count, 0)).outerjoin(BookChanges).order_by(Book.id)
+)
 
 
 def note(tx: Session, book_id: int) -> None:
