@@ -8,10 +8,10 @@ from sqlalchemy import update
 
 from taskbook.messages.alerts import RunFailed
 from taskbook.messages.jobs import LeaseLapsed
-from taskbook.services.jobs import leases, queue
+from taskbook.services.jobs import leases
 from taskbook.services.jobs.registry import Lane
 from taskbook.tables import Alert, Run, RunStatus, StoredDataset
-from taskbook.worker import checks, scheduler
+from taskbook.worker import checks, scheduler, ticks
 from tests.support import jobs
 from tests.support.samples import analyse_here, serve_wavy_model, soil_rows
 from tests.support.site import eventually, new_record
@@ -91,7 +91,7 @@ def test_a_run_whose_process_keeps_going_silent_fails_after_three_attempts(site,
 
 def test_cancelling_stops_the_process_and_the_earlier_model_keeps_serving(site, book, monkeypatch):
     # With no analyses, the only child process is the run's.
-    monkeypatch.setattr(queue, "add_due", lambda db: None)
+    monkeypatch.setattr(ticks, "OF_THE_SERVER", [])
     first = serve_wavy_model(book)
     analyse_here(book)
     second = book.admin.call("POST", "/runs", {})
