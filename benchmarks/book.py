@@ -9,8 +9,9 @@ from sqlalchemy import insert, literal, select
 
 from benchmarks.common import fresh_site, peak_megabytes, print_table, seconds, synthetic_csv
 from taskbook.db import Database
+from taskbook.messages.schedule import StartedByHand
 from taskbook.services.insights.health import checks
-from taskbook.tables import Prediction, Verdict
+from taskbook.tables import Prediction, PredictionSet, Run, RunStatus, Verdict
 from tests.support.files import load
 
 PAGES = {
@@ -41,8 +42,12 @@ def health():
 def add_made_up_errors(site):
     """Stand in for a model, as training on a million rows is not what is measured here."""
     scattered = Verdict.record_id * 7919 % 10007 / 5000.0
-    made_up = select(Verdict.record_id, Verdict.target, literal(1), Verdict.value, scattered)
+    made_up = select(Verdict.record_id, literal(1), Verdict.target, Verdict.value, scattered)
     with site.db.write() as tx:
+        counts = {"records": 0, "trainable": 0, "provisional": False}
+        why = {"status": RunStatus.CANCELLED, "reason": StartedByHand(), "recipe": {}}
+        tx.execute(insert(Run).values(id=1, book_id=1, target="", **why, **counts))
+        tx.add(PredictionSet(run_id=1, book_id=1, shown=True))
         tx.execute(insert(Prediction).from_select(Prediction.__table__.c.keys(), made_up))
 
 

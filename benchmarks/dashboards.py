@@ -10,9 +10,9 @@ from sqlalchemy import text, update
 from benchmarks import load
 from benchmarks.common import peak_megabytes, print_table, seconds, synthetic_csv
 from taskbook import clock
-from taskbook.services.datasets import datasets
+from taskbook.services.datasets import datasets, stored
 from taskbook.services.insights.progress import outlook
-from taskbook.tables import Record
+from taskbook.tables import Record, Run
 from taskbook.worker import checks
 from tests.support.files import load as load_file
 from tests.support.samples import train_here
@@ -54,7 +54,7 @@ def fill(site, size):
                 update(Record).where(own).values(terminal_id=1 + block % TERMINALS, **entered)
             )
     with site.db.write() as tx:  # As if the model had learnt from every record.
-        tx.merge(datasets.packed(run["id"], datasets.freeze(tx, book.row())))
+        stored.add(tx, tx.get_one(Run, run["id"]), datasets.freeze(tx, book.row()))
     if site.db.settings.database_url:
         with site.db.write() as tx:  # As autovacuum would, within a minute.
             tx.execute(text("ANALYZE"))

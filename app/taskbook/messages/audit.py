@@ -62,6 +62,7 @@ class Action(StrEnum):
     RUN_FINISHED = "run finished"
     MODEL_PROMOTED = "model promoted"
     MODEL_DELETED = "model deleted"
+    OLD_MODELS_GIVEN_UP = "old models given up"
     FILE_IMPORTED = "file imported"
     IMPORT_UNDONE = "import undone"
     RECORDS_EXPORTED = "records exported"

@@ -14,7 +14,7 @@ from taskbook.methods.warping import Warp
 from taskbook.model import archive, coding, grouping
 from taskbook.model.grouping import NO_SUBJECT, Grouping, stable_hash
 from taskbook.model.heads import Head, heads_of
-from taskbook.model.upgrades import DATASET_UPGRADES
+from taskbook.model.upgrades import DATASET_UPGRADES, Header
 from taskbook.spec import Spec, Values
 from taskbook.spec.pictures import ENCODER, FEATURES
 from taskbook.spec.series import Series
@@ -179,7 +179,15 @@ class Dataset:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """Read a stored dataset. The photos of another encoder than today's become gaps."""
-        raw_header, arrays = archive.unpack(data, DATASET_UPGRADES)
+        return cls._unpacked(*archive.unpack(data, DATASET_UPGRADES))
+
+    @classmethod
+    def from_file(cls, file: archive.File, rows: slice) -> Self:
+        """Like `from_bytes`, for only some rows."""
+        return cls._unpacked(*file.unpack(rows, DATASET_UPGRADES))
+
+    @classmethod
+    def _unpacked(cls, raw_header: Header, arrays: archive.Arrays) -> Self:
         header = DatasetHeader.model_validate(raw_header)
         if (photos := arrays.pop("photos", None)) is not None:
             is_photo = coding.is_of_a_photo(header.spec)

@@ -5,14 +5,16 @@ from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import (
-    ForeignKey,
+    ColumnElement,
     Index,
     false,
+    select,
 )
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column
 
 from taskbook.messages import Message
 from taskbook.tables.base import (
+    STORED_BY_KEY,
     Base,
     BookId,
     Document,
@@ -22,6 +24,7 @@ from taskbook.tables.base import (
     RunId,
     partial_index,
 )
+from taskbook.tables.pieces import LargeValueId
 from taskbook.tables.types import Scalar
 
 
@@ -63,18 +66,10 @@ class Run(Base):
     ended_at: Mapped[datetime | None]
     erasure_id: Mapped[int | None]  # The first erasure of a subject that it had learnt from.
     model_deleted_at: Mapped[datetime | None]
-
-
-class DatasetSample(Base):
-    """As much of a large dataset as a page can afford to search.
-
-    It has its own row, as SQLite reads through a blob to reach a column after it.
-    """
-
-    __tablename__ = "dataset_samples"
-
-    run_id: Mapped[int] = mapped_column(ForeignKey("datasets.run_id"), primary_key=True)
-    data: Mapped[bytes]
+    # Its model was deleted for its age, and not for an erasure.
+    expired: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # It is from a release that kept every model, and does not expire until an admin agrees.
+    spared: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class StoredDataset(Base):
@@ -83,8 +78,21 @@ class StoredDataset(Base):
     __tablename__ = "datasets"
 
     run_id: Mapped[RunId] = mapped_column(primary_key=True)
-    data: Mapped[bytes]
-    sample: Mapped[DatasetSample | None] = relationship(cascade="all, delete-orphan")
+    whole_id: Mapped[LargeValueId]
+    sample_id: Mapped[LargeValueId]  # As much as a page can afford to search, which may be all.
+
+    @property
+    def value_ids(self) -> set[int]:
+        return {self.whole_id, self.sample_id}
+
+
+class FormerDataset(Base):
+    """Which records a deleted dataset had, so that an erasure can still find what learnt them."""
+
+    __tablename__ = "former_datasets"
+
+    run_id: Mapped[RunId] = mapped_column(primary_key=True)
+    record_ids: Mapped[bytes]  # The steps from each to the next, compressed.
 
 
 class StoredBundle(Base):
@@ -106,20 +114,39 @@ class StoredHeldAnswers(Base):
     data: Mapped[bytes]
 
 
+class PredictionSet(Base):
+    """That a run has predictions. Only one run's are shown; others are on their way in or out."""
+
+    __tablename__ = "prediction_sets"
+
+    run_id: Mapped[RunId] = mapped_column(primary_key=True)
+    book_id: Mapped[BookId] = mapped_column(index=True)
+    shown: Mapped[bool]
+
+
 class Prediction(Base):
-    """The newest run's out-of-fold answer for a record.
+    """A run's out-of-fold answer for a record. Whatever reads one must ask if it `is_shown`.
 
     It goes when the record or its labels change, as its error would no longer be true.
     """
 
     __tablename__ = "predictions"
-    __table_args__ = (Index(None, "book_id", "target", "miss", "record_id"),)  # The worst first.
+    __table_args__ = (
+        Index(None, "run_id", "target", "miss", "record_id"),  # The worst first.
+        STORED_BY_KEY,
+    )
 
     record_id: Mapped[RecordId] = mapped_column(primary_key=True)
+    run_id: Mapped[RunId] = mapped_column(primary_key=True)
     target: Mapped[str] = mapped_column(primary_key=True)
-    book_id: Mapped[BookId]
     value: Mapped[Any] = mapped_column(Scalar)
     miss: Mapped[float]  # The error, as a multiple of what nine records in ten stay within.
+
+    @classmethod
+    def is_shown(cls, book_id: int) -> ColumnElement[bool]:
+        """Match the predictions of the book's newest finished run that has any."""
+        shown = select(PredictionSet.run_id).filter_by(book_id=book_id, shown=True)
+        return cls.run_id == shown.scalar_subquery()
 
 
 class Promotion(Base):

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from taskbook.services.admin.erasure import erasing, scrubbing
-from taskbook.services.datasets import datasets
+from taskbook.services.datasets import datasets, stored
 from taskbook.services.labels import agreement
 from taskbook.tables import Erasure, ExpertWeights, LoggedAnswer, Question, WaitingFact
 from tests.admin.erasure.support import (
@@ -246,7 +246,7 @@ def test_a_level_that_only_the_subject_had_is_renamed_in_every_version(site):
 @pytest.fixture
 def yields_in(site, book, monkeypatch):
     """Train on the yields 0 to 59, of which half are sampled. Return a reader of what is frozen."""
-    monkeypatch.setattr(datasets, "SAMPLED_VALUES", 30)
+    monkeypatch.setattr(stored, "SAMPLED_VALUES", 30)
     lines = "".join(f"P{number % 4},{number / 10},{number}\n" for number in range(60))
     run = train_here(load(site, f"patient,ph,yield\n{lines}"))
 

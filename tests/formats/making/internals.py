@@ -15,7 +15,7 @@ from sqlalchemy import update
 
 from taskbook import clock
 from taskbook.services.admin.backups import copying, rotation
-from taskbook.services.jobs import leases, queue
+from taskbook.services.jobs import leases, pieces, queue
 from taskbook.services.jobs.registry import Lane
 from taskbook.tables import StoredBundle, StoredDataset, User
 from taskbook.training.learners.classic.wiring import Wiring
@@ -125,4 +125,4 @@ def bundle_bytes(db, run):
 
 def dataset_bytes(db, run):
     with db.read() as tx:
-        return tx.get_one(StoredDataset, run).data
+        return pieces.whole(tx, tx.get_one(StoredDataset, run).whole_id)

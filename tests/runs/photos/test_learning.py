@@ -6,8 +6,8 @@ import pytest
 from taskbook.errors import Invalid
 from taskbook.messages.answers import NoDecisionOnPhoto
 from taskbook.methods import copies
-from taskbook.model.dataset import TEST_ONE_IN, Dataset
-from taskbook.services.datasets import datasets
+from taskbook.model.dataset import TEST_ONE_IN
+from taskbook.services.datasets import datasets, stored
 from taskbook.services.editing import series_setup
 from taskbook.services.insights.health.report import Health
 from taskbook.services.insights.learnt.report import Learnt
@@ -107,7 +107,7 @@ def test_photos_do_not_crowd_the_records_out_of_the_sample_for_similar_cases():
     spec = Spec(**photos.FIELDS | {"parameters": LEAF_AND_RAIN, "order": ["rain", "leaf"]})
     rows = [(values | {"rain": 1}, verdicts) for values, verdicts in photos.rows(150)]
 
-    sample = Dataset.from_bytes(datasets.packed(1, dataset(rows, spec)).sample.data)
+    sample = stored.sample_of(dataset(rows, spec))
 
     assert sample.x.tolist() == [[1]] * 150
 

@@ -1,37 +1,24 @@
 """Freezing the records that a run trains on, and reading them back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, islice
-from uuid import UUID
 
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from taskbook.errors import NotFound
+from taskbook import db
 from taskbook.model import coding
 from taskbook.model.dataset import EXAMPLES_AT_ONCE, Dataset, Example
 from taskbook.services.books import form_files, kept, usable
-from taskbook.services.datasets import readings, series_windows
+from taskbook.services.datasets import readings, series_windows, stored
+from taskbook.services.jobs import pieces
 from taskbook.services.records import photo_features, same_pictures, subjects
 from taskbook.sheets.writing import OutputRow
-from taskbook.spec import Spec
 from taskbook.spec.calculating import missing_inputs
 from taskbook.spec.for_models import for_models
-from taskbook.tables import (
-    Book,
-    DatasetSample,
-    Record,
-    Revision,
-    Run,
-    Source,
-    StoredDataset,
-    Verdict,
-)
-
-# As many codes as a page can afford to search.
-SAMPLED_VALUES = 200_000
+from taskbook.tables import Book, Record, Revision, Run, Source, StoredDataset, Verdict
 
 
 def freeze(tx: Session, book: Book, tolerant: bool = True) -> Dataset:
@@ -105,54 +92,42 @@ def _examples(tx: Session, book: Book) -> Iterator[Example]:
         )
 
 
-def packed(run_id: int, data: Dataset) -> StoredDataset:
-    """Return the row that stores a dataset, with a sample of it if it is large."""
-    stored = StoredDataset(run_id=run_id, data=data.to_bytes(), sample=None)
-    if data.x.size > SAMPLED_VALUES:
-        data = _without_photos(data)
-        most_rows = SAMPLED_VALUES // data.x.shape[1]
-        sampled = np.random.default_rng(0).permutation(len(data))[:most_rows]
-        stored.sample = DatasetSample(run_id=run_id, data=data[sampled].to_bytes())
-    return stored
-
-
-def _without_photos(data: Dataset) -> Dataset:
-    """Drop the photos, if there are other parameters. Their features would crowd out the rows."""
-    spec = data.spec
-    others = [field for field in spec.parameters if field not in spec.photo_parameters]
-    if not others or not spec.photo_parameters:
-        return data
-    order = [key for key, field in spec.entered.items() if field in others]
-    narrow = Spec(parameters=others, targets=spec.targets, order=order)
-    x = data.x[:, ~coding.is_of_a_photo(spec)]
-    return replace(data.with_header(spec=narrow, photo_encoder=None), x=x)
-
-
 def sample(tx: Session, run_id: int) -> Dataset:
     """Return a finished run's dataset, or if it is large a random part, which may lack photos."""
-    stored = tx.get(DatasetSample, run_id)
-    return Dataset.from_bytes(stored.data) if stored else frozen(tx, run_id)
+    return Dataset.from_bytes(pieces.whole(tx, stored.row_of(tx, run_id).sample_id))
 
 
 def frozen(tx: Session, run_id: int) -> Dataset:
-    """Return a run's whole dataset."""
-    if stored := tx.get(StoredDataset, run_id):
-        return Dataset.from_bytes(stored.data)
-    raise NotFound(f"Run {run_id} has no dataset yet.")
+    """Return a run's whole dataset, or refuse."""
+    return Dataset.from_bytes(pieces.whole(tx, stored.row_of(tx, run_id).whole_id))
+
+
+def find(tx: Session, run_id: int) -> Dataset | None:
+    """Return a run's whole dataset, if it has one."""
+    return frozen(tx, run_id) if tx.get(StoredDataset, run_id) else None
 
 
 def rows(tx: Session, run: Run) -> Iterator[OutputRow]:
-    """Return a run's frozen dataset as a table, whose rows no longer need the transaction."""
-    uuids = select(Record.id, Record.uuid).where(Record.book_id == run.book_id)
-    return _rows(frozen(tx, run.id), dict(tx.execute(uuids).all()))
+    """Yield a run's frozen dataset as a table, for as long as the transaction lasts."""
+    for number, data in enumerate(stored.in_slices(tx, run.id)):
+        if number == 0:
+            yield _headings(data)
+        yield from _rows(tx, data)
 
 
-def _rows(data: Dataset, uuids: Mapping[int, UUID]) -> Iterator[OutputRow]:
-    targets = data.spec.targets
-    columns = [*data.spec.columns, *(target.column for target in targets)]
+def _headings(data: Dataset) -> OutputRow:
+    keys = [column.key for column in data.spec.columns] + [
+        target.key for target in data.spec.targets
+    ]
+    weight_names = [f"{target.key} (weight)" for target in data.spec.targets]
+    return [*keys, *weight_names, "record_id", "record_in_scoring_fifth"]
+
+
+def _rows(tx: Session, data: Dataset) -> Iterator[OutputRow]:
+    columns = [*data.spec.columns, *(target.column for target in data.spec.targets)]
     keys = [column.key for column in columns]
-    weight_names = [f"{target.key} (weight)" for target in targets]
-    yield [*keys, *weight_names, "record_id", "record_in_scoring_fifth"]
+    is_its = db.one_of(tx, Record.id, data.record_id.tolist())
+    uuids = dict(tx.execute(select(Record.id, Record.uuid).where(is_its)).all())
     for codes, weights, record_id, is_test in zip(
         np.hstack([data.x, data.y]),
         data.weight,

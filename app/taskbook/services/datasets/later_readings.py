@@ -1,19 +1,20 @@
 """Keeps a series' facts equal to its later readings."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from taskbook.db import Database, slices
+from taskbook.db import Database
 from taskbook.messages.audit import Action
 from taskbook.services.datasets import readings, series_windows
 from taskbook.services.events import audit
+from taskbook.services.jobs import slicing
 from taskbook.services.labels import facts, verdicts, waiting, writer
 from taskbook.services.labels.facts import Fact
 from taskbook.spec.series import Series
 from taskbook.tables import Book, Label, Record, Source, Verdict
-
-RECORDS_A_TRANSACTION = 2000
 
 
 def state_facts(db: Database, book_id: int) -> None:
@@ -30,18 +31,21 @@ def state_facts(db: Database, book_id: int) -> None:
         for record_id in sorted(wanted.keys() | stated.keys())
         if wanted.get(record_id) != stated.get(record_id)
     ]
-    for record_ids in slices(outdated, RECORDS_A_TRANSACTION):
+
+    def restate(tx: Session, record_ids: Sequence[int]) -> None:
+        waiting.lock(tx, book)
+        verdicts.lock(tx, record_ids)
+        writer.retract(tx, book, Label.record_id.in_(record_ids), Label.target == series.target)
         new_facts = [
             Fact(record_id, series.target, wanted[record_id], None, None)
             for record_id in record_ids
             if record_id in wanted
         ]
-        with db.write() as tx:
-            waiting.lock(tx, book)
-            verdicts.lock(tx, record_ids)
-            writer.retract(tx, book, Label.record_id.in_(record_ids), Label.target == series.target)
-            facts.add(tx, book, new_facts)
-            audit.log(tx, None, Action.LATER_READINGS_STATED, book.id, count=len(record_ids))
+        facts.add(tx, book, new_facts)
+        if record_ids[-1] == outdated[-1]:
+            audit.log(tx, None, Action.LATER_READINGS_STATED, book.id, count=len(outdated))
+
+    slicing.work_through(db, outdated, restate)
 
 
 def _later_readings(tx: Session, book: Book, series: Series) -> dict[int, float]:

@@ -12,7 +12,7 @@ from functools import partial
 from io import BytesIO
 from typing import IO
 
-from sqlalchemy import ColumnElement, delete, insert, select, text, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, text, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -29,6 +29,7 @@ PIECES_AT_ONCE = 32
 # The writer of a value that has not grown for this long is taken to be dead.
 ABANDONED_AFTER = timedelta(minutes=10)
 RETRY_AFTER = (timedelta(seconds=10), timedelta(minutes=10))
+GONE = "The data are no longer stored."
 
 # Word for word as in the index, or neither database would use that.
 _IS_LOOSE = text("state <> 'kept'")
@@ -86,26 +87,37 @@ def _go_on(tx: Session, value_id: int, state: ValueState) -> None:
         raise WrongState("The data were discarded while they were being stored. Try again.")
 
 
-def read(tx: Session, value_id: int) -> Iterator[bytes]:
-    """Yield a kept value's pieces in order, a few in memory at a time, while `tx` lasts."""
+def read(tx: Session, value_id: int, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+    """Yield a kept value's bytes in order, a few pieces in memory at a time, while `tx` lasts."""
     size = tx.scalar(select(LargeValue.size).filter_by(id=value_id, state=ValueState.KEPT))
     if size is None:
-        raise NotFound("The data are no longer stored.")
-    in_order = select(Piece.data).filter_by(value_id=value_id).order_by(Piece.start)
-    done = 0
-    while done < size:
-        some = tx.scalars(in_order.where(Piece.start >= done).limit(PIECES_AT_ONCE)).all()
-        if not some:
-            raise NotFound("The data are no longer stored.")
-        done += sum(map(len, some))
-        yield from some
+        raise NotFound(GONE)
+    stop = size if stop is None else min(stop, size)
+    its_pieces = select(Piece.start, Piece.data).filter_by(value_id=value_id)
+    while start < stop:
+        first = (
+            select(func.max(Piece.start)).filter_by(value_id=value_id).where(Piece.start <= start)
+        )
+        wanted = its_pieces.where(Piece.start >= first.scalar_subquery(), Piece.start < stop)
+        some = tx.execute(wanted.order_by(Piece.start).limit(PIECES_AT_ONCE)).all()
+        # A write on PostgreSQL sees what others delete meanwhile.
+        if not some or some[0].start + len(some[0].data) <= start:
+            raise NotFound(GONE)
+        for begins_at, data in some:
+            yield data[start - begins_at : stop - begins_at]
+            start = begins_at + len(data)
+
+
+def part(tx: Session, value_id: int, start: int, stop: int | None) -> bytes:
+    """Return a stretch of a kept value."""
+    joined = BytesIO()
+    joined.writelines(read(tx, value_id, start, stop))
+    return joined.getvalue()
 
 
 def whole(tx: Session, value_id: int) -> bytes:
     """Return a kept value."""
-    joined = BytesIO()
-    joined.writelines(read(tx, value_id))
-    return joined.getvalue()
+    return part(tx, value_id, 0, None)
 
 
 def drop(tx: Session, *value_ids: int) -> None:
@@ -139,7 +151,11 @@ def _waste(tx: Session) -> Sequence[int]:
     find_due=lambda tx: [ITEM] if _waste(tx) else [],
     on_failure=lambda tx, item_id, cause: None,  # It is due again.
 )
-def sweep(db: Database, item_id: int = ITEM) -> None:
+def _sweep_as_job(db: Database, item_id: int) -> None:
+    sweep(db)
+
+
+def sweep(db: Database) -> None:
     """Delete, in short transactions, the values that were dropped or whose writer has died."""
     with db.read() as tx:
         value_ids = _waste(tx)

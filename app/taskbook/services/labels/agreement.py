@@ -99,7 +99,7 @@ def _newest_labels(tx: Session, book: Book, target: Target) -> list[_ExpertLabel
     newest_first = (
         select(Label.record_id, Label.user_id, Label.value, Label.seconds, Prediction.value)
         .join(Record, verdicts.STANDING)
-        .outerjoin(Prediction, its_prediction)
+        .outerjoin(Prediction, its_prediction & Prediction.is_shown(book.id))
         .where(usable.in_book(book), Label.target == target.key, Label.source == Source.EXPERT)
         .where(Label.user_id.is_not(None), ~verdicts.REPLACED)
         .order_by(Label.id.desc())

@@ -33,6 +33,6 @@ def _second_looks(book: Book) -> Select[Record]:
         select(Record)
         .join(Prediction, Prediction.record_id == Record.id)
         .join(Verdict, its_verdict)
-        .where(Prediction.book_id == book.id, Prediction.miss > VERY_LARGE_MISS, ~has_had_one)
+        .where(Prediction.is_shown(book.id), Prediction.miss > VERY_LARGE_MISS, ~has_had_one)
         .where(usable.in_sample(book), Verdict.source.in_([Source.EXPERT, Source.PANEL]))
     )

@@ -80,19 +80,20 @@ def page(
     ordered = _sorted(tx, book, query, matching, hidden)
     rows = tx.execute(ordered.offset((query.page - 1) * PAGE).limit(PAGE + 1)).all()
     by_id = {record.id: ListedRecord(record, values) for record, values in rows[:PAGE]}
-    _add_verdicts_and_predictions(tx, by_id, hidden)
+    _add_verdicts_and_predictions(tx, book, by_id, hidden)
     return list(by_id.values()), len(rows) > PAGE
 
 
 def _add_verdicts_and_predictions(
-    tx: Session, by_id: Mapping[int, ListedRecord], hidden: Hidden
+    tx: Session, book: Book, by_id: Mapping[int, ListedRecord], hidden: Hidden
 ) -> None:
     for verdict in tx.scalars(select(Verdict).where(Verdict.record_id.in_(by_id))):
         by_id[verdict.record_id].verdicts[verdict.target] = verdict
     for key, is_hidden in hidden.items():
         for record_id in tx.scalars(select(Record.id).where(Record.id.in_(by_id), is_hidden)):
             by_id[record_id].verdicts.pop(key, None)
-    for prediction in tx.scalars(select(Prediction).where(Prediction.record_id.in_(by_id))):
+    shown = select(Prediction).where(Prediction.is_shown(book.id), Prediction.record_id.in_(by_id))
+    for prediction in tx.scalars(shown):
         listed = by_id[prediction.record_id]
         # Where there is no verdict yet, a prediction would sway the experts.
         if prediction.target in listed.verdicts:
@@ -168,7 +169,7 @@ def _sorted(
     if query.sort == "error":
         on_first_target = and_(
             Prediction.record_id == Record.id,
-            Prediction.book_id == book.id,
+            Prediction.is_shown(book.id),
             Prediction.target == book.spec.targets[0].key,
         )
         predicted = records.join(Prediction, on_first_target)

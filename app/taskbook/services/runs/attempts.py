@@ -18,12 +18,13 @@ from taskbook.model.grouping import FEWEST_GROUPS
 from taskbook.model.report import Progress, Report
 from taskbook.model.run_result import BundleRole, RunResult
 from taskbook.services.books.usable import Milestones
-from taskbook.services.datasets import datasets
+from taskbook.services.datasets import datasets, stored
 from taskbook.services.events import alerts, audit, changes
 from taskbook.services.jobs import registry
 from taskbook.services.jobs.leases import LeaseLost
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import (
+    expiry,
     follow_ups,
     outliers,
     predictions,
@@ -33,7 +34,7 @@ from taskbook.services.runs import (
     stored_photos,
 )
 from taskbook.services.runs.progress import ProgressWriter
-from taskbook.tables import Book, Run, RunStatus, StoredBundle, StoredDataset, StoredHeldAnswers
+from taskbook.tables import Book, Run, RunStatus, StoredBundle, StoredHeldAnswers
 
 if TYPE_CHECKING:
     from taskbook.training.pipeline import TrainingConfig
@@ -90,23 +91,29 @@ def train(db: Database, run_id: int) -> None:
     """Carry out one attempt at a run."""
     with db.read() as tx:
         run = tx.get_one(Run, run_id)
-    if run.status is not RunStatus.RUNNING:
-        return  # An earlier process stored the result, and died before it could end the job.
-    with ProgressWriter(db, run_id) as progress:
-        data = _frozen_dataset(db, run, progress)
-        # Only now, as it loads torch, which the web process must never do.
-        from taskbook.training import pipeline
-
-        with db.read() as tx:
-            config = _config(db, tx, tx.get_one(Run, run_id), data)
-        result = pipeline.train(data, config, progress.report)
-    with db.write() as tx:
-        _finish(tx, run_id, data, result)
+    # Or else an earlier process stored the result, and died before it could end the job.
+    if run.status is RunStatus.RUNNING:
+        _train_and_store(db, run)
     # Apart from the result, as an erasure takes the same locks in the other order.
     with db.write() as tx:
         book = tx.get_one(Book, run.book_id)
         if retiring.to_delete(tx, book):
             retiring.advance(tx, None, book)
+    expiry.delete_old(db, run.book_id)
+
+
+def _train_and_store(db: Database, run: Run) -> None:
+    with ProgressWriter(db, run.id) as progress:
+        data = _frozen_dataset(db, run, progress)
+        # Only now, as it loads torch, which the web process must never do.
+        from taskbook.training import pipeline
+
+        with db.read() as tx:
+            config = _config(db, tx, tx.get_one(Run, run.id), data)
+        result = pipeline.train(data, config, progress.report)
+        predictions.write(db, run, data, result)
+    with db.write() as tx:
+        _finish(tx, run.id, data, result)
 
 
 def _config(db: Database, tx: Session, run: Run, data: Dataset) -> "TrainingConfig":
@@ -132,8 +139,7 @@ def _rival(db: Database, tx: Session, run: Run) -> "Rival":
 
     def load_dataset() -> Dataset | None:
         with db.read() as later:
-            stored = later.get(StoredDataset, run.id)
-            return Dataset.from_bytes(stored.data) if stored else None
+            return datasets.find(later, run.id)
 
     return Rival(
         bundle=serving.of_run(tx, run),
@@ -147,8 +153,8 @@ def _rival(db: Database, tx: Session, run: Run) -> "Rival":
 def _frozen_dataset(db: Database, run: Run, progress: ProgressWriter) -> Dataset:
     """Return the run's dataset. The first attempt freezes it; a later one trains on the same."""
     with db.read() as tx:
-        if stored := tx.get(StoredDataset, run.id):
-            return Dataset.from_bytes(stored.data)
+        if (earlier := datasets.find(tx, run.id)) is not None:
+            return earlier
     stored_photos.read_for_run(db, run.book_id, lambda at: progress.report(Progress(stage=at)))
     progress.report(Progress())
     with db.read() as tx:
@@ -156,13 +162,13 @@ def _frozen_dataset(db: Database, run: Run, progress: ProgressWriter) -> Dataset
     records = data.usable_count
     if records < FEWEST_GROUPS:
         raise Invalid(f"Only {records} usable records were left when the run began.")
-    frozen = datasets.packed(run.id, data)
+    written = stored.write(db, run, data)
     provisional = records < Milestones.of(data.spec).k_dense
     with db.write() as tx:
         tx.execute(
             update(Run).filter_by(id=run.id).values(records=records, provisional=provisional)
         )
-        tx.add(frozen)
+        stored.keep(tx, written)
     return data
 
 
@@ -184,7 +190,7 @@ def _finish(tx: Session, run_id: int, data: Dataset, result: RunResult) -> None:
         tx.add(StoredBundle(run_id=run.id, role=role.value, data=bundle.to_bytes()))
     if result.held_answers:
         tx.add(StoredHeldAnswers(run_id=run.id, data=result.held_answers.to_bytes()))
-    predictions.replace(tx, run.book_id, data, result)
+    predictions.show(tx, run)
     audit.log(tx, None, Action.RUN_FINISHED, run.book_id, run=run.id)
     changes.note(tx, run.book_id)
     outliers.alert(tx, book, run, report)

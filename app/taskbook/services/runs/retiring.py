@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from taskbook import clock
 from taskbook.errors import Refusal, WrongState
 from taskbook.messages.alerts import ErasureWaits
 from taskbook.messages.audit import Action
@@ -21,17 +20,9 @@ from taskbook.model.report import Report
 from taskbook.services.books import books
 from taskbook.services.events import alerts, audit, changes
 from taskbook.services.events.audit import Actor
-from taskbook.services.runs import follow_ups, runs, serving
-from taskbook.tables import (
-    Analysis,
-    Book,
-    Erasure,
-    Prediction,
-    Run,
-    RunStatus,
-    StoredBundle,
-    StoredHeldAnswers,
-)
+from taskbook.services.jobs import pieces
+from taskbook.services.runs import follow_ups, predictions, runs, serving
+from taskbook.tables import Analysis, Book, Erasure, Run
 
 
 @dataclass(frozen=True)
@@ -59,12 +50,16 @@ def held(tx: Session, book: Book) -> HeldModel | None:
 def to_delete(tx: Session, book: Book) -> Sequence[Run]:
     """Return the marked runs that still have a model."""
     marked = select(Run).where(Run.book_id == book.id, Run.erasure_id.is_not(None))
-    has_model = (Run.status == RunStatus.FINISHED) & Run.model_deleted_at.is_(None)
-    return tx.scalars(marked.where(has_model).order_by(Run.id)).all()
+    return tx.scalars(marked.where(runs.HAS_MODEL).order_by(Run.id)).all()
 
 
 def with_heirs(tx: Session, book: Book, run_ids: Collection[int]) -> list[Run]:
     """Return the unmarked runs with a model that are among these, or resumed from their weights."""
+    return [run for run in _learnt(tx, book, run_ids) if not run.expired]
+
+
+def _learnt(tx: Session, book: Book, run_ids: Collection[int]) -> list[Run]:
+    """Like `with_heirs`, but also those whose model has expired."""
     found = []
     last_is_found: dict[str, bool] = {}  # By network.
     for finished in reversed(runs.finished(tx, book)):
@@ -94,9 +89,12 @@ def begin(
     `stopped` is from `stop_training`. With too few records to train on, an unpinned model goes too.
     """
     book = tx.get_one(Book, erasure.book_id, populate_existing=True)
-    for run in with_heirs(tx, book, run_ids):
+    for run in _learnt(tx, book, run_ids):
         follow_ups.drop(tx, run.id)
         run.erasure_id = erasure.id
+        if run.expired:
+            _forget_records(tx, run)
+    pieces.erase_loose(tx, book.id)
     model = held(tx, book)
     if stopped:
         stopped.erasure_id = erasure.id
@@ -152,28 +150,28 @@ def advance(tx: Session, actor: Actor, book: Book) -> None:
 
 
 def _newest_unmarked(tx: Session, book: Book) -> Run | None:
-    unmarked = select(Run).filter_by(book_id=book.id, status=RunStatus.FINISHED, erasure_id=None)
+    unmarked = select(Run).filter_by(book_id=book.id, erasure_id=None).where(runs.HAS_MODEL)
     return tx.scalar(unmarked.order_by(Run.id.desc()).limit(1))
 
 
 def _delete_model(tx: Session, actor: Actor, run: Run) -> None:
     """Delete a run's bundles, and what was worked out with them. Its scores stay."""
     changes.begin_erasure(tx, run.book_id)
-    tx.execute(delete(StoredBundle).filter_by(run_id=run.id))
-    tx.execute(delete(StoredHeldAnswers).filter_by(run_id=run.id))
     tx.execute(delete(Analysis).filter_by(book_id=run.book_id))
-    later = select(Run.id).filter_by(book_id=run.book_id, status=RunStatus.FINISHED)
-    if not tx.scalar(later.where(Run.id > run.id).limit(1)):
-        tx.execute(delete(Prediction).filter_by(book_id=run.book_id))
-    # These hold single records' verdicts, and name the rare levels.
-    emptied = Report.model_validate(run.report).model_copy(
-        update={"diagnostics": {}, "unlearnt": [], "outlying_values": {}}
-    )
-    run.report = emptied.model_dump()
-    run.model_deleted_at = clock.now()
+    _forget_records(tx, run)
+    serving.delete_model(tx, run)
     tx.execute(
         update(Erasure)
         .filter_by(id=run.erasure_id)
         .values(deleted_at=run.model_deleted_at, in_pages=True, in_log=True)
     )
     audit.log(tx, actor, Action.MODEL_DELETED, run.book_id, run=run.id)
+
+
+def _forget_records(tx: Session, run: Run) -> None:
+    """Take away what a run says of single records, and the rare levels that its report names."""
+    predictions.hide(tx, run)
+    emptied = Report.model_validate(run.report).model_copy(
+        update={"diagnostics": {}, "unlearnt": [], "outlying_values": {}}
+    )
+    run.report = emptied.model_dump()

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, and_, select, true, update
 from sqlalchemy.orm import Session, defer
 
 from taskbook import clock, db
+from taskbook.db import documents
 from taskbook.errors import NotFound, WrongState
 from taskbook.messages import Message
 from taskbook.messages.audit import Action
@@ -28,6 +29,7 @@ from taskbook.tables import Book, Run, RunStatus
 
 JOB = "run"
 UNDER_WAY = (RunStatus.QUEUED, RunStatus.RUNNING)
+HAS_MODEL = (Run.status == RunStatus.FINISHED) & Run.model_deleted_at.is_(None)
 
 
 class FinishedRun(NamedTuple):
@@ -69,17 +71,41 @@ def recipe_of(run: Run) -> Recipe:
     return Recipe.model_validate(run.recipe)
 
 
-def finished(tx: Session, book: Book) -> list[FinishedRun]:
-    """Return the finished runs, newest first."""
-    return [FinishedRun(run, report) for run in of_book(tx, book) if (report := report_of(run))]
+def finished(tx: Session, book: Book, *which: ColumnElement[bool]) -> list[FinishedRun]:
+    """Return the finished runs, newest first, with reports as `with_reports` gives them."""
+    return [FinishedRun(run, report) for run, report in with_reports(tx, book, *which) if report]
+
+
+def with_reports(
+    tx: Session, book: Book, *which: ColumnElement[bool], limit: int | None = None
+) -> list[tuple[Run, Report | None]]:
+    """Return the book's runs, newest first, each with its report if it has finished.
+
+    These lack their `diagnostics`, which are most of a report. `report_of` gives the whole.
+    """
+    query = select(Run, documents.without(tx, Run.report, "diagnostics")).options(defer(Run.report))
+    newest = query.where(Run.book_id == book.id, *which).order_by(Run.id.desc()).limit(limit)
+    return [
+        (run, Report.model_validate(report | {"diagnostics": {}}) if report else None)
+        for run, report in tx.execute(newest)
+    ]
+
+
+def is_before(run_id: int | None) -> ColumnElement[bool]:
+    """Match the runs that are older than this one, or with None all."""
+    return Run.id < run_id if run_id else true()
+
+
+def is_finished_with(recipe_name: str) -> ColumnElement[bool]:
+    return and_(Run.status == RunStatus.FINISHED, Run.recipe["recipe"].as_string() == recipe_name)
 
 
 def to_resume(tx: Session, book: Book, recipe: Recipe, spec: Spec) -> int:
     """Return the newest run of the same network, provided that its weights still fit the book."""
-    same_network = [row.run for row in finished(tx, book) if row.recipe.recipe == recipe.recipe]
-    if not same_network:
+    same_network = select(Run).where(Run.book_id == book.id, is_finished_with(recipe.recipe))
+    run = tx.scalar(same_network.order_by(Run.id.desc()).limit(1))
+    if run is None:
         raise WrongState("This network has no earlier run to continue from. Start afresh.")
-    run = same_network[0]
     if run.erasure_id:
         raise WrongState(f"Run {run.id} learnt from a subject that was erased. Start afresh.")
     if not serving.of_run(tx, run).model.can_resume_on(spec):
@@ -88,21 +114,9 @@ def to_resume(tx: Session, book: Book, recipe: Recipe, spec: Spec) -> int:
 
 
 def of_book(tx: Session, book: Book) -> Sequence[Run]:
-    """Return all the book's runs, newest first."""
-    return tx.scalars(select(Run).where(Run.book_id == book.id).order_by(Run.id.desc())).all()
-
-
-def with_scores(tx: Session, book: Book) -> list[tuple[Run, Score | None]]:
-    """Return all the book's runs, newest first, each with its score on its first target.
-
-    The rest of a report is large, and is fetched only if it is read.
-    """
-    query = select(Run, Run.report["scores"]).options(defer(Run.report))
-    rows = tx.execute(query.where(Run.book_id == book.id).order_by(Run.id.desc()))
-    return [
-        (run, Score.model_validate(scores[run.target]) if run.target in (scores or {}) else None)
-        for run, scores in rows
-    ]
+    """Return all the book's runs, newest first. A report is fetched only if it is read."""
+    newest_first = select(Run).where(Run.book_id == book.id).order_by(Run.id.desc())
+    return tx.scalars(newest_first.options(defer(Run.report))).all()
 
 
 def cycle_seconds(tx: Session, book: Book) -> float | None:

@@ -7,9 +7,10 @@ from threading import Lock
 from typing import Any
 
 from cachetools import LRUCache, cached
-from sqlalchemy import Select, select
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
+from taskbook import clock
 from taskbook.errors import Forbidden, WrongState
 from taskbook.messages.alerts import ModelPromoted
 from taskbook.messages.answers import Decayed, NewerThanModel
@@ -27,7 +28,7 @@ from taskbook.services.runs import live
 from taskbook.spec import FieldRole, Values
 from taskbook.spec.bands import band_of
 from taskbook.spec.series import Series
-from taskbook.tables import Book, Promotion, Run, RunStatus, StoredBundle
+from taskbook.tables import Book, Promotion, Run, RunStatus, StoredBundle, StoredHeldAnswers
 
 CACHED_BUNDLES = 16
 
@@ -194,6 +195,11 @@ def require_model(run: Run) -> None:
     """Refuse a run that has no model."""
     if run.status is not RunStatus.FINISHED:
         raise WrongState(f"Run {run.id} has no model, as it did not finish.")
+    if run.expired:
+        raise WrongState(
+            f"The model of run {run.id} was deleted, to make room for newer runs. "
+            "Choose a newer one, or train again."
+        )
     if run.model_deleted_at:
         raise WrongState(
             f"The model of run {run.id} was deleted, as it learnt from a subject that was erased."
@@ -222,9 +228,18 @@ def stored(tx: Session, run_id: int | None, role: BundleRole) -> Bundle | None:
     return Bundle.from_bytes(data) if data else None
 
 
+def delete_model(tx: Session, run: Run) -> None:
+    """Delete a run's bundles and held answers."""
+    tx.execute(delete(StoredBundle).filter_by(run_id=run.id))
+    tx.execute(delete(StoredHeldAnswers).filter_by(run_id=run.id))
+    run.model_deleted_at = clock.now()
+
+
 def forget_deleted(tx: Session) -> None:
     """Drop from this process's memory the models that any process has deleted."""
-    deleted = select(Run.id, Run.created_at).where(Run.model_deleted_at.is_not(None))
+    with _bundles_lock:
+        is_cached = Run.id.in_([cached_id for cached_id, _ in _bundles])
+    deleted = select(Run.id, Run.created_at).where(is_cached, Run.model_deleted_at.is_not(None))
     keys = [(run.id, run.created_at) for run in tx.execute(deleted)]
     with _bundles_lock:
         for key in keys:

@@ -1,12 +1,12 @@
 """A run as the API and `taskbook train --json` give it."""
 
 from datetime import datetime
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
 from taskbook.model.recipe import Recipe
-from taskbook.model.report import FollowUp, Progress
+from taskbook.model.report import FollowUp, Progress, Report
 from taskbook.services.runs.levels import JudgedCurve
 from taskbook.services.runs.runs import UNDER_WAY, progress_of, recipe_of, report_of
 from taskbook.tables import Run, RunStatus
@@ -46,11 +46,17 @@ class RunSummary(BaseModel):
     failure: str | None
     created_at: datetime
     ended_at: datetime | None
-    model_deleted_at: datetime | None  # Set if it had learnt from a subject that was erased.
+    model_deleted_at: datetime | None
+    # It had learnt from a subject that was erased, or made room for newer runs.
+    model_deleted_for: Literal["erasure", "age"] | None
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        report = report_of(run)
+        return cls.with_report(run, report_of(run))
+
+    @classmethod
+    def with_report(cls, run: Run, report: Report | None) -> Self:
+        deleted_for: Literal["erasure", "age"] = "age" if run.expired else "erasure"
         score = report.scores.get(run.target) if report else None
         to_follow = report.to_follow if report else []
         is_at_work = run.status in UNDER_WAY or to_follow
@@ -74,4 +80,5 @@ class RunSummary(BaseModel):
             created_at=run.created_at,
             ended_at=run.ended_at,
             model_deleted_at=run.model_deleted_at,
+            model_deleted_for=deleted_for if run.model_deleted_at else None,
         )

@@ -18,7 +18,7 @@ from taskbook.services.runs.summaries import RunSummary
 from taskbook.spec.text import Name
 from taskbook.web.api.bodies import JsonRoute
 from taskbook.web.api.callers import Asking, Managing, Watching
-from taskbook.web.context import Db, RowId
+from taskbook.web.context import Db, QueriedRowId, RowId
 
 router = APIRouter(
     prefix="/api/v1/books/{slug}", tags=["Training and answers"], route_class=JsonRoute
@@ -65,10 +65,13 @@ def read_accumulation(visit: Watching, db: Db) -> Accumulation:
 
 
 @router.get("/runs")
-def list_runs(visit: Watching, db: Db) -> Runs:
-    """Return the book's runs, newest first."""
+def list_runs(
+    visit: Watching, db: Db, limit: QueriedRowId = None, before: QueriedRowId = None
+) -> Runs:
+    """Return the book's runs, newest first: all, or at most `limit` with ids under `before`."""
     with db.read() as tx:
-        listed = list(map(RunSummary.of, runs.of_book(tx, visit.book)))
+        found = runs.with_reports(tx, visit.book, runs.is_before(before), limit=limit)
+        listed = [RunSummary.with_report(run, report) for run, report in found]
         return Runs(runs=listed, serving=serving.run_id(tx, visit.book))
 
 
@@ -87,7 +90,7 @@ def cancel_run(run_id: RowId, visit: Managing, db: Db) -> RunSummary:
 
 @router.post("/runs/{run_id}/serve")
 def serve_run(run_id: RowId, visit: Managing, db: Db, pinned: bool = False) -> RunSummary:
-    """Put a finished run into service. While it is pinned, no newer run replaces it."""
+    """Put a run that has a model into service. While it is pinned, no newer run replaces it."""
     with db.write() as tx:
         return RunSummary.of(choosing.serve(tx, visit.actor, visit.book, run_id, pinned))
 

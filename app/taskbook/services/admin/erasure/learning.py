@@ -17,7 +17,7 @@ from taskbook.services.admin.erasure.mentions import Mention
 from taskbook.services.admin.erasure.names import Names
 from taskbook.services.admin.erasure.traces import Traces
 from taskbook.services.books import books
-from taskbook.services.datasets import datasets
+from taskbook.services.datasets import datasets, stored
 from taskbook.services.runs import retiring
 from taskbook.spec import words
 from taskbook.spec.columns import NO_WORD
@@ -77,8 +77,7 @@ def clean_datasets(
     """Take the subject out of every frozen dataset, and return the ids of those runs."""
     run_ids = set()
     for run_id, data in cleaned_datasets(tx, book, traces, renamed, blanked):
-        tx.merge(datasets.packed(run_id, data))
-        tx.flush()  # So that only one dataset is in memory at a time.
+        stored.add(tx, tx.get_one(Run, run_id), data)
         run_ids.add(run_id)
     return run_ids
 

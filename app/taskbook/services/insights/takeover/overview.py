@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook.messages import Message
@@ -13,14 +12,13 @@ from taskbook.services.insights.takeover import shares
 from taskbook.services.insights.takeover.savings import Workload
 from taskbook.services.insights.takeover.shares import AtLevel, AtRate, ByLevel
 from taskbook.services.labels.queue import judged_targets
-from taskbook.services.runs import serving, sureness
+from taskbook.services.runs import expiry, runs, serving, sureness
 from taskbook.services.runs.serving import Served
 from taskbook.services.runs.sureness import Evidence
 from taskbook.spec import Target
 from taskbook.tables import Book, Run, RunStatus
 
 RATES_TO_COMPARE = (0.01, 0.02, 0.05, 0.1, 0.2)
-NEWEST_CYCLES = 12
 
 
 class Obstacle(StrEnum):
@@ -140,10 +138,10 @@ def _obstacle(served: Served, measured: Measured) -> Obstacle | None:
 
 def _cycles(tx: Session, book: Book) -> list[Cycle]:
     """Return the newest cycles that were measured, oldest first, all by today's settings."""
-    finished = select(Run).filter_by(book_id=book.id, status=RunStatus.FINISHED).order_by(Run.id)
-    numbered = list(enumerate(tx.scalars(finished), start=1))
+    finished = [run for run in runs.of_book(tx, book) if run.status is RunStatus.FINISHED]
+    numbered = list(enumerate(reversed(finished), start=1))
     return [
         Cycle(number, run, shares.at_rate(evidence, book.policy.accepted_error))
-        for number, run in numbered[-NEWEST_CYCLES:]
+        for number, run in numbered[-expiry.RECENT_MODELS :]
         if (evidence := sureness.evidence(tx, book, run.id))
     ]
