@@ -37,6 +37,7 @@ from taskbook.tables.labels import (
     Verdict,
     WaitingFact,
 )
+from taskbook.tables.ledger import ErasureIntent, LedgerEntry, LedgerKind
 from taskbook.tables.people import Role, SignIn, SignInAttempt, Token, TokenKind, User
 from taskbook.tables.photos import (
     AskedPhoto,
@@ -100,6 +101,7 @@ __all__ = [
     "ErasedRow",
     "ErasedSubject",
     "Erasure",
+    "ErasureIntent",
     "ExpertWeights",
     "Flag",
     "FormEdit",
@@ -113,6 +115,8 @@ __all__ = [
     "Job",
     "Label",
     "LargeValue",
+    "LedgerEntry",
+    "LedgerKind",
     "Listing",
     "LoggedAnswer",
     "Media",

@@ -90,6 +90,7 @@ class Terminal(Base):
     # The terminal that its device became by enrolling again, which now answers for its records.
     successor_id: Mapped[int | None] = mapped_column(index=True)
     device: Mapped[str | None]  # As in `SignIn`.
+    recheck: Mapped[str | None]  # Changes when it is to check its copies of sent records.
     # What it reported at its last contact.
     contact_at: Mapped[datetime | None]
     waiting: Mapped[int | None]

@@ -12,6 +12,7 @@ from taskbook.db import Database
 from taskbook.services.admin import rewinding
 from taskbook.services.admin.erasure import scrubbing
 from taskbook.services.answers import held_photos
+from taskbook.services.events import ledger_file
 from taskbook.services.jobs import queue, workers
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import handover, photo_reading
@@ -28,6 +29,7 @@ AWAITED_SECONDS = 0.1
 OF_THE_SERVER: list[tuple[Callable[[Database], None], float]] = [
     (queue.add_due, 5),
     (scrubbing.scrub, 3),
+    (ledger_file.keep_up, 2),
     (housekeeping.forget_deleted_models, 5),
     (held_photos.sweep, 60),
     (photo_reading.sweep, 60),

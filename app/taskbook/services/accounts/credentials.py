@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.messages.audit import Action
-from taskbook.services.accounts import sign_ins
+from taskbook.services.accounts import sign_ins, tokens
 from taskbook.services.events import audit
 from taskbook.spec.numbers import Ordinal
 from taskbook.tables import SignIn, Token, TokenKind, User
@@ -33,17 +33,18 @@ class Revocation(BaseModel):
 
 def of_user(tx: Session, user: User) -> Credentials:
     current = select(SignIn).where(SignIn.user_id == user.id, SignIn.expires_at > clock.now())
-    tokens = select(Token).filter_by(user_id=user.id, kind=TokenKind.API)
+    api_tokens = select(Token).filter_by(user_id=user.id, kind=TokenKind.API)
     return Credentials(
         tx.scalars(current.order_by(SignIn.id.desc())).all(),
-        tx.scalars(tokens.order_by(Token.id.desc())).all(),
+        tx.scalars(api_tokens.order_by(Token.id.desc())).all(),
     )
 
 
 def revoke(tx: Session, actor: User, owner: User, revocation: Revocation) -> None:
     """End one of the owner's credentials. Harmless to repeat, or if it is not the owner's."""
     if revocation.kind == "token":
-        tx.execute(delete(Token).filter_by(id=revocation.id, user_id=owner.id, kind=TokenKind.API))
+        is_theirs = (Token.user_id == owner.id) & (Token.kind == TokenKind.API)
+        tokens.revoke_where(tx, is_theirs & (Token.id == revocation.id))
     else:
         sign_ins.end(tx, (SignIn.id == revocation.id) & (SignIn.user_id == owner.id))
     audit.log(

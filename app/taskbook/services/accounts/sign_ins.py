@@ -14,8 +14,8 @@ from taskbook.db import Database, lock
 from taskbook.errors import Invalid, TooFast, printable
 from taskbook.messages.audit import Action
 from taskbook.services.accounts import passwords, tokens, users
-from taskbook.services.events import audit
-from taskbook.tables import SignIn, SignInAttempt, User
+from taskbook.services.events import audit, ledger
+from taskbook.tables import LedgerKind, SignIn, SignInAttempt, User
 
 LIFETIME = timedelta(days=30)
 WINDOW = timedelta(minutes=10)
@@ -158,7 +158,8 @@ def by_proof(tx: Session, proofs: Iterable[str | None]) -> dict[str | None, Prov
 def end(tx: Session, which: ColumnElement[bool]) -> None:
     """Expire the sign-ins that meet a condition. Their rows stay, for their proofs."""
     now = clock.now()
-    tx.execute(update(SignIn).where(which, SignIn.expires_at > now).values(expires_at=now))
+    ending = update(SignIn).where(which, SignIn.expires_at > now).values(expires_at=now)
+    ledger.add(tx, LedgerKind.SIGN_IN, *tx.scalars(ending.returning(SignIn.digest)))
 
 
 def sign_out(tx: Session, secret: str) -> None:

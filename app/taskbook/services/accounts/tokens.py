@@ -13,7 +13,8 @@ from sqlalchemy.orm import Session
 from taskbook import clock
 from taskbook.db import Database
 from taskbook.errors import Unavailable
-from taskbook.tables import Terminal, Token, TokenKind, User
+from taskbook.services.events import ledger
+from taskbook.tables import LedgerKind, Terminal, Token, TokenKind, User
 
 LIFETIMES = {
     TokenKind.ENROLMENT: timedelta(hours=24),
@@ -92,20 +93,30 @@ def find(tx: Session, secret: str, *kinds: TokenKind) -> Token | None:
 
 def redeem(tx: Session, secret: str, kind: TokenKind) -> Token | None:
     """Use up a one-time token. Of two who try at once, one gets it."""
-    return tx.scalar(delete(Token).where(_valid(secret, kind)).returning(Token))
+    token = tx.scalar(delete(Token).where(_valid(secret, kind)).returning(Token))
+    if token:
+        ledger.add(tx, LedgerKind.TOKEN, token.digest)
+    return token
 
 
 def revoke(tx: Session, owner: User | Terminal) -> None:
     """Delete all the owner's tokens."""
     column = Token.user_id if isinstance(owner, User) else Token.terminal_id
-    tx.execute(delete(Token).where(column == owner.id))
+    revoke_where(tx, column == owner.id)
+
+
+def revoke_where(tx: Session, which: ColumnElement[bool]) -> None:
+    """Delete the tokens that meet a condition."""
+    deleted = tx.scalars(delete(Token).where(which).returning(Token.digest))
+    ledger.add(tx, LedgerKind.TOKEN, *deleted)
 
 
 def expire(tx: Session, terminal: Terminal, kind: TokenKind) -> None:
     """End a terminal's tokens of one kind. Their digests stay, so none can be stored again."""
     now = clock.now()
     current = update(Token).filter_by(terminal_id=terminal.id, kind=kind)
-    tx.execute(current.where(Token.expires_at > now).values(expires_at=now))
+    ending = current.where(Token.expires_at > now).values(expires_at=now)
+    ledger.add(tx, LedgerKind.TOKEN, *tx.scalars(ending.returning(Token.digest)))
 
 
 def owners(tx: Session, shown: Collection[str]) -> dict[str, tuple[User | Terminal, Token]]:

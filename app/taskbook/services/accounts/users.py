@@ -12,9 +12,9 @@ from taskbook import clock, db
 from taskbook.errors import Invalid, NotFound, WrongState, printable
 from taskbook.messages.audit import Action
 from taskbook.services.accounts import tokens
-from taskbook.services.events import audit
+from taskbook.services.events import audit, ledger
 from taskbook.services.events.audit import Actor
-from taskbook.tables import Role, SignIn, TokenKind, User
+from taskbook.tables import LedgerKind, Role, SignIn, TokenKind, User
 
 NAME = re.compile(r"\w[\w .@+-]{0,63}")
 
@@ -71,6 +71,7 @@ def set_disabled(tx: Session, admin: User, name: str, disabled: bool) -> User:
     if user.id == admin.id:
         raise WrongState("You cannot disable yourself. Ask another admin.")
     user.disabled = disabled
+    ledger.add(tx, LedgerKind.USER, ledger.key_of(user), disabled=disabled)
     _sign_out_everywhere(tx, user)
     audit.log(tx, admin, Action.USER_DISABLED if disabled else Action.USER_ENABLED, name=user.name)
     return user
@@ -82,6 +83,7 @@ def reset(tx: Session, admin: User, name: str) -> PasswordLink:
     if user.id == admin.id:
         raise WrongState("Change your own password on your account page.")
     user.password_hash = None
+    ledger.add(tx, LedgerKind.PASSWORD, ledger.key_of(user))
     _sign_out_everywhere(tx, user)
     tokens.revoke(tx, user)
     return _issue_link(tx, admin, user)
@@ -95,6 +97,7 @@ def _issue_link(tx: Session, admin: User, user: User) -> PasswordLink:
 def set_password(tx: Session, user: User, password_hash: str) -> None:
     """Store a new password, and end the user's sign-ins."""
     tx.execute(update(User).where(User.id == user.id).values(password_hash=password_hash))
+    ledger.add(tx, LedgerKind.PASSWORD, ledger.key_of(user))
     _sign_out_everywhere(tx, user)
     audit.log(tx, user, Action.PASSWORD_SET)
 
@@ -120,4 +123,5 @@ def setup_secret(tx: Session) -> str | None:
 def _sign_out_everywhere(tx: Session, user: User) -> None:
     now = clock.now()
     current = (SignIn.user_id == user.id) & (SignIn.expires_at > now)
-    tx.execute(update(SignIn).where(current).values(expires_at=now))
+    ending = update(SignIn).where(current).values(expires_at=now)
+    ledger.add(tx, LedgerKind.SIGN_IN, *tx.scalars(ending.returning(SignIn.digest)))

@@ -11,9 +11,9 @@ from taskbook import db
 from taskbook.errors import Forbidden
 from taskbook.messages.audit import Action
 from taskbook.services.books import books
-from taskbook.services.events import audit, changes
+from taskbook.services.events import audit, changes, ledger
 from taskbook.services.events.audit import Actor
-from taskbook.tables import Book, Member, Role, Terminal, User
+from taskbook.tables import Book, LedgerKind, Member, Role, Terminal, User
 
 
 class Right(StrEnum):
@@ -124,4 +124,5 @@ def set_member(tx: Session, actor: Actor, book: Book, user: User, role: Role | N
         key = ["book_id", "user_id"]
         tx.execute(new.on_conflict_do_update(index_elements=key, set_={"role": role}))
     changes.note(tx, book.id)  # Its forecast goes by its experts.
+    ledger.add(tx, LedgerKind.MEMBER, f"{ledger.key_of(book)} {ledger.key_of(user)}", role=role)
     audit.log(tx, actor, Action.ROLE_SET, book.id, name=user.name, role=role)

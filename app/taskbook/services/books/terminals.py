@@ -12,9 +12,9 @@ from taskbook.errors import NotFound, WrongState
 from taskbook.messages.audit import Action
 from taskbook.services.accounts import sign_ins, tokens
 from taskbook.services.books import displaced
-from taskbook.services.events import audit, changes
+from taskbook.services.events import audit, changes, ledger
 from taskbook.services.events.audit import Actor
-from taskbook.tables import Book, Record, SignIn, Terminal, Token, TokenKind
+from taskbook.tables import Book, LedgerKind, Record, SignIn, Terminal, Token, TokenKind
 from taskbook.tables.records import DOUBTFUL_TIME
 
 SPENT_CODE = "This enrolment link has expired or has been used. Ask an admin for a new one."
@@ -175,6 +175,7 @@ def _retire(tx: Session, actor: Actor, terminal: Terminal) -> None:
     token = select(Token.digest).filter_by(terminal_id=terminal.id, kind=TokenKind.TERMINAL)
     terminal.revoked_digest = tx.scalar(token)
     terminal.revoked_at = clock.now()
+    ledger.add(tx, LedgerKind.TERMINAL, ledger.key_of(terminal))
     tokens.revoke(tx, terminal)
     changes.note(tx, terminal.book_id)
     audit.log(tx, actor, Action.TERMINAL_REVOKED, terminal.book_id, name=terminal.name)

@@ -7,6 +7,8 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from taskbook.messages.audit import Action
+from taskbook.services.books import sent_copies
+from taskbook.services.books.sent_copies import Fate
 from taskbook.services.events import audit, changes
 from taskbook.services.labels import waiting
 from taskbook.services.records import flags
@@ -39,6 +41,7 @@ def set_status(
     changed = tx.scalars(chosen.order_by(Record.id).with_for_update()).all()
     if status is RecordStatus.ACTIVE:
         changed = [record for record in changed if record.status is not RecordStatus.FLAGGED]
+    _note_withdrawals(tx, book, changed, status is RecordStatus.WITHDRAWN)
     for record in changed:
         is_restored = status is RecordStatus.ACTIVE
         record.status = flags.status_when_restored(tx, record) if is_restored else status
@@ -46,3 +49,16 @@ def set_status(
         audit.log(tx, user, ACTIONS[status], book.id, record, status=status)
     changes.note_records(tx, book.id, (record.id for record in changed))
     return len(changed)
+
+
+def _note_withdrawals(
+    tx: Session, book: Book, records: Collection[Record], are_withdrawn: bool
+) -> None:
+    """Keep a restore from undoing that these records are about to leave the book, or to return."""
+    if are_withdrawn:
+        record_ids = [record.id for record in records]
+        sent_copies.note_fate(tx, book, record_ids, Fate.WITHDRAWN)
+        sent_copies.recheck_records(tx, record_ids)
+    else:
+        record_ids = [record.id for record in records if record.status is RecordStatus.WITHDRAWN]
+        sent_copies.note_fate(tx, book, record_ids, Fate.STANDS)

@@ -14,10 +14,11 @@ from taskbook.errors import Invalid, printable
 from taskbook.messages import Message
 from taskbook.messages.audit import Action
 from taskbook.messages.deliveries import MailAccepted, NoMailServer
-from taskbook.services.events import audit, smtp
+from taskbook.services.events import audit, ledger, smtp
 from taskbook.services.events.channels import TEST_TEXT, Channel, Parcel, Undeliverable
+from taskbook.services.events.sealing import BookKey
 from taskbook.settings import Settings, is_email_address
-from taskbook.tables import AlertRecipient, Book, ChannelName, User
+from taskbook.tables import AlertRecipient, Book, ChannelName, LedgerKind, User
 
 MOST_ADDRESSES = 20
 LONGEST_LIST = 10_000
@@ -60,6 +61,7 @@ def add(tx: Session, user: User, book: Book, typed: str) -> int:
         )
     for address in new:
         tx.add(AlertRecipient(book_id=book.id, address=address))
+        ledger.add(tx, LedgerKind.RECIPIENT, BookKey(tx, book).mark(address.lower()), listed=True)
         audit.log(tx, user, Action.ALERT_ADDRESS_ADDED, book.id, address=address)
     return len(new)
 
@@ -69,6 +71,7 @@ def remove(tx: Session, user: User, book: Book, address: str) -> None:
     if address in CHANNEL.addresses(tx, book.id):
         tx.execute(delete(AlertRecipient).filter_by(book_id=book.id, address=address))
         CHANNEL.withdraw(tx, book.id, address)
+        ledger.add(tx, LedgerKind.RECIPIENT, BookKey(tx, book).mark(address.lower()), listed=False)
         audit.log(tx, user, Action.ALERT_ADDRESS_REMOVED, book.id, address=address)
 
 

@@ -18,9 +18,9 @@ from taskbook.errors import Invalid, WrongState, printable
 from taskbook.messages import Message, Setback
 from taskbook.messages.audit import Action
 from taskbook.messages.deliveries import Delivered, PrivateAddress, Rejected, Unreachable, Withdrawn
-from taskbook.services.events import audit
+from taskbook.services.events import audit, ledger
 from taskbook.services.events.channels import TEST_TEXT, Channel, Parcel, Undeliverable
-from taskbook.tables import AlertDelivery, Book, ChannelName, User, Webhook
+from taskbook.tables import AlertDelivery, Book, ChannelName, LedgerKind, User, Webhook
 
 LONGEST_URL = 2000
 TIMEOUT_SECONDS = 10
@@ -66,6 +66,8 @@ def configure(tx: Session, user: User, book: Book, url: str) -> Saved:
     webhook = _locked(tx, book)
     if url == (webhook.url if webhook else ""):
         return Saved.UNCHANGED
+    if webhook:
+        ledger.add(tx, LedgerKind.WEBHOOK, ledger.key_of(book))
     if webhook and not url:
         CHANNEL.withdraw(tx, book.id, webhook.url)
         tx.delete(webhook)
@@ -91,6 +93,7 @@ def renew_secret(tx: Session, user: User, book: Book) -> None:
     if webhook is None:
         raise WrongState("The book has no webhook, so there is no secret to replace.")
     webhook.secret = secrets.token_hex(SECRET_BYTES)
+    ledger.add(tx, LedgerKind.WEBHOOK_SECRET, ledger.key_of(book))
     audit.log(tx, user, Action.WEBHOOK_SECRET_RENEWED, book.id)
 
 
