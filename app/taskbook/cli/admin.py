@@ -1,17 +1,19 @@
 """Commands for whoever keeps the server running."""
 
 import socket
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from pyrage.x25519 import Identity
 
 from taskbook.cli import common
 from taskbook.cli.common import say
-from taskbook.errors import Refusal, Unavailable, WrongState
+from taskbook.errors import Invalid, Refusal, Unavailable, WrongState
 from taskbook.messages.photo_reading import EncoderDownloading
 from taskbook.services.admin import status as server_status
-from taskbook.services.admin.backups import copying
+from taskbook.services.admin.backups import copying, encryption, fetching
 from taskbook.services.admin.erasure import scrubbing
 from taskbook.services.admin.status import MEGABYTE, ServerStatus
 from taskbook.services.runs import encoder_files
@@ -27,18 +29,50 @@ def backup(file: BackupFile) -> None:
     with common.database() as db, common.console.status("Backing up"):
         slugs = copying.make_by_hand(db, file)
     say(f"Everything is in {file}. Its books: {', '.join(slugs) or 'none'}.")
-    say("It holds secrets too. Keep it private, and on another machine.")
+    say("It holds secrets too, and is not encrypted. Keep it private, and on another machine.")
 
 
 @commands.command()
-def restore(file: BackupFile) -> None:
+def restore(
+    source: Annotated[
+        str,
+        typer.Argument(metavar="FILE", help="Or a place, such as s3://bucket/folder: its newest."),
+    ],
+    key: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A recovery key's file. Default: ask for the key."),
+    ] = None,
+) -> None:
     """Load a backup into an empty database of either kind."""
     try:
+        settings = common.settings()
+        keys = _recovery_keys(key or []) if fetching.needs_key(source) else []
         with common.console.status("Restoring"):
-            manifest = copying.restore(common.settings(), file)
+            manifest = copying.restore(settings, source, keys)
     except (Refusal, Unavailable) as error:
         raise WrongState(f"{error} Nothing was restored.") from None
     say(f"Everything is back as it was on {manifest.made_at:%Y-%m-%d at %H:%M} UTC.")
+    if keys or settings.backup_remote:
+        say("No backup leaves this server until you give the recovery key on its Status page.")
+
+
+def _recovery_keys(paths: list[Path]) -> list[Identity]:
+    """Return the keys in these files or, with none, the one that is typed or piped in."""
+    texts = []
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                texts.append(encryption.key_text(file))
+        except OSError as error:
+            # The path is not quoted, as it may be the key itself.
+            raise Invalid(f"Cannot read the file given as --key: {error.strerror}.") from None
+    if not paths and sys.stdin.isatty():
+        texts.append(typer.prompt("Recovery key", hide_input=True, err=True))
+    elif not paths:
+        texts.append(encryption.key_text(sys.stdin.buffer))
+    if not paths and not texts[0].strip():
+        raise Invalid("This backup is encrypted. Give its recovery key with --key FILE.")
+    return [key for text in texts for key in encryption.keys_in(text)]
 
 
 @commands.command()
@@ -99,3 +133,7 @@ def _print_status(server: ServerStatus) -> None:
         print(f"Last backup: {last.created_at:%Y-%m-%d %H:%M} UTC, {last.path}")
     else:
         print("Last backup: none")
+    if copy := server.off_machine.last_copy:
+        print(f"Last copy off the machine: {copy.made_at:%Y-%m-%d %H:%M} UTC, {copy.address}")
+    else:
+        print("Last copy off the machine: none")

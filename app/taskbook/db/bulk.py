@@ -6,7 +6,7 @@ from itertools import chain, groupby
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic_core import to_json
-from sqlalchemy import JSON, Dialect, LargeBinary, TypeDecorator, Uuid, func, insert, select
+from sqlalchemy import JSON, Dialect, TypeDecorator, Uuid
 from sqlalchemy.orm import Session
 
 from taskbook.db.sql import is_sqlite
@@ -22,8 +22,6 @@ WORTH_GROUPING = 1000
 ROWS_IN_A_GROUP = 100
 # Spares a statement from looking for its rows among the session's objects.
 UNSYNCHRONISED = {"synchronize_session": False}
-ROWS_COPIED_AT_ONCE = 2000
-FILES_COPIED_AT_ONCE = 4
 
 
 def slices(items: Sequence[T], size: int = 10_000) -> Iterator[Sequence[T]]:
@@ -174,16 +172,3 @@ def _scalars(values: Sequence[Any]) -> Sequence[str | None]:
         return [None if value is None else dump_json(value) for value in values]
     # One call for the whole column, which writes each value on a line of its own.
     return to_json(values, indent=0).decode()[2:-2].split(",\n")
-
-
-def copy_tables(source: Session, target: Session) -> None:
-    """Copy every row, with its id, into empty tables of either kind of database."""
-    for table in Base.metadata.sorted_tables:
-        holds_files = any(isinstance(column.type, LargeBinary) for column in table.c)
-        at_once = FILES_COPIED_AT_ONCE if holds_files else ROWS_COPIED_AT_ONCE
-        rows = source.connection().execute(select(table), execution_options={"yield_per": at_once})
-        for part in rows.mappings().partitions():
-            target.connection().execute(insert(table), list(map(dict, part)))
-        if not is_sqlite(target) and (key := table.autoincrement_column) is not None:
-            sequence = func.pg_get_serial_sequence(table.name, key.name)
-            target.execute(select(func.setval(sequence, func.max(key))))

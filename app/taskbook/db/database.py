@@ -11,7 +11,7 @@ from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
-from taskbook.db import bulk, engines, schema
+from taskbook.db import copying, engines, schema
 from taskbook.db.checkpoints import Checkpoints
 from taskbook.db.turns import Turns
 from taskbook.errors import Unavailable, WrongState
@@ -115,13 +115,40 @@ class Database:
     def snapshot(self, folder: Path) -> None:
         """Copy everything, as of one moment, to a new SQLite database there. Writers go on."""
         if self.settings.database_url:
-            with closing(self.in_folder(folder)) as snapshot:
-                snapshot.expect_many_rows()
-                with self.read() as source, snapshot.write() as target:
-                    bulk.copy_tables(source, target)
+            self.in_folder(folder).close()
+            with self.read() as tx:
+                copying.postgresql_to_sqlite(copying.driver_of(tx), folder / SQLITE_FILE)
         else:
             with _naming_outages(), closing(self._reader.raw_connection()) as connection:
                 connection.cursor().execute("VACUUM INTO ?", [str(folder / SQLITE_FILE)])
+
+    def load(
+        self,
+        other: "Database",
+        check: Guard,
+        make_views: Callable[[Session], None],
+        before_commit: Callable[[], None],
+    ) -> None:
+        """Replace everything with an SQLite database's contents, in one transaction.
+
+        `check` comes first, with other writers kept out. Only PostgreSQL needs `make_views`.
+        """
+
+        def check_beside() -> None:
+            with self.read() as tx:
+                check(tx)
+
+        with other.read() as reading:
+            source = copying.driver_of(reading)
+            if self.settings.database_url:
+                with self.write() as tx:
+                    check(tx)
+                    copying.sqlite_to_postgresql(source, tx)
+                    make_views(tx)
+                    before_commit()
+            else:
+                with self._outside_transaction() as cursor:
+                    copying.sqlite_to_sqlite(source, cursor.connection, check_beside, before_commit)
 
     def expect_many_rows(self) -> None:
         """Give SQLite's writer a cache that the web process could not spare."""

@@ -30,6 +30,28 @@ class BackupOverdue(Message):
     wording = "The scheduled backup is overdue."
 
 
+class BackupNotSent(Message):
+    code = "backup_not_sent"
+    wording = "Backups are not getting off this machine. {cause} The worker keeps trying."
+
+    cause: AnyMessage
+
+
+class NoRecoveryKey(Message):
+    code = "no_recovery_key"
+    wording = "No backup leaves this machine until a recovery key is given, on the Status page."
+
+
+class RecoveryKeyUnchecked(Message):
+    code = "recovery_key_unchecked"
+    wording = (
+        "Nobody has given the recovery key for {days} days. Without it no backup that has left "
+        "can be opened. Show that you still have it, on the Status page."
+    )
+
+    days: int
+
+
 class DiskNearlyFull(Message):
     code = "disk_nearly_full"
     wording = "The disk of the {disk} has only {megabytes_free:,.0f} MB free."

@@ -2,6 +2,7 @@
 
 from taskbook.tables.admin import Backup, Erasure
 from taskbook.tables.answers import Bookmark, HeldPhoto, LoggedAnswer, Media, Question, Remark
+from taskbook.tables.backups import BackupRemote, RecoveryKey
 from taskbook.tables.base import Base
 from taskbook.tables.books import Book, DisplacedDevice, Member, SpecVersion, Terminal
 from taskbook.tables.events import (
@@ -86,6 +87,7 @@ __all__ = [
     "AskedPhoto",
     "AuditEvent",
     "Backup",
+    "BackupRemote",
     "Base",
     "Book",
     "BookChanges",
@@ -134,6 +136,7 @@ __all__ = [
     "Record",
     "RecordFile",
     "RecordStatus",
+    "RecoveryKey",
     "Register",
     "RegisteredSubject",
     "Remark",

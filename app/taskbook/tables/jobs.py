@@ -56,3 +56,4 @@ class Worker(Base):
     # Its own settings and disk, which a web process on another machine cannot see.
     backup_hours: Mapped[float]
     backup_bytes_free: Mapped[int | None]
+    backup_remote: Mapped[str | None]

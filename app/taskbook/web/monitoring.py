@@ -87,6 +87,8 @@ def _database_up(value: int) -> Gauge:
 def _server_gauges(server: ServerStatus) -> Iterator[Gauge]:
     """Yield a gauge for each figure that is known. Users' dashboards rely on these names."""
     last_backup_at = server.last_backup.created_at.timestamp() if server.last_backup else None
+    copy = server.off_machine.last_copy
+    last_copy_at = copy.made_at.timestamp() if copy else None
     for name, meaning, value in (
         ("problems", "Problems on the status page.", len(server.problems)),
         ("workers", "Workers that are alive.", len(server.workers)),
@@ -95,6 +97,7 @@ def _server_gauges(server: ServerStatus) -> Iterator[Gauge]:
         ("database_free_bytes", "Room on SQLite's disk.", server.bytes_free),
         ("backups_free_bytes", "Room for backups.", server.backup_bytes_free),
         ("backup_timestamp_seconds", "The last backup.", last_backup_at),
+        ("backup_copy_timestamp_seconds", "The last copy off the machine.", last_copy_at),
     ):
         if value is not None:
             yield Gauge(f"taskbook_{name}", meaning, value)

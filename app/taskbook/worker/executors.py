@@ -77,8 +77,9 @@ def for_lane(db: Database, lane: Lane, early_pool: ProcessPoolExecutor | None = 
         from taskbook.worker.cluster import Cluster
     except ModuleNotFoundError:
         raise WrongState('TASKBOOK_DASK_ADDRESS needs Dask: pip install ".[dask]".') from None
-    # The settings travel with each task, and a cluster sends no mail.
-    without_login = db.settings.model_copy(update={"smtp_user": None, "smtp_password": None})
+    # The settings travel with each task, and a cluster sends no mail and no backups.
+    logins = ("smtp_user", "smtp_password", "backup_s3_access_key", "backup_s3_secret_key")
+    without_login = db.settings.model_copy(update=dict.fromkeys(logins))
     return Cluster(without_login, db.settings.dask_address)
 
 

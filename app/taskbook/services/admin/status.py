@@ -10,8 +10,15 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock, db
 from taskbook.messages import Message
-from taskbook.messages.status import BackupOverdue, DiskNearlyFull, LastBackupFailed, NoWorker
-from taskbook.services.admin.backups import copying, rotation
+from taskbook.messages.status import (
+    BackupOverdue,
+    DiskNearlyFull,
+    LastBackupFailed,
+    NoWorker,
+    WritesRefused,
+)
+from taskbook.services.admin.backups import copying, off_machine, rotation
+from taskbook.services.admin.backups.off_machine import OffMachine
 from taskbook.services.insights import tallies
 from taskbook.services.insights.tallies import Tally
 from taskbook.services.jobs import queue, workers
@@ -19,7 +26,7 @@ from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import photo_progress, runs
 from taskbook.services.runs.photo_progress import Notice
 from taskbook.settings import Settings
-from taskbook.tables import Backup, Book, PhotoReading, Run, Worker
+from taskbook.tables import Backup, Book, Job, PhotoReading, Run, Worker
 
 LISTED_BACKUPS = 10
 MEGABYTE = 1_000_000
@@ -35,10 +42,13 @@ class ServerStatus:
     workers: Sequence[Worker]  # Those that are alive.
     runs: Sequence[Row[Run, Book]]  # Those that wait or are under way.
     other_jobs: Counter[str]  # How many of each kind wait or are under way.
+    measured_jobs: Sequence[Job]  # Those of them that say how far they are.
     photos: Sequence[tuple[Book, Notice]]  # The books whose photos wait, or cannot be read.
     backups: Sequence[Backup]  # Newest first.
     backup_hours: float  # Between scheduled backups. 0 if no worker schedules any.
     backup_due: datetime | None
+    off_machine: OffMachine
+    refuses_writes: bool
     is_sqlite: bool
     database_bytes: int
     bytes_free: int | None  # Unknown for PostgreSQL, whose disk only its own machine sees.
@@ -61,7 +71,13 @@ class ServerStatus:
     @property
     def problems(self) -> list[Message]:
         """What needs an admin's attention, the most pressing first."""
-        return [*self._worker_problems(), *self._backup_problems(), *self._disk_problems()]
+        return [
+            *([WritesRefused()] if self.refuses_writes else []),
+            *self._worker_problems(),
+            *self._backup_problems(),
+            *self.off_machine.problems(),
+            *self._disk_problems(),
+        ]
 
     def _worker_problems(self) -> Iterator[Message]:
         if not self.workers:
@@ -91,17 +107,21 @@ def of_server(tx: Session, settings: Settings) -> ServerStatus:
     other_jobs = queue.pending_in(tx, Lane.FOLLOW_UP, Lane.IMPORT, Lane.ANALYSIS, Lane.BACKUP)
     backup_hours = min((worker.backup_hours for worker in alive if worker.backup_hours), default=0)
     with_photos = tx.scalars(select(Book).join(PhotoReading).order_by(Book.id)).all()
+    remotes = [settings.backup_remote, *(worker.backup_remote for worker in alive)]
     is_sqlite = not settings.database_url
     return ServerStatus(
         workers=alive,
         runs=tx.execute(runs_under_way.order_by(Run.id)).all(),
         other_jobs=Counter(job.kind for job in other_jobs),
+        measured_jobs=[job for job in other_jobs if job.total],
         photos=[
             (book, notice) for book in with_photos if (notice := photo_progress.notice(tx, book))
         ],
         backups=tx.scalars(select(Backup).order_by(Backup.id.desc()).limit(LISTED_BACKUPS)).all(),
         backup_hours=backup_hours,
         backup_due=rotation.due_at(tx, backup_hours),
+        off_machine=off_machine.of_server(tx, remotes),
+        refuses_writes=db.refuses_writes(tx),
         is_sqlite=is_sqlite,
         database_bytes=db.size_in_bytes(tx),
         bytes_free=workers.bytes_free(settings.data) if is_sqlite else None,

@@ -30,6 +30,7 @@ def report(db: Database, trains_on: Message, trouble: Message | None) -> None:
         "trouble": trouble,
         "backup_hours": db.settings.backup_hours,
         "backup_bytes_free": bytes_free(db.settings.backup_folder),
+        "backup_remote": db.settings.backup_remote,
     }
     with db.write() as tx:
         new = upsert(tx, Worker).values(host=socket.gethostname(), pid=os.getpid(), **state)

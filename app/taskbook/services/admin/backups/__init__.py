@@ -1,1 +1,1 @@
-"""Everything in one file: making it, restoring it, and doing so by the clock."""
+"""Everything in one file: making it by the clock, taking it off the machine, and restoring it."""

@@ -4,26 +4,29 @@ import shutil
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pyrage.x25519 import Identity
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock
-from taskbook.db import SQLITE_FILE, Database, copy_tables, lock, size_in_bytes
+from taskbook.db import SQLITE_FILE, Database, lock, size_in_bytes
 from taskbook.errors import Invalid, Unavailable, WrongState
 from taskbook.messages.audit import Action
-from taskbook.services.admin.backups import archive
+from taskbook.services.admin.backups import archive, fetching, recovery_keys
 from taskbook.services.admin.backups.archive import Manifest
 from taskbook.services.books import books, views
 from taskbook.services.events import audit
 from taskbook.settings import Settings
-from taskbook.tables import AskedPhoto, Backup, Base, Book, User, Worker
+from taskbook.tables import AskedPhoto, Backup, Book, User, Worker
 
 # Starts the name of the temporary folder in which a backup is made or unpacked.
 UNFINISHED_PREFIX = ".taskbook-backup-"
+# An unfinished backup that is younger than this may still be being written.
+ABANDONED_AFTER = timedelta(hours=12)
 
 
 def make(db: Database, path: Path) -> Backup:
@@ -36,14 +39,14 @@ def make(db: Database, path: Path) -> Backup:
     with db.read() as tx:
         bytes_needed = room_needed(size_in_bytes(tx))
     try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Invalid(f"Cannot make the folder {path.parent}: {error.strerror}.") from None
+    try:
         _check_destination(db.settings, path, bytes_needed)
         _write(db, path, made_at)
     except OSError as error:
         raise Invalid(f"Cannot write {path}: {error.strerror}.") from None
-    except Unavailable as error:
-        raise WrongState(
-            f"The data could not be copied to {path.parent}: {error.__cause__}"
-        ) from None
     return Backup(path=str(path), size=path.stat().st_size, rotated=False, created_at=made_at)
 
 
@@ -74,7 +77,7 @@ def _check_destination(settings: Settings, path: Path, bytes_needed: int) -> Non
 def _write(db: Database, path: Path, made_at: datetime) -> None:
     with TemporaryDirectory(prefix=UNFINISHED_PREFIX, dir=path.parent) as name:
         folder = Path(name)
-        db.snapshot(folder)
+        _snapshot(db, folder)
         _check_snapshot(folder)
         certificates = sorted(db.settings.tls_folder.glob("*.pem"))
         packed = folder / "packed"
@@ -82,10 +85,25 @@ def _write(db: Database, path: Path, made_at: datetime) -> None:
         packed.replace(path)
 
 
+def _snapshot(db: Database, folder: Path) -> None:
+    """Copy the database there, and refuse if the copy's disk fails."""
+    try:
+        db.snapshot(folder)
+    except (Unavailable, WrongState) as error:
+        if isinstance(error, Unavailable) and not isinstance(error.__cause__, sqlite3.Error):
+            raise  # The database is away, which a job outlasts.
+        raise WrongState(
+            f"The data could not be copied to {folder.parent}. Its disk may be full."
+        ) from error
+
+
 def _check_snapshot(folder: Path) -> None:
     """Refuse a damaged copy, which must not take the place of a good one."""
-    with closing(sqlite3.connect(folder / SQLITE_FILE)) as connection:
-        [finding] = connection.execute("PRAGMA quick_check(1)").fetchone()
+    try:
+        with closing(sqlite3.connect(folder / SQLITE_FILE)) as connection:
+            [finding] = connection.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.DatabaseError as error:
+        finding = str(error)
     if finding != "ok":
         raise WrongState(f"The copy of the database is damaged: {finding}")
 
@@ -97,45 +115,64 @@ def note(tx: Session, backup: Backup) -> None:
     audit.log(tx, None, action, file=backup.path)
 
 
-def restore(settings: Settings, path: Path) -> Manifest:
+def clear_unfinished(folder: Path) -> None:
+    """Delete the temporary folders that killed processes have left behind."""
+    cutoff = (clock.now() - ABANDONED_AFTER).timestamp()
+    for unfinished in folder.glob(f"{UNFINISHED_PREFIX}*"):
+        with suppress(FileNotFoundError):
+            if unfinished.stat().st_mtime < cutoff:
+                shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def restore(settings: Settings, source: Path | str, keys: Sequence[Identity] = ()) -> Manifest:
     """Load a backup into an empty database, all or nothing, and return its manifest.
 
-    The database is not even opened until the file has proved whole.
+    `source` is a file, or a place off the machine. The database is not even opened until the
+    backup has proved whole, and has been made ready in a temporary one.
     """
     # The system's temporary folder is often small, or held in memory.
     parent = settings.data if settings.data.is_dir() else None
     with TemporaryDirectory(prefix=UNFINISHED_PREFIX, dir=parent) as name:
         folder = Path(name)
-        manifest = archive.unpack(path, folder)
+        with fetching.plain_file(settings, str(source), keys, folder) as path:
+            manifest = archive.unpack(path, folder)
+        _check_snapshot(folder)
         certificates = [folder / file_name for file_name in manifest.certificates]
-        with closing(Database.in_folder(folder)) as backup, closing(Database.open(settings)) as db:
-            db.expect_many_rows()
-            with backup.read() as source, db.write() as tx:
-                _clear_unused(tx)
-                _fill(tx, source, manifest)
-                _install_certificates(certificates, settings.tls_folder)
+        with closing(Database.in_folder(folder)) as backup:
+            with backup.write() as tx:
+                _make_ready(tx, manifest)
+            with closing(Database.open(settings)) as db:
+                db.load(
+                    backup,
+                    check=_require_unused,
+                    make_views=_make_views,
+                    before_commit=lambda: _install_certificates(certificates, settings.tls_folder),
+                )
     return manifest
 
 
-def _fill(tx: Session, source: Session, manifest: Manifest) -> None:
-    copy_tables(source, tx)
+def _make_ready(tx: Session, manifest: Manifest) -> None:
     tx.execute(delete(Worker))  # They were the other server's.
     tx.execute(delete(AskedPhoto))  # So were those who waited for these.
-    for book in tx.scalars(select(Book)).all():
-        views.rebuild(tx, book, books.whole_spec(tx, book))
+    # The key may have been changed since. And a trial must not rotate the real server's copies.
+    recovery_keys.set_aside(tx)
+    _make_views(tx)
     audit.log(tx, None, Action.BACKUP_RESTORED, made_at=manifest.made_at.isoformat())
 
 
-def _clear_unused(tx: Session) -> None:
-    """Refuse a database that is in use. Empty any other: a first start leaves a set-up link."""
+def _make_views(tx: Session) -> None:
+    for book in tx.scalars(select(Book)).all():
+        views.rebuild(tx, book, books.whole_spec(tx, book))
+
+
+def _require_unused(tx: Session) -> None:
+    """Refuse a database that is in use. One that has only been started has a set-up link."""
     lock(tx, "setup")
     if any(tx.scalar(select(table.id).limit(1)) for table in (User, Book)):
         raise WrongState(
             "This database is in use: it has users or books. "
             "Point TASKBOOK_DATA or TASKBOOK_DATABASE_URL at an empty one."
         )
-    for table in reversed(Base.metadata.sorted_tables):
-        tx.execute(delete(table))
 
 
 def _install_certificates(certificates: list[Path], folder: Path) -> None:

@@ -1,7 +1,8 @@
 """The backups that a worker makes by itself, and deletes in their turn."""
 
-import shutil
+import time
 from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 
 from sqlalchemy import delete, func, select
@@ -9,10 +10,9 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.db import Database, lock, settings_of
-from taskbook.errors import Invalid
 from taskbook.messages import Message
 from taskbook.messages.audit import Action
-from taskbook.services.admin.backups import copying
+from taskbook.services.admin.backups import copy_names, copying
 from taskbook.services.events import audit
 from taskbook.services.jobs import queue, registry
 from taskbook.services.jobs.registry import Lane
@@ -23,8 +23,8 @@ JOB = "backup"
 ITEM = 0
 # The longest wait for a backup after the first book is made, and after a failure.
 SOON = timedelta(hours=1)
-# An unfinished backup that is younger than this may still be being written.
-ABANDONED_AFTER = timedelta(hours=12)
+
+_MADE = select(Backup).where(Backup.rotated, Backup.failure.is_(None)).order_by(Backup.id.desc())
 
 
 def due_at(tx: Session, hours: float) -> datetime | None:
@@ -34,15 +34,27 @@ def due_at(tx: Session, hours: float) -> datetime | None:
         return None
     interval = timedelta(hours=hours)
     last = tx.scalar(select(Backup).where(Backup.rotated).order_by(Backup.id.desc()).limit(1))
-    if last and not last.failure:
-        return last.created_at + interval
     waiting_since = last.created_at if last else first_book_at
-    return waiting_since + min(interval, SOON)
+    if waiting_since > clock.now() + clock.SKEW:  # The clock has been set back.
+        return clock.now()
+    return waiting_since + (interval if last and not last.failure else min(interval, SOON))
+
+
+def newest(tx: Session) -> Backup | None:
+    """Return the last backup that a worker has made."""
+    return tx.scalar(_MADE.limit(1))
 
 
 def _find_due(tx: Session) -> list[int]:
     due = due_at(tx, settings_of(tx).backup_hours)
-    return [ITEM] if due and due <= clock.now() else []
+    is_due = due and (due <= clock.now() or _on_steady_clock(due) <= time.monotonic())
+    return [ITEM] if is_due else []
+
+
+@lru_cache(maxsize=4)
+def _on_steady_clock(due: datetime) -> float:
+    """Return `due` on a clock that cannot be set back, as it was when first asked for."""
+    return time.monotonic() + (due - clock.now()).total_seconds()
 
 
 def _note_failure(tx: Session, _: int, cause: Message) -> None:
@@ -62,32 +74,29 @@ def ask_now(tx: Session, user: User) -> None:
 
 @registry.register(JOB, Lane.BACKUP, find_due=_find_due, on_failure=_note_failure)
 def back_up(db: Database, _: int) -> None:
+    make_next(db)
+
+
+def make_next(db: Database) -> Backup:
     """Make a backup in the server's folder for them, and delete the oldest."""
     folder = db.settings.backup_folder
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise Invalid(f"Cannot make the folder {folder}: {error.strerror}.") from None
-    _clear_unfinished(folder)
-    backup = copying.make(db, folder / f"taskbook-{clock.now():%Y-%m-%d-%H%M%S-%f}.zip")
+    copying.clear_unfinished(folder)
+    copying.clear_unfinished(db.settings.data)
+    backup = copying.make(db, folder / f"taskbook-{clock.now():{copy_names.TIME}}.zip")
     backup.rotated = True
     with db.write() as tx:
         copying.note(tx, backup)
-        _drop_oldest(tx, folder, db.settings.backups_kept)
+    _drop_oldest(db)
+    return backup
 
 
-def _clear_unfinished(folder: Path) -> None:
-    """Delete the temporary folders that killed processes have left behind."""
-    cutoff = (clock.now() - ABANDONED_AFTER).timestamp()
-    for unfinished in folder.glob(f"{copying.UNFINISHED_PREFIX}*"):
-        if unfinished.stat().st_mtime < cutoff:
-            shutil.rmtree(unfinished, ignore_errors=True)
-
-
-def _drop_oldest(tx: Session, folder: Path, kept: int) -> None:
-    """Forget all but the newest `kept`. Their files are deleted only if they are in `folder`."""
-    made = select(Backup).where(Backup.rotated, Backup.failure.is_(None)).order_by(Backup.id.desc())
-    for backup in tx.scalars(made.offset(kept)).all():
-        if (path := Path(backup.path)).parent == folder.resolve():
+def _drop_oldest(db: Database) -> None:
+    """Forget all but the newest few. Their files are deleted only if they are in the folder."""
+    with db.read() as tx:
+        oldest = tx.scalars(_MADE.offset(db.settings.backups_kept)).all()
+    for backup in oldest:
+        # Outside the write, as deleting a large file is slow.
+        if (path := Path(backup.path)).parent == db.settings.backup_folder.resolve():
             path.unlink(missing_ok=True)
-        tx.delete(backup)
+        with db.write() as tx:
+            tx.execute(delete(Backup).filter_by(id=backup.id))

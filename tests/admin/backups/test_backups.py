@@ -1,12 +1,16 @@
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import func, select, text
 
+from taskbook import clock
 from taskbook.db import SQLITE_FILE, Database
 from taskbook.errors import Invalid, Refusal, WrongState
 from taskbook.messages.audit import Action
@@ -15,7 +19,6 @@ from taskbook.server.tls.authority import for_lan
 from taskbook.services.admin.backups import archive, copying, rotation
 from taskbook.services.jobs import queue
 from taskbook.services.jobs.registry import Lane
-from taskbook.settings import Settings
 from taskbook.tables import AuditEvent, Backup, Book, Job, Record, Revision
 from taskbook.worker.dispatch import Dispatcher
 from tests.admin.support import backdate, contents, status_of
@@ -26,20 +29,13 @@ from tests.support.kept import NEWEST, expected_of
 from tests.support.site import eventually
 
 
-@pytest.fixture
-def other(engine, postgres, tmp_path):
-    """The settings of an empty database of the other kind."""
-    url = postgres.new_database() if engine == "sqlite" else None
-    return Settings(data=tmp_path / "other", database_url=url)
-
-
 def test_the_commands_move_every_row_to_the_other_database(db, taskbook, other, tmp_path):
     copying.restore(db.settings, NEWEST / "backup.zip")
     authority = for_lan(db.settings.tls_folder, ["10.0.0.7"]).authority
     before = contents(db)
 
-    taskbook("backup", "all.zip")
-    Command(other, tmp_path)("restore", "all.zip")
+    taskbook("backup", "new/folder/all.zip")
+    Command(other, tmp_path)("restore", "new/folder/all.zip")
 
     with closing(Database(other)) as restored:
         after = contents(restored)
@@ -50,7 +46,7 @@ def test_the_commands_move_every_row_to_the_other_database(db, taskbook, other, 
     assert after["audit_events"].pop().action == Action.BACKUP_RESTORED
     assert after == before
     assert for_lan(other.tls_folder, ["10.0.0.7"]).authority == authority
-    assert (tmp_path / "all.zip").stat().st_mode & 0o077 == 0
+    assert (tmp_path / "new/folder/all.zip").stat().st_mode & 0o077 == 0
 
 
 def test_a_backup_made_while_records_arrive_is_of_one_moment(site, book, tmp_path):
@@ -116,7 +112,7 @@ def test_a_backup_from_a_newer_release_is_not_taken_for_a_damaged_one(tmp_path):
     ("name", "cause"),
     [
         (f"data/{SQLITE_FILE}", "database itself"),
-        ("none/a.zip", "No such file"),
+        (f"data/{SQLITE_FILE}/a.zip", "Cannot make the folder"),
         ("data", "not a file"),
     ],
 )
@@ -141,6 +137,27 @@ def test_workers_ask_for_one_backup_a_day_from_an_hour_after_the_first_book(site
     assert asked() is None
     backdate(site.db, Backup, hours=25)
     assert asked() == 1
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(("hours_back", "hours_passed"), [(1000, 0), (10, 24)])
+def test_a_clock_set_back_does_not_put_off_the_next_backup(
+    site, book, monkeypatch, hours_back, hours_passed
+):
+    jobs.do(site.db, rotation.JOB, rotation.ITEM)
+    queue.add_due(site.db)
+    assert rotation.JOB not in site.rows(Job.kind)
+
+    wrong_time = clock.now() + timedelta(hours=hours_passed - hours_back)
+    steady_time = time.monotonic() + 3600 * hours_passed
+    monkeypatch.setattr(clock, "now", lambda: wrong_time)
+    monkeypatch.setattr(rotation, "time", SimpleNamespace(monotonic=lambda: steady_time))
+    queue.add_due(site.db)
+    assert rotation.JOB in site.rows(Job.kind)
+
+    jobs.do_ready(site.db, Lane.BACKUP)
+    queue.add_due(site.db)
+    assert rotation.JOB not in site.rows(Job.kind)
 
 
 @pytest.mark.sqlite_only
