@@ -21,6 +21,7 @@ from taskbook.db.sql import (
     one_of,
     replace_view,
     size_in_bytes,
+    time_as_text,
     unix_time,
     upsert,
 )
@@ -49,6 +50,7 @@ __all__ = [
     "settings_of",
     "size_in_bytes",
     "slices",
+    "time_as_text",
     "unix_time",
     "update_many",
     "upsert",

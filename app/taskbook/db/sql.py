@@ -52,6 +52,13 @@ def unix_time(tx: Session, time: SQLColumnExpression[datetime]) -> ColumnElement
     return cast(func.extract("epoch", time), Double)
 
 
+def time_as_text(tx: Session, time: SQLColumnExpression[datetime]) -> ColumnElement[str]:
+    """Select a time to the second, in UTC, as `datetime.isoformat` writes it."""
+    if is_sqlite(tx):
+        return func.replace(func.substr(time, 1, 19), " ", "T", type_=Text) + "+00:00"
+    return func.to_char(func.timezone("UTC", time), 'YYYY-MM-DD"T"HH24:MI:SS"+00:00"', type_=Text)
+
+
 def one_of(
     tx: Session, column: QueryableAttribute[Any], values: Collection[int] | Collection[str]
 ) -> ColumnElement[bool]:

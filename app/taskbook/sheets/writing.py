@@ -7,9 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from tempfile import TemporaryDirectory
+from types import NoneType
 from typing import IO, Any, NamedTuple
 
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
 from taskbook.errors import TooLarge
 from taskbook.spec.numbers import plain
@@ -20,6 +23,8 @@ FurtherSheets = Sequence[tuple[str, Iterable[OutputRow]]]
 
 # Text that already starts with guards gets one more, so that reading removes exactly ours.
 NEEDS_GUARD = re.compile(r"'*[=+\-@\t\r]")
+# Finds, in texts that each follow a new line, whether any might need one.
+MAY_NEED_GUARD = re.compile(r"\n['=+\-@\t\r]")
 NEGATIVE = re.compile(r"-[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?%?")
 FORMULA_SIGNS = ("=", "+", "-", "@")
 # A number with its sign and perhaps a unit, or signs alone. Neither can compute or call anything.
@@ -32,7 +37,8 @@ XLSX_ROWS = 2**20
 NOT_IN_A_SHEET_NAME = re.compile(r"[\[\]:*?/\\\x00-\x1f]")
 LONGEST_SHEET_NAME = 31
 WIDTH_OF_A_TIMESTAMP = 18  # In characters. A narrower column would show it as "####".
-ROWS_IN_A_CHUNK = 1000
+CELLS_IN_A_CHUNK = 20_000
+MOST_ROWS_IN_A_CHUNK = 1000
 
 # What a full export adds to a book's own columns.
 RECORD_COLUMNS = (
@@ -109,11 +115,31 @@ def csv_chunks(rows: Iterable[OutputRow], style: Style = OUR_STYLE) -> Iterator[
     if style.names_separator:
         yield f"sep={style.separator}\r\n"
     remaining = iter(rows)
-    while chunk := list(islice(remaining, ROWS_IN_A_CHUNK)):
+    for first in remaining:
+        more = min(MOST_ROWS_IN_A_CHUNK, CELLS_IN_A_CHUNK // (len(first) + 1))
+        chunk = [first, *islice(remaining, more)]
         buffer = io.StringIO()
-        writer = csv.writer(buffer, delimiter=style.separator)
-        writer.writerows([_csv_cell(value, style) for value in row] for row in chunk)
+        csv.writer(buffer, delimiter=style.separator).writerows(_csv_rows(chunk, style))
         yield buffer.getvalue()
+
+
+def _csv_rows(rows: Sequence[OutputRow], style: Style) -> Iterable[OutputRow]:
+    """Return `_csv_cell` of every cell. Rows of one length go by columns, which is quicker."""
+    if not rows[0] or len(set(map(len, rows))) > 1:
+        return ([_csv_cell(value, style) for value in row] for row in rows)
+    return zip(*(_csv_column(cells, style) for cells in zip(*rows, strict=True)), strict=True)
+
+
+def _csv_column(cells: Sequence[Any], style: Style) -> Sequence[Any]:
+    types = set(map(type, cells)) - {NoneType}
+    if types <= {int, float} and not style.decimal_comma:
+        # `csv` writes a number as `plain` does, unless it is a whole float.
+        return [
+            plain(cell) if type(cell) is float and cell.is_integer() else cell for cell in cells
+        ]
+    if types == {str} and not MAY_NEED_GUARD.search("\n" + "\n".join(filter(None, cells))):
+        return cells
+    return [_csv_cell(cell, style) for cell in cells]
 
 
 def _csv_cell(value: Any, style: Style) -> Any:
@@ -135,14 +161,31 @@ def write(
 ) -> None:
     """Write the rows as a workbook, which may have `further` sheets, or else as CSV."""
     if xlsx:
-        with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
-            for name, its_rows in [(style.sheet, rows), *further]:
-                _write_sheet(workbook, _free_name(workbook, name), its_rows, style)
+        _write_workbook(rows, further, file, style)
         return
+    for chunk in csv_file(rows, style):
+        file.write(chunk)
+
+
+def csv_file(rows: Iterable[OutputRow], style: Style = OUR_STYLE) -> Iterator[bytes]:
+    """Yield a CSV file's bytes, a piece at a time."""
     # The byte-order mark is how Excel knows that the file is UTF-8.
-    file.write("\ufeff".encode())
+    yield "\ufeff".encode()
     for chunk in csv_chunks(rows, style):
-        file.write(chunk.encode())
+        yield chunk.encode()
+
+
+def _write_workbook(
+    first: Iterable[OutputRow], further: FurtherSheets, file: IO[bytes], style: Style
+) -> None:
+    """Write the sheets. With no room, raise `OSError`, and leave none of XlsxWriter's files."""
+    with TemporaryDirectory(prefix="taskbook-") as folder:
+        try:
+            with xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder}) as workbook:
+                for name, rows in [(style.sheet, first), *further]:
+                    _write_sheet(workbook, _free_name(workbook, name), rows, style)
+        except FileCreateError as error:
+            raise OSError(*error.args[0].args) from error
 
 
 class _EveryDigit(float):

@@ -2,12 +2,15 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from typing import IO, Literal
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from taskbook.db import Database
+from taskbook.errors import Unavailable
 from taskbook.services.books.access import Visit
 from taskbook.services.transfer import exports, form_exports, zip_exports
 from taskbook.sheets import writing
@@ -21,6 +24,11 @@ MEDIA_TYPES = {
     "zip": "application/zip",
 }
 CHUNK_BYTES = 2**16
+BYTES_KEPT_IN_MEMORY = 2**22
+
+
+class NoRoom(Unavailable):
+    """A temporary file could not be written."""
 
 
 def attachment(name: str) -> dict[str, str]:
@@ -39,23 +47,52 @@ def table(
 
     They go to a temporary file first, so that a slow download holds no transaction.
     """
-    file = tempfile.TemporaryFile()  # noqa: SIM115
-    writing.write(rows, file, xlsx=format == "xlsx", style=style, further=further)
-    headers = attachment(f"{name}.{format}")
-    return StreamingResponse(_chunks(file), headers=headers, media_type=MEDIA_TYPES[format])
+    file = tempfile.SpooledTemporaryFile(BYTES_KEPT_IN_MEMORY)  # noqa: SIM115
+    with _needing_room():
+        writing.write(rows, file, xlsx=format == "xlsx", style=style, further=further)
+        file.flush()
+    return _streamed(_chunks(file), name, format)
 
 
 def export(db: Database, visit: Visit, plain: bool, format: ExportFormat) -> Response:
     """Return a book's records as a download. A ZIP has its files, and is sent as it is made."""
-    slug = visit.book.slug
-    if format != "zip":
-        with exports.download(db, visit, plain, format) as (rows, repeats):
-            return table(rows, slug, format, further=repeats)
+    book = visit.book
+    reader = exports.reader_in(visit)
     exports.note(db, visit, format)
-    chunks = zip_exports.chunks(db, visit.book, plain)
-    return StreamingResponse(
-        chunks, headers=attachment(f"{slug}.zip"), media_type="application/zip"
-    )
+    if format == "zip":
+        chunks = zip_exports.chunks(db, book, plain, reader)
+        with _needing_room():
+            first = next(chunks)
+        return _streamed(chain([first], chunks), book.slug, format)
+    try:
+        with db.read() as tx:
+            rows, repeats = exports.sheets(tx, book, plain, format == "xlsx", reader)
+            return table(rows, book.slug, format, further=repeats)
+    except NoRoom:
+        if format != "csv":
+            raise
+
+    def without_a_file() -> Iterator[bytes]:
+        with db.read() as tx:
+            yield from writing.csv_file(exports.rows(tx, book, plain, reader=reader))
+
+    return _streamed(without_a_file(), book.slug, format)
+
+
+@contextmanager
+def _needing_room() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NoRoom(
+            "The server cannot write this file, as its disk may be full. "
+            "A book's export as CSV needs no room."
+        ) from error
+
+
+def _streamed(chunks: Iterator[bytes], name: str, format: ExportFormat) -> Response:
+    headers = attachment(f"{name}.{format}")
+    return StreamingResponse(chunks, headers=headers, media_type=MEDIA_TYPES[format])
 
 
 def xlsform(db: Database, visit: Visit) -> Response:

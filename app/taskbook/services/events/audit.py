@@ -32,19 +32,19 @@ def log(
     record: Record | None = None,
     reason: Message | None = None,
     **detail: Any,
-) -> None:
-    """Add an event. `detail` must hold no record's values: erasure does not reach it."""
-    tx.add(
-        AuditEvent(
-            action=action,
-            book_id=book_id,
-            user_id=user_id(actor),
-            terminal_id=terminal_id(actor),
-            record_id=record.id if record else None,
-            detail=detail,
-            reason=reason,
-        )
+) -> AuditEvent:
+    """Add an event, and return it. `detail` must hold no record's values: erasure passes it by."""
+    event = AuditEvent(
+        action=action,
+        book_id=book_id,
+        user_id=user_id(actor),
+        terminal_id=terminal_id(actor),
+        record_id=record.id if record else None,
+        detail=detail,
+        reason=reason,
     )
+    tx.add(event)
+    return event
 
 
 def log_many(

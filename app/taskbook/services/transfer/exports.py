@@ -1,67 +1,67 @@
-"""A book as the rows of a spreadsheet."""
+"""A book as the rows of a spreadsheet.
 
-from collections import defaultdict
+A `reader` is an expert, from whom an export hides what a record's page would. None sees all.
+"""
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
 from typing import Any
-from uuid import UUID
 
-from sqlalchemy import Select, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
-from taskbook.db import Database
-from taskbook.errors import Unavailable
+from taskbook import clock
+from taskbook.db import Database, write_or_postpone
 from taskbook.messages.audit import Action
-from taskbook.services.books import books, kept, usable
-from taskbook.services.books.access import Visit
+from taskbook.services.books import books, kept
+from taskbook.services.books.access import Right, Visit
 from taskbook.services.events import audit
-from taskbook.services.labels.verdicts import REPLACED, STANDING
 from taskbook.services.records import flags
-from taskbook.services.transfer import repeat_sheets, stamps
+from taskbook.services.transfer import export_parts, repeat_sheets, stamps
+from taskbook.services.transfer.export_parts import Part
 from taskbook.sheets.writing import FLAGS_COLUMN, RECORD_COLUMNS, FurtherSheets, OutputRow
-from taskbook.spec import Field, Spec, Values
-from taskbook.tables import Book, Label, Record, Revision, Source, Terminal, User, Verdict
+from taskbook.spec import Field, Spec, Target, Values
+from taskbook.tables import Book, Source
 
-RECORDS_AT_ONCE = 2000
+NO_VERDICT = (None, None)
 
-# A record's id and a target's key.
-_RecordTarget = tuple[int, str]
 # Gives the cell for a photo, from its record's id and its digest.
 NamePhoto = Callable[[int, str], str]
 Sheets = tuple[Iterator[OutputRow], FurtherSheets]
+Column = Sequence[Any]
 
 
-@contextmanager
-def download(db: Database, visit: Visit, plain: bool, format: str) -> Iterator[Sheets]:
-    """Note an export in the audit trail, and give its `sheets` for as long as the block lasts."""
-    note(db, visit, format)
-    with db.read() as tx:
-        yield sheets(tx, visit.book, plain, xlsx=format == "xlsx")
+def reader_in(visit: Visit) -> Visit | None:
+    """Return the visit as an export's `reader`, or None for an admin's."""
+    return None if visit.may(Right.MANAGE) else visit
 
 
-def sheets(tx: Session, book: Book, plain: bool, xlsx: bool) -> Sheets:
+def sheets(tx: Session, book: Book, plain: bool, xlsx: bool, reader: Visit | None = None) -> Sheets:
     """Return an export's `rows`. In a workbook, each repeat has a sheet in place of a column."""
     if plain or not xlsx:
-        return rows(tx, book, plain), []
+        return rows(tx, book, plain, reader=reader), []
     spec = books.whole_spec(tx, book)
 
-    def records() -> Iterator[tuple[UUID, Values]]:
-        for record, values, *_ in tx.execute(_listing(book)):
-            yield record.uuid, values
+    def records() -> Iterator[tuple[str, Values]]:
+        for part in export_parts.of_book(tx, book, spec, with_details=True):
+            yield from zip(_dashed(part.details[0]), part.values, strict=True)
 
     repeats = [
         (lineage[-1].key, repeat_sheets.rows(lineage, records()))
         for lineage in repeat_sheets.lineages(spec.entered.values())
     ]
     fields = [field for field in spec.valued.values() if not field.inner_fields]
-    return _full_rows(tx, book, spec, fields, _by_digest), repeats
+    return _full_rows(tx, book, spec, fields, _by_digest, reader), repeats
 
 
 def note(db: Database, visit: Visit, format: str) -> None:
     """Note an export in the audit trail."""
+    now = clock.now()
+
+    def add_line(tx: Session) -> None:
+        event = audit.log(tx, visit.actor, Action.RECORDS_EXPORTED, visit.book.id, format=format)
+        event.created_at = now
+
     # A full disk must not lock the data in.
-    with suppress(Unavailable), db.write() as tx:
-        audit.log(tx, visit.actor, Action.RECORDS_EXPORTED, visit.book.id, format=format)
+    write_or_postpone(db, add_line)
 
 
 def _by_digest(_record_id: int, digest: str) -> str:
@@ -69,7 +69,11 @@ def _by_digest(_record_id: int, digest: str) -> str:
 
 
 def rows(
-    tx: Session, book: Book, plain: bool, name_photo: NamePhoto = _by_digest
+    tx: Session,
+    book: Book,
+    plain: bool,
+    name_photo: NamePhoto = _by_digest,
+    reader: Visit | None = None,
 ) -> Iterator[OutputRow]:
     """Yield the header, then the records in order of entry, with every version's columns.
 
@@ -78,79 +82,70 @@ def rows(
     """
     spec = books.whole_spec(tx, book)
     if plain:
-        return _plain_rows(tx, book, spec, name_photo)
-    return _full_rows(tx, book, spec, list(spec.valued.values()), name_photo)
+        return _plain_rows(tx, book, spec, name_photo, reader)
+    return _full_rows(tx, book, spec, list(spec.valued.values()), name_photo, reader)
 
 
-def _plain_rows(tx: Session, book: Book, spec: Spec, name_photo: NamePhoto) -> Iterator[OutputRow]:
+def _plain_rows(
+    tx: Session, book: Book, spec: Spec, name_photo: NamePhoto, reader: Visit | None
+) -> Iterator[OutputRow]:
     yield [field.key for field in (*spec.parameters, *spec.targets)]
-    for part in tx.execute(_listing(book)).partitions():
-        verdicts = _verdicts(tx, [record.id for record, *_ in part])
-        for record, values, *_ in part:
-            row = _entered_cells(spec.parameters, record, values, name_photo)
-            for target in spec.targets:
-                value, source = verdicts.get((record.id, target.key), (None, None))
-                row.append(None if source == Source.RULE else _cell(target, value))
-            yield row
+    rule = Source.RULE.value
+    for part in export_parts.of_book(tx, book, spec, with_details=False):
+        verdicts = export_parts.verdicts(tx, part.ids, reader)
+        columns = _entered_columns(spec.parameters, part, name_photo)
+        for target in spec.targets:
+            key = target.key
+            settled = [verdicts.get((record_id, key), NO_VERDICT) for record_id in part.ids]
+            values = [None if source == rule else value for value, source in settled]
+            columns.append(_cells(target, values))
+        yield from zip(*columns, strict=True)
 
 
 def _full_rows(
-    tx: Session, book: Book, spec: Spec, fields: Sequence[Field], name_photo: NamePhoto
+    tx: Session,
+    book: Book,
+    spec: Spec,
+    fields: Sequence[Field],
+    name_photo: NamePhoto,
+    reader: Visit | None,
 ) -> Iterator[OutputRow]:
     endings = ("", " (source)", " (labels)")
-    target_columns = [target.key + ending for target in spec.targets for ending in endings]
-    flag_columns = [FLAGS_COLUMN] if flags.any_in(tx, book) else []
+    target_names = [target.key + ending for target in spec.targets for ending in endings]
+    flag_names = [FLAGS_COLUMN] if flags.any_in(tx, book) else []
     answered = [target for target in spec.targets if target.key in kept.judged_keys(book)]
-    if not kept.is_running(tx, book):
+    if reader or not kept.is_running(tx, book):
         answered = []
-    model_columns = [f"{target.key} (model's answer)" for target in answered]
-    own_columns = [*RECORD_COLUMNS, *flag_columns, *model_columns]
-    yield [*(field.key for field in fields), *target_columns, *own_columns]
-    book_mark = stamps.mark_of_book(book)
-    for part in tx.execute(_listing(book)).partitions():
-        record_ids = [record.id for record, *_ in part]
-        verdicts = _verdicts(tx, record_ids)
-        labels = _labels_as_text(tx, record_ids)
-        flagged = flags.described(tx, book, record_ids) if flag_columns else {}
-        answers = kept.answers(tx, book, record_ids)
-        for record, values, version, author, terminal in part:
-            row = _entered_cells(fields, record, values, name_photo)
-            stamped = []
-            for target in spec.targets:
-                value, source = verdicts.get((record.id, target.key), (None, None))
-                stamped.append((target.key, value, source))
-                row += [_cell(target, value), source, labels.get((record.id, target.key))]
-            stamp = stamps.write(book_mark, record.revision, stamped)
-            row += [*_record_cells(record, version, author, terminal), stamp]
-            if flag_columns:
-                row.append(" ".join(flagged[record.id].causes) if record.id in flagged else None)
-            said = answers.get(record.id, {})
-            row += [_cell(target, said.get(target.key)) for target in answered]
-            yield row
+    model_names = [f"{target.key} (model's answer)" for target in answered]
+    own_names = [*RECORD_COLUMNS, *flag_names, *model_names]
+    yield [*(field.key for field in fields), *target_names, *own_names]
+    for part in export_parts.of_book(tx, book, spec, with_details=True):
+        columns = _entered_columns(fields, part, name_photo)
+        target_columns, marks = _target_columns(tx, spec.targets, part, reader)
+        columns += target_columns + _record_columns(book, part, marks)
+        if flag_names:
+            flagged = flags.described(tx, book, part.ids)
+            causes = {record_id: " ".join(found.causes) for record_id, found in flagged.items()}
+            columns.append(list(map(causes.get, part.ids)))
+        answers = kept.answers(tx, book, part.ids) if answered else {}
+        for target in answered:
+            said = (answers.get(record_id, {}).get(target.key) for record_id in part.ids)
+            columns.append(_cells(target, said))
+        yield from zip(*columns, strict=True)
 
 
-def _listing(book: Book) -> Select[Record, Values, int, str, str]:
-    """Select each record with its values, their version, who entered it, and its terminal."""
-    first = aliased(Revision)
-    return (
-        select(Record, Revision.values, Revision.version, User.name, Terminal.name)
-        .join(Revision, usable.CURRENT_REVISION)
-        .join(first, (first.record_id == Record.id) & (first.number == 1))
-        .outerjoin(User, User.id == first.user_id)
-        .outerjoin(Terminal, Terminal.id == Record.terminal_id)
-        .where(usable.in_book(book))
-        .order_by(Record.entered_at, Record.received_at, Record.id)
-        .execution_options(yield_per=RECORDS_AT_ONCE)
-    )
-
-
-def _entered_cells(
-    fields: Iterable[Field], record: Record, values: Values, name_photo: NamePhoto
-) -> list[Any]:
-    return [
-        _cell(field, _with_names(field, values.get(field.key), record.id, name_photo))
-        for field in fields
-    ]
+def _entered_columns(fields: Iterable[Field], part: Part, name_photo: NamePhoto) -> list[Column]:
+    columns = []
+    for field in fields:
+        key = field.key
+        values = [record.get(key) for record in part.values]
+        if field.names_a_file or field.inner_fields:
+            values = [
+                _with_names(field, value, record_id, name_photo)
+                for record_id, value in zip(part.ids, values, strict=True)
+            ]
+        columns.append(_cells(field, values))
+    return columns
 
 
 def _with_names(field: Field, value: Any, record_id: int, name_photo: NamePhoto) -> Any:
@@ -166,51 +161,39 @@ def _with_names(field: Field, value: Any, record_id: int, name_photo: NamePhoto)
     ]
 
 
-def _cell(field: Field, value: Any) -> Any:
-    return None if value is None else field.to_cell(value)
+def _cells(field: Field, values: Iterable[Any]) -> Column:
+    to_cell = field.to_cell
+    return [None if value is None else to_cell(value) for value in values]
 
 
-def _record_cells(
-    record: Record, version: int, author: str | None, terminal: str | None
-) -> list[Any]:
-    """Return the cells under `RECORD_COLUMNS`, up to the stamp."""
+def _target_columns(
+    tx: Session, targets: Sequence[Target], part: Part, reader: Visit | None
+) -> tuple[list[Column], list[Column]]:
+    """Return each target's verdicts, sources and labels, and apart from them its stamps' marks."""
+    verdicts = export_parts.verdicts(tx, part.ids, reader)
+    labels = export_parts.labels_as_text(tx, part.ids, reader)
+    columns: list[Column] = []
+    marks: list[Column] = []
+    for target in targets:
+        key = target.key
+        places = [(record_id, key) for record_id in part.ids]
+        settled = [verdicts.get(place, NO_VERDICT) for place in places]
+        values, sources = zip(*settled, strict=True)
+        columns += [_cells(target, values), sources, list(map(labels.get, places))]
+        marks.append(stamps.marks(key, settled))
+    return columns, marks
+
+
+def _record_columns(book: Book, part: Part, marks: Sequence[Column]) -> list[Column]:
+    """Return the cells under `RECORD_COLUMNS`."""
+    uuids, revisions, *as_stored = part.details
+    stamped = stamps.write(stamps.mark_of_book(book), revisions, marks)
+    return [_dashed(uuids), *as_stored, stamped]
+
+
+def _dashed(uuids: Sequence[str]) -> Sequence[str]:
+    """Return UUIDs as they are usually written. SQLite stores only their digits."""
     return [
-        str(record.uuid),
-        record.status.value,
-        record.entered_at.isoformat(timespec="seconds"),
-        author,
-        terminal,
-        record.subject,
-        record.reference,
-        version,
+        text if "-" in text else f"{text[:8]}-{text[8:12]}-{text[12:16]}-{text[16:20]}-{text[20:]}"
+        for text in uuids
     ]
-
-
-def _verdicts(tx: Session, record_ids: Sequence[int]) -> dict[_RecordTarget, tuple[Any, str]]:
-    """Return the value and the source of each verdict."""
-    verdicts = select(Verdict.record_id, Verdict.target, Verdict.value, Verdict.source).where(
-        Verdict.record_id.in_(record_ids)
-    )
-    return {
-        (record_id, target): (value, source.value)
-        for record_id, target, value, source in tx.execute(verdicts)
-    }
-
-
-def _labels_as_text(tx: Session, record_ids: Sequence[int]) -> dict[_RecordTarget, str]:
-    """Return the labels that stand, such as "ann: 7.0 (5.0 to 8.0); fact: 6.5"."""
-    standing = (
-        select(Label, User.name)
-        .join(Record, STANDING)
-        .outerjoin(User, User.id == Label.user_id)
-        .where(Record.id.in_(record_ids), (Label.source == Source.FACT) | ~REPLACED)
-        .order_by(Label.id)
-    )
-    texts: defaultdict[_RecordTarget, list[str]] = defaultdict(list)
-    for label, user_name in tx.execute(standing):
-        giver = (label.source is Source.EXPERT and user_name) or label.source.value
-        no_value = "taken back" if label.source is Source.FACT else "cannot tell"
-        value = no_value if label.value is None else label.value
-        spread = "" if label.low is None else f" ({label.low} to {label.high})"
-        texts[label.record_id, label.target].append(f"{giver}: {value}{spread}")
-    return {record_target: "; ".join(parts) for record_target, parts in texts.items()}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from uuid import UUID
 
 from taskbook.sheets.writing import OutputRow
 from taskbook.spec import Field, Values
@@ -16,7 +15,7 @@ def lineages(fields: Iterable[Field], above: Sequence[Field] = ()) -> Iterator[S
             yield from lineages(field.inner_fields, [*above, field])
 
 
-def rows(lineage: Sequence[Field], records: Iterable[tuple[UUID, Values]]) -> Iterator[OutputRow]:
+def rows(lineage: Sequence[Field], records: Iterable[tuple[str, Values]]) -> Iterator[OutputRow]:
     """Yield the header, then every row of the last of `lineage`.
 
     Rows are numbered through the sheet. One of a repeat within a repeat has its parent's number.
@@ -32,7 +31,7 @@ def rows(lineage: Sequence[Field], records: Iterable[tuple[UUID, Values]]) -> It
             parents = [row for parent in parents for row in parent.get(each.key, ())]
         for parent, parent_number in zip(parents, parent_numbers, strict=False):
             for row in parent.get(repeat.key, ()):
-                place = [str(uuid), next(numbers), parent_number][: len(links)]
+                place = [uuid, next(numbers), parent_number][: len(links)]
                 cells = (
                     each.to_cell(row[each.key]) if each.key in row else None for each in fields
                 )

@@ -35,10 +35,18 @@ def mark_of_book(book: Book) -> str:
     return _mark(book.slug, book.created_at.timestamp())
 
 
-def write(book_mark: str, revision: int, verdicts: Iterable[tuple[str, Any, str | None]]) -> str:
-    """Return a record's stamp, from each target's key, verdict and source."""
-    marks = (_mark(f"{key} {source or Source.FACT}", value) for key, value, source in verdicts)
-    return "-".join([f"b{book_mark}", str(revision), *marks])
+def marks(key: str, verdicts: Iterable[tuple[Any, str | None]]) -> list[str]:
+    """Return the mark of each of a target's verdicts, which is a value with its source."""
+    keys = {None: f"{key} {Source.FACT}"} | {source.value: f"{key} {source}" for source in Source}
+    return [_mark(keys[source], value) for value, source in verdicts]
+
+
+def write(
+    book_mark: str, revisions: Sequence[int], by_target: Iterable[Sequence[str]]
+) -> list[str]:
+    """Return some records' stamps, from their revisions and each target's `marks`."""
+    starts = [f"b{book_mark}-{revision}" for revision in revisions]
+    return list(map("-".join, zip(starts, *by_target, strict=True)))
 
 
 def read(text: str | None) -> Stamp | None:

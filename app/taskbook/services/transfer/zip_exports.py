@@ -12,6 +12,7 @@ from sqlalchemy import Row, select
 from taskbook import clock
 from taskbook.db import Database
 from taskbook.services.books import usable
+from taskbook.services.books.access import Visit
 from taskbook.services.transfer import exports, held_photos
 from taskbook.sheets import writing
 from taskbook.sheets.limits import MEGABYTE
@@ -37,11 +38,11 @@ class _Outflow(io.RawIOBase):
         return taken
 
 
-def chunks(db: Database, book: Book, plain: bool) -> Iterator[bytes]:
+def chunks(db: Database, book: Book, plain: bool, reader: Visit | None = None) -> Iterator[bytes]:
     """Yield the ZIP a piece at a time. No transaction is open while a piece waits to be taken."""
     outflow = _Outflow()
     with tempfile.TemporaryFile() as sheet, ZipFile(outflow, "w") as archive:
-        photos = _write_sheet(db, book, plain, sheet)
+        photos = _write_sheet(db, book, plain, reader, sheet)
         entry = _entry(f"{book.slug}.csv")
         entry.file_size = sheet.tell()  # By which `zipfile` knows whether it needs ZIP64.
         sheet.seek(0)
@@ -75,7 +76,7 @@ def _recordings(db: Database, book: Book) -> Sequence[Row[int, UUID, str]]:
 
 
 def _write_sheet(
-    db: Database, book: Book, plain: bool, file: IO[bytes]
+    db: Database, book: Book, plain: bool, reader: Visit | None, file: IO[bytes]
 ) -> dict[str, tuple[int, str]]:
     """Write the sheet, and return the record's id and the digest of each path that it names."""
     photos: dict[str, tuple[int, str]] = {}
@@ -92,7 +93,7 @@ def _write_sheet(
             photos.setdefault(path, (record_id, digest))
             return path
 
-        writing.write(exports.rows(tx, book, plain, path_of), file, xlsx=False)
+        writing.write(exports.rows(tx, book, plain, path_of, reader), file, xlsx=False)
     return photos
 
 

@@ -117,7 +117,10 @@ def download_form(visit: Managing, db: Db) -> Response:
 
 @router.get("/export", response_class=Response)
 def download_records(
-    visit: Managing, db: Db, format: downloads.ExportFormat = "csv", plain: bool = False
+    visit: Reading, db: Db, format: downloads.ExportFormat = "csv", plain: bool = False
 ) -> Response:
-    """Return the records as CSV, as XLSX, or as a ZIP of a sheet and the photos that it names."""
+    """Return the records as CSV, as XLSX, or as a ZIP of a sheet and the photos that it names.
+
+    An expert's lacks the votes and verdicts that a record's own route hides from them.
+    """
     return downloads.export(db, visit, plain, format)
