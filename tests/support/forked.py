@@ -52,6 +52,7 @@ class Process:
         inheritance = Inheritance(environment, folder, streams)
         self._process = CONTEXT.Process(target=_main, args=(arguments, inheritance, _server()))
         self._process.start()
+        self.pid = self._process.pid
         self.terminate = self._process.terminate
 
     def poll(self):

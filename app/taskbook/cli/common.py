@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Annotated, Literal
 
@@ -46,7 +46,9 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 def say(text: str) -> None:
     """Tell the user something on standard error, which leaves standard output for results."""
-    console.print(text)
+    # It may be a log on a full disk, which must not keep a server from starting.
+    with suppress(OSError):
+        console.print(text)
 
 
 def settings() -> Settings:

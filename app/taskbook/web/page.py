@@ -141,8 +141,7 @@ def _anyone(request: Request, db: Db) -> Page:
     with db.read() as tx:
         page.session.user = sign_ins.user_of(tx, page.session.secret)
     if page.session.user and not page.session.has_operator:
-        with db.write() as tx:
-            sign_ins.sign_out(tx, page.session.secret)
+        sign_ins.leave(db, page.session.secret)
         page.session.user = None
     if page.session.user:
         note_caller(request, page.session.user)

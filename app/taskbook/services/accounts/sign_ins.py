@@ -4,25 +4,21 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
-from taskbook.db import Database, lock
-from taskbook.errors import Invalid, TooFast, printable
+from taskbook.db import Database, incidental, postpone
+from taskbook.errors import Invalid, Unavailable, printable
 from taskbook.messages.audit import Action
-from taskbook.services.accounts import passwords, tokens, users
+from taskbook.services.accounts import guesses, passwords, tokens, unstored, users
 from taskbook.services.events import audit, ledger
-from taskbook.tables import LedgerKind, SignIn, SignInAttempt, User
+from taskbook.tables import LedgerKind, Role, SignIn, User
 
 LIFETIME = timedelta(days=30)
-WINDOW = timedelta(minutes=10)
-# Wrong passwords allowed in the window. One guesser runs out long before the name's owner does.
-FOR_NAME_AT_ADDRESS = 5
-FOR_NAME = 30
-FOR_ADDRESS = 100
 # By their marks in a User-Agent. The first that fits is right: each also claims to be later ones.
 BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "Chrome": "Chrome", "Safari": "Safari"}
 SYSTEMS = {name: name for name in ("Android", "iPhone", "iPad", "Windows", "Mac", "Linux")}
@@ -83,63 +79,93 @@ class Proven(NamedTuple):
 
 
 def sign_in(db: Database, name: str, password: str, origin: Origin, replacing: str) -> Keys:
-    """Check a password and start a sign-in. `replacing` is the browser's secret until now."""
+    """Check a password and start a sign-in. `replacing` is the browser's secret until now.
+
+    An admin gets in even if it cannot be stored yet, to see what is wrong. Anyone else might enter
+    records with a proof that is never stored.
+    """
     user = check_password(db, name, password, origin.address)
-    with db.write() as tx:
-        sign_out(tx, replacing)
-        return start(tx, user, origin)
+    try:
+        with db.write() as tx:
+            sign_out(tx, replacing)
+            return start(tx, user, origin)
+    except Unavailable:
+        if user.role is not Role.ADMIN:
+            raise
+    leave(db, replacing)
+    return _start_unstored(db, user, origin)
 
 
 def check_password(db: Database, name: str, password: str, address: str) -> User:
     """Return the user with this name and password, or refuse. Wrong guesses are limited."""
     name = users.normal_name(name)
-    same_name = SignInAttempt.name == name
-    same_address = SignInAttempt.address == address
-    # The attempt is counted before it is judged, so that guesses in parallel gain nothing.
-    with db.write() as tx:
-        lock(tx, "sign-in attempts")
-        tx.execute(delete(SignInAttempt).where(SignInAttempt.created_at < clock.now() - WINDOW))
-        _check_limit(tx, same_name & same_address, FOR_NAME_AT_ADDRESS)
-        _check_limit(tx, same_name, FOR_NAME)
-        _check_limit(tx, same_address, FOR_ADDRESS)
-        tx.add(SignInAttempt(name=name, address=address))
+    guesses.count(db, name, address)
+    with db.read() as tx:
         user = users.find(tx, name)
     is_right = passwords.matches(password, user.password_hash if user else None)
     if not is_right or not user or user.disabled:
         log.warning("Wrong password", extra={"address": address})
         raise Invalid("The name or the password is wrong.")
-    with db.write() as tx:
-        tx.execute(delete(SignInAttempt).where(same_name, same_address))
+    guesses.forgive(db, name, address)
     return user
-
-
-def _check_limit(tx: Session, attempts: ColumnElement[bool], limit: int) -> None:
-    if tx.execute(select(func.count()).where(attempts)).scalar_one() >= limit:
-        raise TooFast("Too many wrong passwords. Wait ten minutes, then try again.")
 
 
 def start(tx: Session, user: User, origin: Origin) -> Keys:
     """Sign in a user who has proved who they are, and return the keys for their browser."""
-    keys = Keys(user.name, secret=tokens.new_secret(), proof=tokens.new_secret())
+    keys = _new_keys(user)
+    _store(tx, user, origin, keys, clock.now())
+    return keys
+
+
+def _start_unstored(db: Database, user: User, origin: Origin) -> Keys:
+    """Like `start`, but store the sign-in and its audit line once the database can take them."""
+    keys = _new_keys(user)
+    now = clock.now()
+    pending = unstored.Start(user.id, user.password_hash, now + LIFETIME)
+
+    def store(tx: Session) -> None:
+        _store(tx, user, origin, keys, now)
+        if not pending.user(tx) or tokens.digest(keys.secret) in unstored.ended:
+            sign_out(tx, keys.secret)
+
+    postpone(db, store)
+    unstored.note_start(db, tokens.digest(keys.secret), pending)
+    log.warning("Signed in, to be stored", extra={"user": user.name, "address": origin.address})
+    return keys
+
+
+def _new_keys(user: User) -> Keys:
+    return Keys(user.name, secret=tokens.new_secret(), proof=tokens.new_secret())
+
+
+def _store(tx: Session, user: User, origin: Origin, keys: Keys, at: datetime) -> None:
     tx.add(
         SignIn(
             user_id=user.id,
             digest=tokens.digest(keys.secret),
             proof_digest=tokens.digest(keys.proof),
-            expires_at=clock.now() + LIFETIME,
+            created_at=at,
+            expires_at=at + LIFETIME,
             browser=origin.browser,
             address=origin.address,
             device=origin.device,
         )
     )
-    audit.log(tx, user, Action.SIGNED_IN, address=origin.address)
-    return keys
+    event = audit.log(tx, user, Action.SIGNED_IN, address=origin.address)
+    event.created_at = at
 
 
 def user_of(tx: Session, secret: str) -> User | None:
     """Return the user whom a browser's secret signs in, if any."""
-    current = (SignIn.digest == tokens.digest(secret)) & (SignIn.expires_at > clock.now())
-    return tx.scalar(select(User).join(SignIn).where(current, ~User.disabled))
+    digest = tokens.digest(secret)
+    # Memory is asked first, as it forgets only what has been stored.
+    pending = unstored.started.get(digest)
+    if digest in unstored.ended:
+        return None
+    stored = select(User, SignIn.expires_at).join(SignIn).where(SignIn.digest == digest)
+    for user, expires_at in tx.execute(stored).all():
+        return user if expires_at > clock.now() and not user.disabled else None
+    return pending.user(tx) if pending else None
 
 
 def by_proof(tx: Session, proofs: Iterable[str | None]) -> dict[str | None, Proven]:
@@ -160,6 +186,21 @@ def end(tx: Session, which: ColumnElement[bool]) -> None:
     now = clock.now()
     ending = update(SignIn).where(which, SignIn.expires_at > now).values(expires_at=now)
     ledger.add(tx, LedgerKind.SIGN_IN, *tx.scalars(ending.returning(SignIn.digest)))
+
+
+def leave(db: Database, secret: str) -> None:
+    """Sign a browser out at once, even if that can only be stored later."""
+    digest = tokens.digest(secret)
+    if digest not in unstored.started:
+        with incidental():
+            with db.write() as tx:
+                sign_out(tx, secret)
+            return
+    with db.read() as tx:
+        is_signed_in = user_of(tx, secret) is not None
+    if is_signed_in:
+        postpone(db, partial(sign_out, secret=secret))
+        unstored.note_end(db, digest)
 
 
 def sign_out(tx: Session, secret: str) -> None:

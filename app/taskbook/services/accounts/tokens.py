@@ -4,15 +4,13 @@ import hashlib
 import hmac
 import secrets
 from collections.abc import Collection
-from contextlib import suppress
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, bindparam, delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
-from taskbook.db import Database
-from taskbook.errors import Unavailable
+from taskbook.db import Database, incidental
 from taskbook.services.events import ledger
 from taskbook.tables import LedgerKind, Terminal, Token, TokenKind, User
 
@@ -138,7 +136,7 @@ def has_unnoted_use(token: Token) -> bool:
 
 def note_use(db: Database, token: Token) -> None:
     """Record that a token was used. An outage fails no request here."""
-    with suppress(Unavailable), db.write() as tx:
+    with incidental(), db.write() as tx:
         tx.execute(update(Token).where(Token.id == token.id).values(used_at=clock.now()))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from taskbook import clock
-from taskbook.db import Database
+from taskbook.db import Database, incidental
 from taskbook.errors import printable
 from taskbook.model.answer import Answer
 from taskbook.services.answers import held_photos, log, media, photo_cases, similar
@@ -58,7 +58,7 @@ def ask(db: Database, visit: Visit, values: Mapping[str, Any], reference: str | 
     values = {**values, **missing_inputs(book.spec, values, lists, clock.now())}
     photos = photo_cases.encoded(db, visit, served.bundle.spec, served.checked(values))
     case, answer = served.ask({**values, **photos})
-    with db.write() as tx:
+    with incidental(), db.write() as tx:
         log.add(tx, book, [AnsweredCase(case, answer, reference, _subject(book, values))])
     return answer
 
@@ -99,6 +99,6 @@ def ask_typed(
             elif not what_if:
                 alike = {key: similar.photos(tx, visit, key, photos[key]) for key in photos}
     if not what_if:
-        with db.write() as tx:
+        with incidental(), db.write() as tx:
             log.add(tx, visit.book, [AnsweredCase(case, answer)])
     return AnswerWithCases(case, answer, cases, alike)

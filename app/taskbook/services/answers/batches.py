@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from taskbook.db import Database
+from taskbook.db import Database, incidental
 from taskbook.model.answer import Answer
 from taskbook.model.cases import applicable
 from taskbook.model.target_answers import ChoiceAnswer, NumberAnswer
@@ -89,7 +89,7 @@ class CaseTable:
                 answer.warnings += warnings
             used = (applicable(self._served.bundle.spec, case) for case in cases)
             answered = list(map(AnsweredCase, used, answers, references[batch], subjects[batch]))
-            with self._db.write() as tx:
+            with incidental(), self._db.write() as tx:
                 log.add(tx, self._served.book, answered)
             yield from answers
 

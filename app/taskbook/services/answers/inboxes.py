@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
-from taskbook.db import Database
+from taskbook.db import Database, incidental
 from taskbook.services.answers import conversations
 from taskbook.services.answers.conversations import Conversation
 from taskbook.services.books import usable
@@ -24,17 +24,20 @@ class Inbox(NamedTuple):
     unseen: int  # Questions with news that are not on this page.
 
 
-def show_own(tx: Session, visit: Visit, page_number: int) -> Inbox:
+def show_own(db: Database, visit: Visit, page_number: int) -> Inbox:
     """Return a page of the user's questions, newest first, and mark it as seen."""
-    shown, has_more = _show(tx, visit, _own(visit), page_number)
-    return Inbox(shown, has_more, count_new_replies(tx, visit))
+    shown, has_more = _show(db, visit, _own(visit), page_number)
+    with db.read() as tx:
+        return Inbox(shown, has_more, count_new_replies(tx, visit))
 
 
-def show_to_expert(tx: Session, visit: Visit, page_number: int, only_new: bool) -> Inbox:
+def show_to_expert(db: Database, visit: Visit, page_number: int, only_new: bool) -> Inbox:
     """Return a page of the book's questions, newest first, and mark it as seen."""
-    listed = _with_news_for_expert(tx, visit) if only_new else _of_book(visit)
-    shown, has_more = _show(tx, visit, listed, page_number)
-    return Inbox(shown, has_more, count_news_from_askers(tx, visit))
+    with db.read() as tx:
+        listed = _with_news_for_expert(tx, visit) if only_new else _of_book(visit)
+    shown, has_more = _show(db, visit, listed, page_number)
+    with db.read() as tx:
+        return Inbox(shown, has_more, count_news_from_askers(tx, visit))
 
 
 def show_to_judge(db: Database, visit: Visit, uuid: UUID, second_look: bool) -> Conversation | None:
@@ -56,7 +59,7 @@ def show_to_judge(db: Database, visit: Visit, uuid: UUID, second_look: bool) -> 
         conversation = replace(conversation, turns=own)
     # An asker has the replies that this page hides still to read.
     if conversation.question.user_id != visit.user.id:
-        with db.write() as tx:
+        with incidental(), db.write() as tx:
             conversations.mark_shown(tx, visit.user, [conversation])
     return conversation
 
@@ -89,12 +92,14 @@ def _with_news_for_expert(tx: Session, visit: Visit) -> Select[int]:
 
 
 def _show(
-    tx: Session, visit: Visit, listed: Select[int], page_number: int
+    db: Database, visit: Visit, listed: Select[int], page_number: int
 ) -> tuple[list[Conversation], bool]:
     newest = listed.order_by(Question.record_id.desc()).offset((page_number - 1) * LISTED)
-    record_ids = tx.scalars(newest.limit(LISTED + 1)).all()
-    shown = [conversations.read(tx, visit, record_id) for record_id in record_ids[:LISTED]]
-    conversations.mark_shown(tx, visit.user, shown)
+    with db.read() as tx:
+        record_ids = tx.scalars(newest.limit(LISTED + 1)).all()
+        shown = [conversations.read(tx, visit, record_id) for record_id in record_ids[:LISTED]]
+    with incidental(), db.write() as tx:
+        conversations.mark_shown(tx, visit.user, shown)
     return shown, len(record_ids) > LISTED
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook import clock
-from taskbook.db import Database, upsert
+from taskbook.db import Database, incidental, upsert
 from taskbook.messages import Message
 from taskbook.services.events import changes
 from taskbook.services.jobs import queue, registry
@@ -170,7 +170,7 @@ def want(
         is_pending = queue.is_pending(tx, result_type.kind, book.id)
         must_ask = not is_pending and is_stale(tx, book, result_type, rest)
     if must_ask:
-        with db.write() as tx:
+        with incidental(), db.write() as tx:
             queue.add(tx, result_type.kind, book.id)
     return found
 

@@ -1,13 +1,13 @@
 """The routes that Collect calls."""
 
 import sys
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from taskbook.errors import Invalid, Unavailable
+from taskbook.db import incidental
+from taskbook.errors import Invalid
 from taskbook.services.books.access import Visit
 from taskbook.services.transfer.collect import offering, phones, taking
 from taskbook.services.transfer.collect.taking import Outcome
@@ -43,7 +43,7 @@ Phone = Annotated[Visit, Depends(_admit)]
 def list_xforms(token: str, visit: Phone, request: Request, db: Db) -> Response:
     """List the newest form. A fault is never an empty list, which would take it off the phone."""
     book = visit.book
-    with suppress(Unavailable), db.write() as tx:
+    with incidental(), db.write() as tx:
         phones.note_contact(tx, visit)
     try:
         form = offering.current(db, book)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sqlalchemy.orm import Session
 
-from taskbook.db import Database
+from taskbook.db import Database, incidental
 from taskbook.model.dataset import Dataset
 from taskbook.model.network import Model
 from taskbook.model.report import LearnerName, Report
@@ -46,7 +46,7 @@ def want(db: Database, book: Book) -> Latest[Learnt]:
     if latest.failure:
         analyses.want(db, book, Learnt)  # It rests before it is tried again.
     elif not is_pending:
-        with db.write() as tx:
+        with incidental(), db.write() as tx:
             queue.add(tx, Learnt.kind, book.id)
     return replace(latest, result=None, outdated=True)
 

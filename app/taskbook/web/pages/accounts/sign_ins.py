@@ -51,6 +51,5 @@ def check_sign_in(page: Public) -> Response:
 
 @router.post("/sign-out")
 def sign_out(page: Public, db: Db) -> Response:
-    with db.write() as tx:
-        sign_ins.sign_out(tx, page.session.secret)
+    sign_ins.leave(db, page.session.secret)
     return page.session.end(page.redirect("sign_in_form", "You are signed out."))

@@ -23,11 +23,8 @@ class QuestionForm(NewRemark, CaseForm):
 
 @router.get("/ask/questions")
 def list_questions(page: Asking, db: Db, number: PageNumber = 1) -> Response:
-    with db.write() as tx:
-        listed = inboxes.show_own(tx, page.visit, number)
-        return page.render(
-            "answers/questions.html", listed=listed, number=number, submission=uuid4()
-        )
+    listed = inboxes.show_own(db, page.visit, number)
+    return page.render("answers/questions.html", listed=listed, number=number, submission=uuid4())
 
 
 @router.post("/ask/questions")
@@ -60,11 +57,10 @@ def withdraw_question(uuid: UUID, page: Asking, db: Db, number: PageNumber = 1) 
 
 @router.get("/label/questions")
 def list_asked(page: Labelling, db: Db, number: PageNumber = 1, new: bool = False) -> Response:
-    with db.write() as tx:
-        listed = inboxes.show_to_expert(tx, page.visit, number, only_new=new)
-        return page.render(
-            "answers/asked.html", listed=listed, number=number, only_new=new, submission=uuid4()
-        )
+    listed = inboxes.show_to_expert(db, page.visit, number, only_new=new)
+    return page.render(
+        "answers/asked.html", listed=listed, number=number, only_new=new, submission=uuid4()
+    )
 
 
 @router.post("/label/{uuid}/remarks")
