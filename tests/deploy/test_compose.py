@@ -3,16 +3,17 @@
 import http.client
 import re
 import socket
-import ssl
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
+import httpx
 import pytest
 import yaml
 
+from taskbook.db import Database
 from taskbook.settings import Settings
 from tests.support import proxy
-from tests.support.site import eventually, free_port
+from tests.support.site import Site, free_port
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs" / "deploying.md").read_text(encoding="utf-8")
@@ -24,21 +25,34 @@ def test_a_client_that_opens_an_ip_address_gets_through_the_proxy(site, taskbook
     # As when Docker forwards a port, the address that people open is not the one Caddy listens on.
     address, port = "127.0.0.2", free_port()
 
-    def shake_hands():
-        # The certificate is put to use a moment after Caddy says that it has it.
-        with suppress(ssl.SSLError), socket.create_connection(("127.0.0.1", port)) as plain:
-            # For an IP address, Python checks the certificate but sends no name, as browsers do.
-            return tls.wrap_socket(plain, server_hostname=address)
-
     with (
         proxy.running(taskbook, address, port, [site.url]) as tls,
         closing(http.client.HTTPConnection(address, port)) as client,
     ):
-        client.sock = eventually(shake_hands, seconds=20)
+        # For an IP address, Python checks the certificate but sends no name, as browsers do.
+        plain = socket.create_connection(("127.0.0.1", port))
+        client.sock = tls.wrap_socket(plain, server_hostname=address)
         client.request("GET", "/healthz")
 
         assert client.getresponse().status == 200
     assert f"proxy:/data/{proxy.ROOT_CERTIFICATE}" in MANUAL
+
+
+@pytest.mark.sqlite_only
+def test_a_browser_stays_with_one_replica(site, book, taskbook, tmp_path):
+    port = free_port()
+    with (
+        closing(Database.in_folder(tmp_path / "other")) as other_db,
+        closing(Site(other_db)) as other,
+        proxy.running(taskbook, "127.0.0.1", port, [site.url, other.url]) as tls,
+        httpx.Client(base_url=f"https://127.0.0.1:{port}/api/v1", verify=tls) as browser,
+    ):
+        # Each has a database of its own here, so only one of them knows this token.
+        browser.headers["Authorization"] = f"Bearer {site.admin_token}"
+
+        statuses = {browser.get("/books/soil/runs").status_code for _ in range(12)}
+
+    assert statuses in ({200}, {401})
 
 
 def test_the_backup_before_an_upgrade_needs_no_folder_but_the_volume():

@@ -1,13 +1,14 @@
 """Caddy, with the file that Compose gives it."""
 
 import shutil
+import socket
 import ssl
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
-from tests.support.site import free_port
+from tests.support.site import eventually, free_port
 
 CADDYFILE = Path(__file__).parents[2] / "deploy" / "Caddyfile"
 # Within Caddy's data folder, which is /data in its image.
@@ -30,4 +31,14 @@ def running(command, domain, port, upstreams):
     }
     with command.running("run", program=["caddy"]) as caddy:
         caddy.printed("(certificate obtained successfully)")
-        yield ssl.create_default_context(cafile=command.folder / ROOT_CERTIFICATE)
+        tls = ssl.create_default_context(cafile=command.folder / ROOT_CERTIFICATE)
+        # The certificate is put to use a moment after that line.
+        eventually(lambda: _shakes_hands(tls, domain, port), seconds=30)
+        yield tls
+
+
+def _shakes_hands(tls, domain, port):
+    with suppress(ssl.SSLError), socket.create_connection(("127.0.0.1", port)) as plain:
+        tls.wrap_socket(plain, server_hostname=domain).close()
+        return True
+    return False
