@@ -2,8 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 RESOLVE := $(BIN)/uv pip compile pyproject.toml --quiet --config-file deploy/lock.toml --no-annotate
 LOWEST := build/lowest
-# They reach every library, and take a few minutes. LOWEST_TESTS=tests runs them all.
-LOWEST_TESTS ?= tests/commands
+# A broad part of the suite that takes a few minutes. LOWEST_TESTS=tests runs it all.
+LOWEST_TESTS ?= tests/db tests/sheets tests/test_certificates.py \
+	tests/admin/test_status.py tests/books/test_enrolment_sheets.py tests/browser/test_loop.py \
+	tests/commands/test_commands.py tests/deploy/test_help.py tests/events/test_smtp.py \
+	tests/formats/test_formats.py tests/forms/test_reading.py tests/methods/test_series.py \
+	tests/model/test_onnx.py tests/records/test_intake.py tests/running/test_layout.py \
+	tests/spec/test_expressions.py tests/training/test_photo_encoder.py \
+	tests/transfer/test_exports.py tests/web/test_catalogues.py tests/web/test_guards.py
 
 .PHONY: install demo test pytest lint format lock lowest
 
