@@ -14,7 +14,9 @@ from taskbook.db.database import SQLITE_FILE, Database, settings_of
 from taskbook.db.full_disk import keep_reserve, refuses_writes
 from taskbook.db.side_writes import incidental, postpone, write_or_postpone
 from taskbook.db.sql import (
+    among,
     contains,
+    is_sqlite,
     json_member,
     json_scalar,
     lock,
@@ -32,12 +34,14 @@ __all__ = [
     "UNSYNCHRONISED",
     "Columns",
     "Database",
+    "among",
     "columns_like",
     "columns_of",
     "contains",
     "dump_json",
     "incidental",
     "insert_many",
+    "is_sqlite",
     "json_member",
     "json_scalar",
     "keep_reserve",

@@ -1,6 +1,7 @@
 """Writing many rows at once."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import cache, lru_cache
 from itertools import chain, groupby
 from typing import Any, NamedTuple, TypeVar
@@ -157,6 +158,8 @@ def _encoder(
         ]
     if isinstance(column_type, Scalar):
         return _scalars
+    if isinstance(column_type, UtcTime) and dialect.name == "sqlite":
+        return _sqlite_times
     process = column_type.dialect_impl(dialect).bind_processor(dialect)
     if process is None:
         return lambda values: values
@@ -164,6 +167,17 @@ def _encoder(
         return lambda values: list(map(process, values))
     # Times, flags and enums repeat, and are slow to convert.
     return lambda values: list(map(cache(process), values))
+
+
+def _sqlite_times(times: Sequence[datetime | None]) -> Sequence[str | None]:
+    """Return times as SQLAlchemy writes them to SQLite, but faster.
+
+    >>> _sqlite_times([datetime(2026, 5, 1, 12, tzinfo=UTC), None])
+    ['2026-05-01 12:00:00.000000', None]
+    """
+    return [
+        time.astimezone(UTC).isoformat(" ", "microseconds")[:-6] if time else None for time in times
+    ]
 
 
 def _scalars(values: Sequence[Any]) -> Sequence[str | None]:

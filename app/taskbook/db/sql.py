@@ -116,3 +116,13 @@ def size_in_bytes(tx: Session) -> int:
         else "SELECT pg_database_size(current_database())"
     )
     return int(tx.connection().exec_driver_sql(query).scalar_one())
+
+
+def among(
+    column: QueryableAttribute[int], few: Select[int], on_sqlite: bool
+) -> ColumnElement[bool]:
+    """Join on `column.in_(few)`, where `few` is correlated, by looking up each value in an index.
+
+    Given IN, PostgreSQL would instead run the subquery for every row of the column's table.
+    """
+    return column.in_(few) if on_sqlite else column == any_(func.array(few.scalar_subquery()))

@@ -1,10 +1,10 @@
 """Enrolling terminals, and revoking them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, or_, select, text, update
+from sqlalchemy import Executable, bindparam, func, or_, select, text, update
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -18,6 +18,13 @@ from taskbook.tables import Book, LedgerKind, Record, SignIn, Terminal, Token, T
 from taskbook.tables.records import DOUBTFUL_TIME
 
 SPENT_CODE = "This enrolment link has expired or has been used. Ask an admin for a new one."
+
+# Built once, as every contact needs it.
+_PREDECESSORS: Executable = (
+    select(Terminal.id, Terminal.successor_id)
+    .where(Terminal.successor_id.in_(bindparam("terminals")))
+    .order_by(Terminal.id)
+)
 
 
 @dataclass(frozen=True)
@@ -158,7 +165,15 @@ def _succeed(tx: Session, terminal: Terminal, former_digest: str) -> None:
 
 def with_predecessors(tx: Session, terminal: Terminal) -> list[int]:
     """Return the ids of a terminal, and of those that its device was before."""
-    return [terminal.id, *tx.scalars(select(Terminal.id).filter_by(successor_id=terminal.id))]
+    return lineages(tx, [terminal.id])[terminal.id]
+
+
+def lineages(tx: Session, terminal_ids: Collection[int]) -> dict[int, list[int]]:
+    """Return `with_predecessors` of each of these terminals, by its id."""
+    by_id = {terminal_id: [terminal_id] for terminal_id in terminal_ids}
+    for earlier, successor in tx.connection().execute(_PREDECESSORS, {"terminals": list(by_id)}):
+        by_id[successor].append(earlier)
+    return by_id
 
 
 def revoke(tx: Session, actor: Actor, terminal: Terminal) -> None:

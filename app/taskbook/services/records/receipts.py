@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import not_
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -37,11 +38,11 @@ class Receipt(BaseModel):
 
     id: str
     status: Status
-    errors: list[Problem] | None = Field(default=None, exclude_if=lambda errors: not errors)
-    warnings: list[Problem] | None = Field(default=None, exclude_if=lambda warnings: not warnings)
+    errors: list[Problem] | None = Field(default=None, exclude_if=not_)
+    warnings: list[Problem] | None = Field(default=None, exclude_if=not_)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Checked:
     """An entry that has passed its checks, with its values as they are stored."""
 

@@ -50,34 +50,35 @@ class PastRecord(BaseModel):
 
 def past_records(
     tx: Session, book: Book, record_ids: Collection[int], blinded: Collection[RecordTarget]
-) -> list[PastRecord]:
-    """Return the records that are still in the book, without what would sway a `blinded` vote."""
+) -> dict[int, PastRecord]:
+    """Return by id those that are still in the book, without what would sway a `blinded` vote."""
     if not record_ids:
-        return []
+        return {}
     stored = (
-        select(Record, Revision, ShownAnswer.targets)
+        select(Record.id, Record.uuid, Record.revision, Record.entered_at, Record.changed_in)
+        .add_columns(Revision.version, Revision.values.label("document"), ShownAnswer.targets)
         .join(Revision, usable.CURRENT_REVISION)
         .outerjoin(ShownAnswer, ShownAnswer.record_id == Record.id)
         .where(db.one_of(tx, Record.id, record_ids), Record.status.in_(usable.SHOWN))
     )
     replies = _replies(tx, book, record_ids, blinded)
-    return [
-        PastRecord(
+    return {
+        record.id: PastRecord(
             id=record.uuid,
-            revision=revision.number,
-            version=revision.version,
-            values=revision.values,
+            revision=record.revision,
+            version=record.version,
+            values=record.document,
             entered_at=record.entered_at,
             changed_in=record.changed_in or 0,
             shown={
                 key: answer
-                for key, answer in (shown or {}).items()
+                for key, answer in (record.targets or {}).items()
                 if book.policy.experts_see_model or (record.id, key) not in blinded
             },
             reply=replies[record.id],
         )
-        for record, revision, shown in tx.execute(stored)
-    ]
+        for record in tx.connection().execute(stored).all()
+    }
 
 
 def _replies(

@@ -1,52 +1,37 @@
 """A terminal's regular contact: it reports its state, and gets what is new for it."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any
-from uuid import UUID
+from functools import cache, partial
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field, field_serializer
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from taskbook import clock
+from taskbook import clock, db
 from taskbook.services.accounts import sign_ins
-from taskbook.services.books import books, terminals, usable
-from taskbook.services.records import device_time, send_backs
+from taskbook.services.books import books, terminals
+from taskbook.services.records import device_time
 from taskbook.services.records.device_time import DeviceTime
 from taskbook.services.subjects import sharing
 from taskbook.services.subjects.sharing import Offer
-from taskbook.services.transfer import photo_answers, terminal_history
-from taskbook.services.transfer.terminal_history import Cursor, HistoryNews
-from taskbook.spec import Spec, Values
+from taskbook.services.transfer import own_records, photo_answers, terminal_history
+from taskbook.services.transfer.own_records import OwnRecord
+from taskbook.services.transfer.terminal_history import Asker, Cursor, HistoryNews
+from taskbook.spec import Spec
 from taskbook.spec.bands import Band, in_order
 from taskbook.spec.text import Line
-from taskbook.tables import Book, Record, Revision, SendBack, SignIn, Terminal
+from taskbook.tables import Book, SignIn, Terminal
 
-MOST_RECENT = 20
-MOST_SENT_BACK = 50
-
-# Built once, as a thousand terminals may call together.
-_OWN_RECORDS = (
-    select(
-        Record.uuid.label("id"),
-        Record.revision,
-        Record.entered_at,
-        Revision.version,
-        Revision.values.label("values"),
-        SendBack.comment,
-        SendBack.created_at.label("sent_back_at"),
-    )
-    .join(Revision, usable.CURRENT_REVISION)
-    .outerjoin(SendBack, send_backs.UNANSWERED)
-    .where(Record.terminal_id == bindparam("terminal"), Record.status.in_(usable.SHOWN))
-    .order_by(Record.entered_at.desc())
+# In the order of their ids, so that two groups of contacts cannot deadlock. Posts do not wait.
+_LOCKING = (
+    select(Terminal.id)
+    .where(Terminal.id.in_(bindparam("terminals")))
+    .order_by(Terminal.id)
+    .with_for_update(key_share=True)
 )
-# This says nothing new, but is checked in the terminal's index, before any record is read.
-_EVER_SENT_BACK = Record.id.in_(select(SendBack.record_id).correlate(None))
-_SENT_BACK = _OWN_RECORDS.where(_EVER_SENT_BACK, SendBack.comment.is_not(None)).limit(
-    MOST_SENT_BACK
-)
-_RECENT = _OWN_RECORDS.limit(MOST_RECENT)
 
 
 class Call(BaseModel):
@@ -59,14 +44,13 @@ class Call(BaseModel):
     cursor: Cursor | None = None  # Of its copy of past records.
 
 
-class OwnRecord(BaseModel):
-    id: UUID
-    revision: int
-    version: int
-    values: Values
-    entered_at: datetime
-    comment: str | None  # Why it was sent back, if it was.
-    request: str | None  # Names that request, for the correction that answers it.
+class Contact(NamedTuple):
+    """One terminal's call, from the browser that is known as `device`."""
+
+    terminal: Terminal
+    book: Book
+    call: Call
+    device: str
 
 
 class News(BaseModel):
@@ -90,6 +74,13 @@ class News(BaseModel):
         return {version: for_browser(spec) for version, spec in specs.items()}
 
 
+class Heard(NamedTuple):
+    """What a contact is answered with."""
+
+    news: News
+    operator_has_left: bool  # The operator that it names is no longer signed in.
+
+
 def for_browser(spec: Spec) -> dict[str, Any]:
     """Return a spec's JSON with its expressions as trees, since browsers do not parse them."""
     declared = spec.model_dump(mode="json")
@@ -98,75 +89,100 @@ def for_browser(spec: Spec) -> dict[str, Any]:
     return declared | {"trees": spec.trees, "unknown_functions": spec.unknown_functions}
 
 
-def note_contact(tx: Session, terminal: Terminal, call: Call, device: str) -> bool:
-    """Store the state that a terminal reports, and end the sign-ins of operators who have left.
+class _Report(NamedTuple):
+    """The columns of `Terminal` that a contact sets."""
 
-    Return True if the operator that it names is no longer signed in.
-    """
+    id: int
+    contact_at: datetime
+    waiting: int
+    skew_seconds: float
+    sign_in_id: int | None
+    device: str
+
+
+def note_contacts(tx: Session, contacts: Sequence[Contact]) -> None:
+    """Store the states that terminals report, and end the sign-ins of operators who have left."""
     now = clock.now()
-    proven = sign_ins.by_proof(tx, [call.proof, *call.signed_out])
-    if ended_ids := [proven[proof].id for proof in call.signed_out if proof in proven]:
+    left = [proof for contact in contacts for proof in contact.call.signed_out]
+    proven = sign_ins.by_proof(tx, [*left, *(contact.call.proof for contact in contacts)])
+    if ended_ids := [proven[proof].id for proof in left if proof in proven]:
         sign_ins.end(tx, SignIn.id.in_(ended_ids))
-    tx.connection().execute(
-        update(Terminal)
-        .where(Terminal.id == terminal.id)
-        .values(
+    reports = {
+        terminal.id: _Report(
+            id=terminal.id,
             contact_at=now,
             waiting=call.waiting,
             skew_seconds=device_time.skew_seconds(call.sent_at, now),
             sign_in_id=proven[call.proof].id if call.proof in proven else None,
             device=device,
         )
-    )
-    return call.proof in proven and not proven[call.proof].is_current
+        for terminal, _, call, device in contacts
+    }
+    tx.connection().execute(_LOCKING, {"terminals": list(reports)}).all()
+    db.update_many(tx, Terminal, db.columns_of(list(reports.values())))
 
 
-def news_for(tx: Session, terminal: Terminal, book: Book, call: Call) -> News:
-    """Return what a terminal needs to go on working with no network."""
-    terminal_ids = terminals.with_predecessors(tx, terminal)
-    records = _own_records(tx, terminal_ids)
+def news_for(tx: Session, contacts: Sequence[Contact]) -> list[Heard]:
+    """Return what each terminal needs to go on working with no network."""
+    proven = sign_ins.by_proof(tx, (contact.call.proof for contact in contacts))
+    lineages = terminals.lineages(tx, {contact.terminal.id for contact in contacts})
+    listed = own_records.Listed(tx, {id_ for lineage in lineages.values() for id_ in lineage})
+    # A book may have changed between two lookups of it, so each copy counts as a book of its own.
+    positions_by_book: defaultdict[Book, list[int]] = defaultdict(list)
+    for position, contact in enumerate(contacts):
+        positions_by_book[contact.book].append(position)
+
+    heard = {}
+    for book, positions in positions_by_book.items():
+        askers = [
+            Asker(lineages[terminal.id], call.cursor, proven.get(call.proof))
+            for terminal, _, call, _ in (contacts[position] for position in positions)
+        ]
+        histories = terminal_history.news_for(tx, book, askers)
+        for_all = _news_of_book(tx, book)
+        spec_at = cache(partial(books.spec_at, tx, book))
+        for position, asker, history in zip(positions, askers, histories, strict=True):
+            terminal, _, call, _ = contacts[position]
+            records = listed.of(asker.terminal_ids)
+            versions = _versions_lacking(book, call, records, history)
+            news = News(
+                terminal=terminal.name,
+                specs={version: spec for version in versions if (spec := spec_at(version))},
+                records=records,
+                history=history,
+                **for_all,
+            )
+            has_left = asker.operator is not None and not asker.operator.is_current
+            heard[position] = Heard(news, has_left)
+    return [heard[position] for position in range(len(contacts))]
+
+
+def _news_of_book(tx: Session, book: Book) -> dict[str, Any]:
+    """Return those fields of `News` that are the same for all the book's terminals."""
+    served = photo_answers.for_terminals(tx, book)
+    answers_follow = bool(served and photo_answers.needs_server(served))
+    bands = book.policy.bands if served or book.policy.replies else {}
+    return {
+        "title": book.title,
+        "version": book.version,
+        "subjects": sharing.offer(tx, book),
+        "model": served.run_id if served and not answers_follow else None,
+        "answers_follow": answers_follow,
+        "decayed": bool(served and served.decay),
+        "flattened": bool(served and served.flattened),
+        "bands": {key: in_order(target_bands) for key, target_bands in bands.items()},
+        "costs": book.policy.costs if served else {},
+    }
+
+
+def _versions_lacking(
+    book: Book, call: Call, records: Sequence[OwnRecord], history: HistoryNews | None
+) -> set[int]:
+    """Return the versions of the spec that a terminal needs for these records, and lacks."""
     versions = {book.version, *(record.version for record in records)}
-    history = None
-    if book.policy.replies:
-        history = terminal_history.news_for(tx, book, terminal_ids, call.cursor, call.proof)
+    if history:
         versions.update(record.version for record in history.records)
-    versions -= set(call.known_versions)
     if not call.known_versions:
         # It has just enrolled, and may hold a draft or waiting records of any version.
         versions.update(range(1, book.version))
-    specs = {version: spec for version in versions if (spec := books.spec_at(tx, book, version))}
-    served = photo_answers.for_terminals(tx, book)
-    answers_follow = bool(served and photo_answers.needs_server(served))
-    bands = book.policy.bands if served or history else {}
-    return News(
-        terminal=terminal.name,
-        title=book.title,
-        version=book.version,
-        specs=specs,
-        records=records,
-        history=history,
-        subjects=sharing.offer(tx, book),
-        model=served.run_id if served and not answers_follow else None,
-        answers_follow=answers_follow,
-        decayed=bool(served and served.decay),
-        flattened=bool(served and served.flattened),
-        bands={key: in_order(target_bands) for key, target_bands in bands.items()},
-        costs=book.policy.costs if served else {},
-    )
-
-
-def _own_records(tx: Session, terminal_ids: list[int]) -> list[OwnRecord]:
-    """Return the terminal's records that were sent back, and then its other recent ones."""
-    by_uuid = {
-        row.id: row
-        for query in (_SENT_BACK, _RECENT)
-        for terminal_id in terminal_ids
-        for row in tx.connection().execute(query, {"terminal": terminal_id})
-    }
-    return [
-        OwnRecord(
-            **row._asdict(),
-            request=row.comment and send_backs.request_name(row.comment, row.sent_back_at),
-        )
-        for row in by_uuid.values()
-    ]
+    return versions.difference(call.known_versions)

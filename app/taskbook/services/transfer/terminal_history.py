@@ -3,7 +3,8 @@
 The cursor is the book's count of changes. Unlike an id or a time, it grows in the order of commits.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
@@ -22,7 +23,7 @@ from taskbook.services.labels.verdicts import RecordTarget
 from taskbook.services.transfer import replies
 from taskbook.services.transfer.replies import PastRecord
 from taskbook.spec.text import Line
-from taskbook.tables import Book, Record, RecordStatus, User
+from taskbook.tables import Book, Member, Record, RecordStatus, Role, User
 
 MOST_KEPT = 200
 
@@ -61,35 +62,71 @@ class HistoryNews(BaseModel):
     most_kept: int = MOST_KEPT
 
 
-def news_for(
-    tx: Session, book: Book, terminal_ids: Sequence[int], cursor: Cursor | None, proof: str | None
-) -> HistoryNews:
-    """Return what has changed in the terminals' records since the cursor, or else the latest ones.
+class Asker(NamedTuple):
+    """A device: the terminals that it is and was, its copy's cursor, and who is signed in on it."""
 
-    `proof` is that of whoever is signed in on the device.
+    terminal_ids: Sequence[int]
+    cursor: Cursor | None
+    operator: sign_ins.Proven | None
+
+
+class _Due(NamedTuple):
+    """What one asker is to be sent. `changed` is None if that is a whole copy."""
+
+    reached: Cursor
+    changed: list[_Listed] | None
+    record_ids: list[int]
+    blinded: frozenset[RecordTarget]
+
+
+def news_for(tx: Session, book: Book, askers: Sequence[Asker]) -> Sequence[HistoryNews | None]:
+    """Return what has changed in each asker's records since its cursor, or else the latest ones.
+
+    There is no history in a book that sends no verdicts back.
     """
+    if not book.policy.replies:
+        return [None] * len(askers)
+    dues = list(_dues(tx, book, askers))
+    # Those who may see the same, which is all but the experts, have their records read together.
+    wanted: defaultdict[frozenset[RecordTarget], set[int]] = defaultdict(set)
+    for due in dues:
+        wanted[due.blinded].update(due.record_ids)
+    read = {
+        blinded: replies.past_records(tx, book, ids, blinded) for blinded, ids in wanted.items()
+    }
+    return [
+        HistoryNews(
+            cursor=reached,
+            is_whole=changed is None,
+            records=[read[blinded][id_] for id_ in sorted(record_ids) if id_ in read[blinded]],
+            gone=[row.uuid for row in changed or [] if row.status not in usable.SHOWN],
+        )
+        for reached, changed, record_ids, blinded in dues
+    ]
+
+
+def _dues(tx: Session, book: Book, askers: Sequence[Asker]) -> Iterator[_Due]:
     # Read before the records, so that a commit in between is sent twice rather than never.
     count, last_erasure = changes.counts(tx, book.id)
-    expert = _expert_signed_in(tx, book, proof)
-    # What an expert may see also changes with the clock, so it is worked out at each contact.
-    blinded = _blinded(tx, expert, _latest_ids(tx, terminal_ids)) if expert else set()
+    moment = restores.present(tx)
     # An erasure also rewords comments on other records, which nothing else would tell.
-    rests_on = [terminal_ids, book.version, book.policy.show_model, last_erasure, sorted(blinded)]
-    if book.policy.take_over:
-        # A stop takes back the model's answers, and changes no record.
-        rests_on.append(kept.is_running(tx, book))
-    reached = Cursor(count=count, scope=bases.digest_of(rests_on), moment=restores.present(tx))
+    of_book = [book.version, book.policy.show_model, last_erasure]
+    # A stop takes back the model's answers, and changes no record.
+    of_takeover = [kept.is_running(tx, book)] if book.policy.take_over else []
+    user_ids = {asker.operator.user_id for asker in askers if asker.operator}
+    experts = _experts_among(tx, book, user_ids)
+    for terminal_ids, cursor, operator in askers:
+        expert = experts.get(operator.user_id) if operator else None
+        # What an expert may see also changes with the clock, so it is worked out at each contact.
+        blinded = _blinded(tx, expert, _latest_ids(tx, terminal_ids)) if expert else set()
+        scope = bases.digest_of([terminal_ids, *of_book, sorted(blinded), *of_takeover])
+        reached = Cursor(count=count, scope=scope, moment=moment)
 
-    changed = _changed_since(tx, terminal_ids, cursor, reached)
-    record_ids = _latest_ids(tx, terminal_ids) if changed is None else [row.id for row in changed]
-    if expert:
-        blinded = _blinded(tx, expert, record_ids)
-    return HistoryNews(
-        cursor=reached,
-        is_whole=changed is None,
-        records=replies.past_records(tx, book, record_ids, blinded),
-        gone=[row.uuid for row in changed or [] if row.status not in usable.SHOWN],
-    )
+        changed = _changed_since(tx, terminal_ids, cursor, reached)
+        ids = _latest_ids(tx, terminal_ids) if changed is None else [row.id for row in changed]
+        if expert:
+            blinded = _blinded(tx, expert, ids)
+        yield _Due(reached, changed, ids, frozenset(blinded))
 
 
 def _changed_since(
@@ -125,11 +162,14 @@ def _read(
     ]
 
 
-def _expert_signed_in(tx: Session, book: Book, proof: str | None) -> Visit | None:
-    """Return the visit of the user with this proof, if they vote in the book and are no admin."""
-    proven = sign_ins.by_proof(tx, [proof]).get(proof)
-    visit = access.part_in(tx, tx.get_one(User, proven.user_id), book) if proven else None
-    return visit if visit and visit.may(Right.LABEL) and not visit.may(Right.MANAGE) else None
+def _experts_among(tx: Session, book: Book, user_ids: Collection[int]) -> dict[int, Visit]:
+    """Return the visits of those users who vote in the book and are no admins, by their ids."""
+    if not user_ids:
+        return {}
+    voters = select(User).join(Member).where(Member.book_id == book.id, Member.role == Role.EXPERT)
+    users = tx.scalars(voters.where(User.id.in_(user_ids))).all()
+    visits = (access.part_in(tx, user, book) for user in users)
+    return {visit.user.id: visit for visit in visits if visit and not visit.may(Right.MANAGE)}
 
 
 def _blinded(tx: Session, expert: Visit, record_ids: Sequence[int]) -> set[RecordTarget]:

@@ -1,6 +1,5 @@
 """The JSON API, for terminals and scripts."""
 
-import anyio
 from fastapi import FastAPI
 
 from taskbook.db import Database
@@ -8,6 +7,7 @@ from taskbook.web.api import (
     bodies,
     books,
     callers,
+    contacts,
     entry,
     goals,
     intake,
@@ -23,14 +23,27 @@ from taskbook.web.api import (
 # Routes are tried in order, so the busiest comes first.
 ROUTERS = [
     module.router
-    for module in (entry, books, records, labels, rulings, models, learnt, series, subjects, goals)
+    for module in (
+        entry,
+        contacts,
+        books,
+        records,
+        labels,
+        rulings,
+        models,
+        learnt,
+        series,
+        subjects,
+        goals,
+    )
 ]
 
 
 def mount(app: FastAPI, db: Database) -> None:
     """Add the API's routes to the application, with the state that they share."""
     app.state.intake = intake.shared_commits(db)
+    app.state.contacts = contacts.shared_contacts(db)
     app.state.lookups = callers.shared_lookups(db)
-    app.state.large_bodies = anyio.Semaphore(bodies.LARGE_AT_ONCE)
+    app.state.body_turns = bodies.Turns()
     for router in ROUTERS:
         app.include_router(router)

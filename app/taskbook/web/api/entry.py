@@ -1,4 +1,4 @@
-"""The routes that a terminal calls: enrolling, sending records, and making contact."""
+"""The routes that a terminal calls: enrolling, and sending records. Contacts are apart."""
 
 from uuid import UUID
 
@@ -13,9 +13,8 @@ from taskbook.services.editing import corrections
 from taskbook.services.records import photos
 from taskbook.services.records.intake import Delivery
 from taskbook.services.records.receipts import Batch, Correction, NewRecord, Receipt
-from taskbook.services.transfer import photo_answers, sync
+from taskbook.services.transfer import photo_answers
 from taskbook.services.transfer.photo_answers import Awaited, RecordAnswers
-from taskbook.services.transfer.sync import Call, News
 from taskbook.spec.numbers import Ordinal
 from taskbook.spec.text import Line, Name
 from taskbook.tables import Terminal
@@ -76,23 +75,6 @@ def enrol(
         )
     browser.mark_device(response)
     return TerminalToken(id=terminal.id, token=token)
-
-
-@router.post("/contact")
-def make_contact(call: Call, visit: Entering, db: Db, request: Request, response: Response) -> News:
-    """Report a terminal's state, and get its specs, recent records, send-backs and replies."""
-    terminal = visit.actor
-    if not isinstance(terminal, Terminal):
-        raise Forbidden("Only a terminal makes contact.")
-    browser = BrowserSession(request)
-    with db.write() as tx:
-        operator_has_left = sync.note_contact(tx, terminal, call, browser.device)
-    browser.mark_device(response)
-    if operator_has_left:
-        browser.forget_operator(response)
-    # Apart from the write, so that gathering the news holds up no other terminal.
-    with db.read() as tx:
-        return sync.news_for(tx, terminal, visit.book, call)
 
 
 @router.get("/attachment", response_class=Response)

@@ -23,12 +23,13 @@ TURNS_TO_ARRIVE = 3
 class Grouper(Generic[Item, Served]):
     """Gives `serve` the waiting items, a group at a time, on a thread. It returns a result each.
 
+    A result that is an exception is raised in its request alone.
     A group is closed once its items' sizes add up to `largest_group`.
     """
 
     def __init__(
         self,
-        serve: Callable[[list[Item]], Sequence[Served]],
+        serve: Callable[[list[Item]], Sequence[Served | Exception]],
         largest_group: int,
         size_of: Callable[[Item], int] = lambda item: 1,
     ) -> None:
