@@ -12,7 +12,7 @@ from taskbook.messages.imports import (
     RowsImported,
     WaitingResultsMet,
 )
-from taskbook.services.labels import waiting
+from taskbook.services.labels import matching
 from taskbook.tables import User, WaitingFact
 from taskbook.worker import checks
 from tests.support.files import exported_rows, load
@@ -172,7 +172,7 @@ def test_a_result_follows_its_reference_when_that_is_corrected_and_its_file_agre
 def test_a_discarded_result_does_not_wait_again_but_loads_once_its_record_is_there(team):
     team.load(results(S1=1))
     with team.site.db.write() as tx:
-        waiting.discard_all(tx, tx.query(User).first(), team.book.row())
+        matching.discard_all(tx, tx.query(User).first(), team.book.row())
 
     assert team.load(results(S1=1)) == {"left_out": 1}
     assert team.reasons() == [(2, ResultDealtWith)]

@@ -10,7 +10,7 @@ from taskbook.db.bulk import (
     slices,
     update_many,
 )
-from taskbook.db.database import SQLITE_FILE, Database, settings_of
+from taskbook.db.database import SQLITE_FILE, Database, after_commit, settings_of
 from taskbook.db.full_disk import keep_reserve, refuses_writes
 from taskbook.db.side_writes import incidental, postpone, write_or_postpone
 from taskbook.db.sql import (
@@ -34,6 +34,7 @@ __all__ = [
     "UNSYNCHRONISED",
     "Columns",
     "Database",
+    "after_commit",
     "among",
     "columns_like",
     "columns_of",

@@ -21,6 +21,8 @@ SQLITE_FILE = "taskbook.sqlite3"
 # Writers wait while the log is emptied, so that outwaits a page's read but never a backup's.
 READERS_AWAITED_MILLISECONDS = 100
 
+_AFTER_COMMIT = "after commit"
+
 # Raises if a transaction must not be committed.
 Guard = Callable[[Session], None]
 
@@ -89,6 +91,8 @@ class Database:
             yield tx
             if self._guard:
                 self._guard(tx)
+        for follow in tx.info.pop(_AFTER_COMMIT, {}).values():
+            follow(self)
 
     def give_way(self) -> None:
         """Let the writers that wait go first. Long work calls this between its writes."""
@@ -193,6 +197,11 @@ class Database:
             self._turns.close()
         self._writer.dispose()
         self._reader.dispose()
+
+
+def after_commit(tx: Session, name: str, follow: Callable[[Database], None]) -> None:
+    """Have this thread call `follow` once the write has ended well: once for each `name`."""
+    tx.info.setdefault(_AFTER_COMMIT, {})[name] = follow
 
 
 def settings_of(tx: Session) -> Settings:

@@ -98,7 +98,38 @@ class ExpertWeights(Base):
     book_id: Mapped[BookId] = mapped_column(primary_key=True)
     target: Mapped[str] = mapped_column(primary_key=True)
     reliability: Mapped[Document]
-    applied: Mapped[bool]  # False until the earlier verdicts have been brought in line.
+
+
+class ReworkKind(StrEnum):
+    """What has changed."""
+
+    QUORUM = "quorum"
+    RULES = "rules"
+    WEIGHTS = "weights"
+    TARGETS = "targets"
+    ENTERED_FACTS = "entered_facts"
+    MATCHING = "matching"
+    DISCARDING = "discarding"
+
+
+class Rework(Base):
+    """A change that has yet to reach all of a book's records. The row goes once it has."""
+
+    __tablename__ = "reworks"
+
+    id: Mapped[Id]
+    book_id: Mapped[BookId]
+    kind: Mapped[ReworkKind]
+    created_at: Mapped[Now]
+    target: Mapped[str | None]  # The one whose rules have changed.
+    settings: Mapped[Document | None]  # The quorum, and the settings that go with it.
+    # The newest label, or waiting result, that there was before the change.
+    newest_id: Mapped[int] = mapped_column(default=0)
+
+    # It goes in the order of ids, and has come past this one.
+    after_id: Mapped[int] = mapped_column(default=0)
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int | None]
 
 
 class Claim(Base):

@@ -15,9 +15,10 @@ from taskbook.errors import NotFound, NotSignedIn, Refusal
 from taskbook.services.accounts import sign_ins
 from taskbook.services.books import access, list_titles
 from taskbook.services.books.access import Right, Visit
+from taskbook.services.labels import reworks
 from taskbook.services.runs import photo_progress
 from taskbook.spec import Target
-from taskbook.tables import Book, Role, User
+from taskbook.tables import Book, Rework, Role, User
 from taskbook.web import navigation, rendering
 from taskbook.web.context import Db, note_caller, public_address
 from taskbook.web.forms import Form
@@ -40,6 +41,7 @@ class Page:
         self.form = Form()
         self.visiting: Visit | None = None
         self.photo_notice: photo_progress.Notice | None = None
+        self.rework: Rework | None = None
         self.list_titles = list_titles.NO_TITLES
         # If set, the page is rendered with this refusal's message and status.
         self.refusal: Refusal | None = None
@@ -167,6 +169,7 @@ def _in_book(right: Right) -> Callable[..., Page]:
         with db.read() as tx:
             page.visiting = access.visit(tx, page.user, slug, right)
             page.photo_notice = photo_progress.notice(tx, page.book)
+            page.rework = reworks.under_way(tx, page.book.id)
             page.list_titles = list_titles.of_book(tx, page.book)
         return page
 

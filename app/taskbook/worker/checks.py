@@ -11,7 +11,7 @@ from taskbook.services.insights import tallies
 from taskbook.services.insights.progress import outlook
 from taskbook.services.insights.progress.report import Outlook
 from taskbook.services.jobs import analyses, queue
-from taskbook.services.labels import waiting
+from taskbook.services.labels import matching
 from taskbook.services.runs import (
     editions,
     handover,
@@ -117,8 +117,4 @@ def route_records(db: Database, book: Book) -> float | None:
 
 def match_facts(db: Database, book: Book) -> None:
     """Give waiting results to the records that have arrived for them."""
-    with db.read() as tx:
-        any_matchable = bool(waiting.find_matches(tx, book))
-    if any_matchable:
-        with db.write() as tx:
-            waiting.match(tx, book)
+    matching.match_if_due(db, book)

@@ -7,10 +7,13 @@ from sqlalchemy import (
     ColumnElement,
     SQLColumnExpression,
     and_,
+    case,
     exists,
+    false,
     func,
     literal_column,
     select,
+    true,
 )
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
@@ -89,6 +92,12 @@ def where_record(
     """
     record = select(Record.id).where(Record.id == record_id, *conditions)
     return record.correlate(record_id.class_).scalar_subquery().is_not(None)
+
+
+def among(few: ColumnElement[bool], condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Match those of a few records that meet a condition, without walking the book."""
+    # As a CASE, the condition cannot lead the database to an index of all the book's records.
+    return and_(few, case((condition, true()), else_=false()))
 
 
 def with_first_verdict(book: Book) -> ColumnElement[bool]:

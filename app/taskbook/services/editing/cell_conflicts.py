@@ -16,11 +16,13 @@ from taskbook.services.books.access import Visit
 from taskbook.services.editing import corrections, file_values
 from taskbook.services.editing.file_values import OpenCell
 from taskbook.services.events import audit, changes
+from taskbook.services.jobs import slicing
 from taskbook.services.labels import verdicts, waiting
 from taskbook.services.records import conflicts, naming
 from taskbook.tables import Book, CellConflict, Import, Record, Revision, Verdict
 
 PAGE = 50
+MOST_RECORDS_A_SLICE = 500
 
 # Whose value is to stand.
 Side = Literal["book", "file"]
@@ -74,24 +76,30 @@ def resolve(
     _audit(tx, visit, import_id, side, 1, record)
 
 
-def resolve_all(tx: Session, visit: Visit, import_id: int, side: Side) -> Settled:
-    """Settle an import's open conflicts. Those whose value the book refuses stay open."""
+def resolve_all(database: db.Database, visit: Visit, import_id: int, side: Side) -> Settled:
+    """Settle an import's open conflicts. Those whose value the book refuses stay open.
+
+    It goes in slices. If it is cut short, the rest are still listed, and a repeat settles them.
+    """
     book = visit.book
-    import_of(tx, book, import_id)
-    waiting.lock(tx, book)
     are_its = CellConflict.import_id == import_id
-    in_conflict = select(CellConflict.record_id).where(are_its).distinct()
-    count = 0
-    refusals = []
-    for record_ids in db.slices(sorted(tx.scalars(in_conflict))):
+    with database.read() as tx:
+        import_of(tx, book, import_id)
+        in_conflict = sorted(tx.scalars(select(CellConflict.record_id).where(are_its).distinct()))
+    slices: list[Settled] = []
+
+    def settle_slice(tx: Session, record_ids: Sequence[int]) -> None:
+        waiting.lock(tx, book)
         verdicts.lock(tx, record_ids)
         cells = _read(tx, book, are_its & db.one_of(tx, CellConflict.record_id, record_ids))
         settled = _settle(tx, visit, import_id, cells, side)
-        count += settled.cells
-        refusals += settled.refusals
-    if count:
-        _audit(tx, visit, import_id, side, count)
-    return Settled(count, refusals)
+        if settled.cells:
+            _audit(tx, visit, import_id, side, settled.cells)
+        slices.append(settled)
+
+    slicing.work_through(database, in_conflict, settle_slice, MOST_RECORDS_A_SLICE)
+    refusals = [refusal for settled in slices for refusal in settled.refusals]
+    return Settled(sum(settled.cells for settled in slices), refusals)
 
 
 def _settle(

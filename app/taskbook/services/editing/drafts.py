@@ -1,6 +1,6 @@
 """Changing a book while it is in use: a draft, its effects, and publishing it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from taskbook import db
 from taskbook.errors import WrongState
 from taskbook.messages.audit import Action
 from taskbook.model import coding
@@ -17,10 +18,13 @@ from taskbook.services.books.usable import Milestones
 from taskbook.services.editing import goals
 from taskbook.services.events import audit
 from taskbook.services.events.audit import Actor
-from taskbook.services.labels import entered_facts, verdicts, waiting
+from taskbook.services.labels import entered_facts, reworks, verdicts
+from taskbook.services.labels.reworks import Plan
 from taskbook.services.runs import runs, serving
 from taskbook.spec import Spec, Target, changes
-from taskbook.tables import Book, Label, Record, SpecVersion
+from taskbook.tables import Book, Label, Record, Rework, ReworkKind, SpecVersion
+
+RECORDS_MARKED_A_SLICE = 10_000
 
 
 class ModelEffect(StrEnum):
@@ -103,13 +107,31 @@ def add_version(tx: Session, actor: Actor, book: Book, draft: Spec) -> None:
     tx.add(SpecVersion(book_id=book.id, version=book.version, spec=draft))
     views.rebuild(tx, book, books.whole_spec(tx, book))
     if targets_change:
-        waiting.lock(tx, book)
-        verdicts.mark_settled(tx, book, Record.book_id == book.id)
+        reworks.begin(tx, book, ReworkKind.TARGETS)
     if gives_new_facts:
-        waiting.lock(tx, book)
-        entered_facts.catch_up(tx, book)
+        reworks.begin(tx, book, ReworkKind.ENTERED_FACTS)
     audit.log(tx, actor, Action.VERSION_PUBLISHED, book.id, version=book.version)
     costs.drop_retired(tx, actor, book)
+
+
+@reworks.plans(ReworkKind.TARGETS)
+def _plan_new_targets(tx: Session, book: Book, rework: Rework) -> Plan:
+    def mark_settled(tx: Session, book: Book, record_ids: Sequence[int]) -> None:
+        verdicts.mark_settled(tx, book, db.one_of(tx, Record.id, verdicts.lock(tx, record_ids)))
+
+    return Plan(_record_ids(tx, book), mark_settled, RECORDS_MARKED_A_SLICE)
+
+
+@reworks.plans(ReworkKind.ENTERED_FACTS)
+def _plan_entered_facts(tx: Session, book: Book, rework: Rework) -> Plan:
+    def give_facts(tx: Session, book: Book, record_ids: Sequence[int]) -> None:
+        entered_facts.catch_up(tx, book, db.one_of(tx, Record.id, record_ids))
+
+    return Plan(_record_ids(tx, book), give_facts, reworks.slice_on_every_target(book))
+
+
+def _record_ids(tx: Session, book: Book) -> Iterable[int]:
+    return tx.scalars(select(Record.id).where(Record.book_id == book.id))
 
 
 def _target_keys(spec: Spec) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row
+from sqlalchemy import Row, exists, select
 from sqlalchemy.orm import Session
 
 from taskbook.services.accounts import users
@@ -13,13 +13,11 @@ from taskbook.services.books import access, books, terminals, views
 from taskbook.services.books.usable import Milestones
 from taskbook.services.editing import goals, series_setup
 from taskbook.services.events.audit import Actor
-from taskbook.services.labels import panel, rules, verdicts, waiting, writer
+from taskbook.services.labels import panel, quorums, reworks, rules, verdicts, writer
 from taskbook.services.labels.panel import Panel
+from taskbook.services.labels.reworks import Plan
 from taskbook.spec.policy import Policy
-from taskbook.tables import Book, Role, Terminal, User
-
-# The settings by which labels become verdicts.
-VERDICT_SETTINGS = ("quorum", "stop_at_agreement", "agree_within")
+from taskbook.tables import Book, Label, Record, Rework, ReworkKind, Role, Source, Terminal, User
 
 
 @dataclass(frozen=True)
@@ -53,13 +51,22 @@ def change(tx: Session, actor: Actor, book: Book, changes: Mapping[str, Any]) ->
     after = books.store_policy(tx, actor, book, changes)
     if after.index and after.index != before.index:
         after.index.check_suits(book.spec)
-    if any(getattr(after, name) != getattr(before, name) for name in VERDICT_SETTINGS):
-        waiting.lock(tx, book)
-        writer.note_enough_votes(tx, book)
-        verdicts.settle_open(tx, book)
-        # Again, for the verdicts just reached: an Undo must find them if a label reopens them.
-        writer.note_enough_votes(tx, book)
+    settings = after.model_dump(mode="json", include=quorums.SETTINGS)
+    if settings != before.model_dump(mode="json", include=quorums.SETTINGS):
+        reworks.begin(
+            tx, book, ReworkKind.QUORUM, settings=settings, newest_id=writer.newest_id(tx)
+        )
     return after
+
+
+@reworks.plans(ReworkKind.QUORUM)
+def _plan_new_quorum(tx: Session, book: Book, rework: Rework) -> Plan:
+    def apply(tx: Session, book: Book, record_ids: Sequence[int]) -> None:
+        quorums.apply(tx, book, verdicts.lock(tx, record_ids), rework)
+
+    has_vote = exists().where(Label.record_id == Record.id, Label.source == Source.EXPERT)
+    voted_on = select(Record.id).where(Record.book_id == book.id, has_vote)
+    return Plan(tx.scalars(voted_on), apply, reworks.slice_on_every_target(book))
 
 
 def patch(tx: Session, user: User, book: Book, changes: Policy) -> Policy:

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.services.books import books
-from taskbook.services.labels import entered_facts, verdicts, waiting
+from taskbook.services.labels import entered_facts, quorums, verdicts, waiting
 from taskbook.services.labels.entered_facts import Corrected
 from taskbook.services.records import flags, send_backs, writer
 from taskbook.services.records.writer import NextRevision
@@ -71,6 +71,7 @@ def revise(
     references: set[str | None] = set()
     for record_ids in db.slices(sorted(by_record)):
         records = _lock(tx, record_ids)
+        quorums.catch_up(tx, book, record_ids)
         past = _revisions(tx, record_ids)
         rows = [
             row

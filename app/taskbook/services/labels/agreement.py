@@ -9,24 +9,24 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from taskbook.db import Database, slices
+from taskbook.db import Database
 from taskbook.methods.agreement import krippendorff_alpha
 from taskbook.methods.arrays import Floats
 from taskbook.services.accounts import users
 from taskbook.services.books import usable
 from taskbook.services.jobs import analyses
-from taskbook.services.labels import verdicts, waiting, weights
+from taskbook.services.labels import reworks, verdicts, weights
 from taskbook.services.labels.agreement_report import Agreement, ExpertSummary, TargetAgreement
 from taskbook.services.labels.reliability import Reliability
+from taskbook.services.labels.reworks import Plan
 from taskbook.services.labels.voting import Voting, voting_on
 from taskbook.spec import Target
-from taskbook.tables import Book, Label, Prediction, Record, Source, User
+from taskbook.tables import Book, Label, Prediction, Record, Rework, ReworkKind, Source, User
 
 MOST_LABELS_COMPARED = 100_000
 # New weights move every panel's verdict, so they wait until the number of shared records has
 # changed by this share.
 CHANGE_TO_REWEIGH = 0.05
-RECORDS_A_TRANSACTION = 500
 
 
 class _ExpertLabel(NamedTuple):
@@ -50,30 +50,27 @@ def refresh(db: Database, book_id: int) -> None:
     with db.write() as tx:
         if measured != weights.of_book(tx, book_id):
             weights.replace(tx, book_id, measured)
-        elif weights.are_applied(tx, book_id):
-            return
-    _apply_weights(db, book_id)
+            reworks.begin(tx, tx.get_one(Book, book_id), ReworkKind.WEIGHTS)
+    # Before the next comparison, or new weights could come faster than they are applied.
+    reworks.finish(db, book_id)
 
 
-def _apply_weights(db: Database, book_id: int) -> None:
-    """Decide again on each record that several experts have labelled."""
+@reworks.plans(ReworkKind.WEIGHTS)
+def _plan_weighing(tx: Session, book: Book, rework: Rework) -> Plan:
+    """Plan to decide again on each record that several experts have labelled."""
     shared = (
         select(Record.id)
         .join(Label, verdicts.STANDING)
-        .where(Record.book_id == book_id, Label.source == Source.EXPERT)
+        .where(Record.book_id == book.id, Label.source == Source.EXPERT)
         .group_by(Record.id)
         .having(func.count(Label.user_id.distinct()) > 1)
     )
-    with db.read() as tx:
-        record_ids = tx.scalars(shared).all()
-    for part in slices(record_ids, RECORDS_A_TRANSACTION):
-        with db.write() as tx:
-            book = tx.get_one(Book, book_id)
-            waiting.lock(tx, book)
-            which = verdicts.every_target(book, verdicts.lock(tx, part))
-            verdicts.settle(tx, book, which, keep_settled=True)
-    with db.write() as tx:
-        weights.mark_applied(tx, book_id)
+    return Plan(tx.scalars(shared), _weigh_again, reworks.slice_on_every_target(book))
+
+
+def _weigh_again(tx: Session, book: Book, record_ids: Sequence[int]) -> None:
+    which = verdicts.every_target(book, verdicts.lock(tx, record_ids))
+    verdicts.settle(tx, book, which, keep_settled=True)
 
 
 def compute(tx: Session, book: Book) -> Agreement:

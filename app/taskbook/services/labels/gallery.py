@@ -112,9 +112,7 @@ def _with_values(condition: ColumnElement[bool]) -> Select[Record, Values]:
 def _claim(tx: Session, book: Book, user: User, place: Place) -> Group | None:
     """Hold the group's free records, if any needs a vote on a target still to come."""
     queue.lock(tx, book)
-    in_group = _with_values(
-        offering.among(Record.uuid.in_(place.record), _gradable(tx, book, user))
-    )
+    in_group = _with_values(usable.among(Record.uuid.in_(place.record), _gradable(tx, book, user)))
     titles = list_titles.of_book(tx, book)
     tiles = [
         Tile(record, values, naming.name_of(book.spec, record, values, titles))

@@ -9,12 +9,10 @@ from sqlalchemy import (
     case,
     delete,
     exists,
-    false,
     func,
     literal,
     or_,
     select,
-    true,
 )
 from sqlalchemy.orm import Session
 
@@ -77,12 +75,6 @@ def free_or_held(tx: Session, book: Book, user: User) -> ColumnElement[bool]:
     return _waiting(tx, book, user, given) & is_theirs
 
 
-def among(few: ColumnElement[bool], condition: ColumnElement[bool]) -> ColumnElement[bool]:
-    """Match those of a few records that meet a condition, without walking the queue."""
-    # As a CASE, the condition cannot lead the database to the index of all open records.
-    return and_(few, case((condition, true()), else_=false()))
-
-
 def _waiting(tx: Session, book: Book, user: User, given: Given) -> ColumnElement[bool]:
     chosen = filters.matching(tx, book, filters.chosen_by(tx, book, user))
     return chosen & queue.awaits(book, user, given)
@@ -110,7 +102,7 @@ def _first_among(
     tx: Session, few_ids: Select[int], condition: ColumnElement[bool]
 ) -> Record | None:
     """Return the oldest of a few records that meets a condition."""
-    meeting = select(Record).where(among(Record.id.in_(few_ids), condition))
+    meeting = select(Record).where(usable.among(Record.id.in_(few_ids), condition))
     return tx.scalar(meeting.order_by(Record.entered_at).limit(1))
 
 

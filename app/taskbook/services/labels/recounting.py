@@ -1,18 +1,18 @@
 """The job that an upgrade queues, to drop the votes that "Cannot tell" had left counting."""
 
 import logging
+from collections.abc import Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from taskbook.db import Database, slices
+from taskbook.db import Database
 from taskbook.messages import Message
-from taskbook.services.jobs import registry
+from taskbook.services.jobs import registry, slicing
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.labels import verdicts, waiting
+from taskbook.services.labels.verdicts import RecordTarget
 from taskbook.tables import Book, Label, Record, Source
-
-RECORDS_A_TRANSACTION = 500
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +34,11 @@ def recount(db: Database, book_id: int) -> None:
     )
     with db.read() as tx:
         which = sorted({(record_id, key) for record_id, key, _ in tx.execute(withdrawn)})
-    for part in slices(which, RECORDS_A_TRANSACTION):
-        with db.write() as tx:
-            book = tx.get_one(Book, book_id)
-            waiting.lock(tx, book)
-            verdicts.lock(tx, {record_id for record_id, _ in part})
-            verdicts.settle(tx, book, set(part))
+
+    def settle(tx: Session, part: Sequence[RecordTarget]) -> None:
+        book = tx.get_one(Book, book_id)
+        waiting.lock(tx, book)
+        verdicts.lock(tx, {record_id for record_id, _ in part})
+        verdicts.settle(tx, book, set(part))
+
+    slicing.work_through(db, which, settle)

@@ -1,31 +1,34 @@
 """Rules that label records while experts are away, and the limit that calls the experts back."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Self
 
 from sqlalchemy import ColumnElement, Select, Subquery, exists, func, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock
-from taskbook.db import Database, slices
+from taskbook.db import Database, one_of
 from taskbook.errors import Refusal
 from taskbook.messages.audit import Action
 from taskbook.services.books import books, usable
 from taskbook.services.events import audit, changes
-from taskbook.services.jobs import analyses
+from taskbook.services.jobs import analyses, slicing
 from taskbook.services.jobs.analyses import Result
-from taskbook.services.labels import verdicts, waiting, writer
+from taskbook.services.labels import reworks, verdicts, waiting, writer
+from taskbook.services.labels.reworks import Plan
 from taskbook.services.labels.writer import LabelRow
 from taskbook.services.records import quality_index
 from taskbook.spec import Target
+from taskbook.spec.index import Index
 from taskbook.spec.rules import INDEX, Procedure, Rule
-from taskbook.tables import Book, Label, Record, Revision, Source, User, Verdict
+from taskbook.tables import Book, Label, Record, Revision, Rework, ReworkKind, Source, User, Verdict
 
 # The recent verdicts are the newer half, but no fewer than this.
 FEWEST_RECENT = 20
 RECORDS_A_FETCH = 5000
-LABELS_A_TRANSACTION = 2000
 
 # True for a label that the book's own rules gave, as against one that an export brought.
 _BY_OWN_RULES = (Label.source == Source.RULE) & Label.import_id.is_(None)
@@ -53,25 +56,54 @@ class RuleShare:
 
 def procedure_of(tx: Session, book: Book, target: Target, rules: Sequence[Rule]) -> Procedure:
     """Return rules ready to apply, or refuse them. They see the quality index as it is now."""
-    uses_index = any(INDEX in rule.when + rule.then for rule in rules)
-    if book.policy.index and uses_index:
-        scorer = quality_index.for_rules(tx, book, book.policy.index)
-        return Procedure(book.spec, target, rules, scorer.j)
+    if index := _index_used(book, rules):
+        return Procedure(book.spec, target, rules, quality_index.for_rules(tx, book, index).j)
     return Procedure(book.spec, target, rules)
 
 
+def _check(book: Book, target: Target, rules: Sequence[Rule]) -> None:
+    """Refuse what `procedure_of` would, without reading the records that the index is scaled by."""
+    if index := _index_used(book, rules):
+        quality_index.check_for_rules(book, index)
+        Procedure(book.spec, target, rules, lambda values: math.nan)
+    else:
+        Procedure(book.spec, target, rules)
+
+
+def _index_used(book: Book, rules: Sequence[Rule]) -> Index | None:
+    return book.policy.index if any(INDEX in rule.when + rule.then for rule in rules) else None
+
+
 def save(tx: Session, user: User, book: Book, target: Target, rules: Sequence[Rule]) -> None:
-    """Replace a target's rules, and retract the old ones' labels. A worker applies the new ones."""
+    """Replace a target's rules. Once that is committed, their labels replace the old ones'."""
     book = books.locked(tx, book)
-    procedure_of(tx, book, target, rules)  # Refuses rules that do not fit the book.
+    _check(book, target, rules)
     by_target = dict(book.policy.rules)
-    by_target.pop(target.key, None)
+    old_rules = by_target.pop(target.key, None)
     if rules:
         by_target[target.key] = list(rules)
     books.store_policy(tx, user, book, {"rules": by_target})
-    in_book = Label.record_id.in_(select(Record.id).where(Record.book_id == book.id))
-    waiting.lock(tx, book)
-    writer.retract(tx, book, in_book, Label.target == target.key, _BY_OWN_RULES)
+    if rules or old_rules:
+        reworks.begin(tx, book, ReworkKind.RULES, target=target.key, newest_id=writer.newest_id(tx))
+
+
+@reworks.plans(ReworkKind.RULES)
+def _plan_new_rules(tx: Session, book: Book, rework: Rework) -> Plan:
+    """Plan to retract the old rules' labels, and give the present ones', a record at a time."""
+    is_old = _BY_OWN_RULES & (Label.target == rework.target) & (Label.id <= rework.newest_id)
+    has_old = exists().where(Label.record_id == Record.id, is_old, ~Label.retracted)
+    concerned = (Record.book_id == book.id) & has_old
+    labeller = _Labeller.of(tx, book, rework.target or "")
+    if labeller:
+        concerned |= within_reach(book, labeller.target)
+
+    def replace_labels(tx: Session, book: Book, record_ids: Sequence[int]) -> None:
+        verdicts.lock(tx, record_ids)
+        writer.retract(tx, book, one_of(tx, Label.record_id, record_ids), is_old)
+        if labeller:
+            labeller.label(tx, book, record_ids)
+
+    return Plan(tx.scalars(select(Record.id).where(concerned)), replace_labels)
 
 
 def _has_rules(tx: Session, book: Book) -> bool:
@@ -85,13 +117,24 @@ def apply(db: Database, book_id: int) -> None:
         book = tx.get_one(Book, book_id)
         changes_at_start = changes.count(tx, book_id)
     for target in book.spec.targets:
-        if rules := book.policy.rules.get(target.key):
-            # Rules that no longer fit the book are passed over. Their page says what is wrong.
-            with suppress(Refusal):
-                with db.read() as tx:
-                    labels = _new_labels(tx, book, target, rules)
-                _store(db, book, labels)
+        _label_new_records(db, book, target)
     analyses.refresh(db, book_id, lambda tx, book: RulesApplied(), as_of=changes_at_start)
+
+
+def _label_new_records(db: Database, book: Book, target: Target) -> None:
+    with db.read() as tx:
+        labeller = _Labeller.of(tx, book, target.key)
+        if labeller is None:
+            return
+        # Those that no rule fits are tried each time, so they are weeded out with no lock held.
+        record_ids = sorted(label.record_id for label in labeller.new_labels(tx, book))
+
+    def label(tx: Session, part: Sequence[int]) -> None:
+        current = books.locked(tx, book)
+        waiting.lock(tx, book)
+        labeller.label(tx, current, verdicts.lock(tx, part))
+
+    slicing.work_through(db, record_ids, label, reworks.VERDICTS_A_SLICE)
 
 
 def within_reach(book: Book, target: Target) -> ColumnElement[bool]:
@@ -110,35 +153,51 @@ def within_reach(book: Book, target: Target) -> ColumnElement[bool]:
     return usable.in_sample(book) & usable.OPEN & ~is_settled & ~has_other_label
 
 
-def _new_labels(tx: Session, book: Book, target: Target, rules: Sequence[Rule]) -> list[LabelRow]:
-    procedure = procedure_of(tx, book, target, rules)
-    has_verdict = exists().where(Verdict.record_id == Record.id, Verdict.target == target.key)
-    unlabelled = (
-        select(Record.id, Record.revision, Revision.values)
-        .join(Revision, usable.CURRENT_REVISION)
-        .where(within_reach(book, target), ~has_verdict)
-        .execution_options(yield_per=RECORDS_A_FETCH)
-    )
-    labels = []
-    for record_id, revision, values in tx.execute(unlabelled):
-        if outcome := procedure.apply(values):
-            _, value = outcome
-            labels.append(
-                LabelRow(record_id, target.key, value, Source.RULE, clock.now(), revision=revision)
-            )
-    return labels
+@dataclass(frozen=True)
+class _Labeller:
+    """One target's rules as they were when it was made, ready to apply."""
 
+    target: Target
+    rules: Sequence[Rule]
+    procedure: Procedure
 
-def _store(db: Database, book: Book, labels: Sequence[LabelRow]) -> None:
-    """Store the labels in parts, and stop if the rules that gave them have been replaced."""
-    for part in slices(labels, LABELS_A_TRANSACTION):
-        with db.write() as tx:
-            current = books.locked(tx, book)
-            if current.policy.rules != book.policy.rules:
-                return
-            waiting.lock(tx, book)
-            writer.add(tx, current, writer.without_erased(tx, part))
-            audit.log(tx, None, Action.RULES_APPLIED, book.id, count=len(part))
+    @classmethod
+    def of(cls, tx: Session, book: Book, key: str) -> Self | None:
+        """Return None if there are no rules, or they no longer fit. Their page says why not."""
+        target = book.spec.target(key)
+        if target and (rules := book.policy.rules.get(key)):
+            with suppress(Refusal):
+                return cls(target, rules, procedure_of(tx, book, target, rules))
+        return None
+
+    def new_labels(
+        self, tx: Session, book: Book, record_ids: Sequence[int] | None = None
+    ) -> Iterator[LabelRow]:
+        """Yield a label for each record, or each of these, that has no value and fits a rule."""
+        key = self.target.key
+        has_verdict = exists().where(Verdict.record_id == Record.id, Verdict.target == key)
+        is_unlabelled = within_reach(book, self.target) & ~has_verdict
+        if record_ids is not None:
+            is_unlabelled = usable.among(one_of(tx, Record.id, record_ids), is_unlabelled)
+        unlabelled = (
+            select(Record.id, Record.revision, Revision.values)
+            .join(Revision, usable.CURRENT_REVISION)
+            .where(is_unlabelled)
+            .execution_options(yield_per=RECORDS_A_FETCH)
+        )
+        for record_id, revision, values in tx.execute(unlabelled):
+            if outcome := self.procedure.apply(values):
+                _, value = outcome
+                yield LabelRow(record_id, key, value, Source.RULE, clock.now(), revision=revision)
+
+    def label(self, tx: Session, book: Book, record_ids: Sequence[int]) -> None:
+        """Store the new labels of locked records, unless these rules have been replaced."""
+        key = self.target.key
+        if book.policy.rules.get(key) != self.rules or book.spec.target(key) is None:
+            return
+        if labels := list(self.new_labels(tx, book, record_ids)):
+            writer.add(tx, book, labels)
+            audit.log(tx, None, Action.RULES_APPLIED, book.id, count=len(labels))
 
 
 def share_of_verdicts(tx: Session, book: Book) -> RuleShare:

@@ -3,6 +3,7 @@
 from sqlalchemy import Select, exists, func, select
 from sqlalchemy.orm import Session
 
+from taskbook.db import Database
 from taskbook.services.books import usable
 from taskbook.services.labels import queue
 from taskbook.services.labels.verdicts import STANDING
@@ -10,12 +11,14 @@ from taskbook.services.records.table import VERY_LARGE_MISS
 from taskbook.tables import Book, Label, Prediction, Record, Source, User, Verdict
 
 
-def claim_next(tx: Session, book: Book, user: User) -> Record | None:
+def claim_next(db: Database, book: Book, user: User) -> Record | None:
     """Claim the settled record with which the model most strongly disagrees, if there is one."""
-    queue.lock(tx, book)
-    record = tx.scalar(_second_looks(book).order_by(Prediction.miss.desc()).limit(1))
+    with db.read() as tx:
+        record = tx.scalar(_second_looks(book).order_by(Prediction.miss.desc()).limit(1))
     if record:
-        queue.claim(tx, user, record)
+        with db.write() as tx:
+            queue.lock(tx, book)
+            queue.claim(tx, user, record)
     return record
 
 

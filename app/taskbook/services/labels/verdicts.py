@@ -11,7 +11,6 @@ from sqlalchemy import (
     ColumnElement,
     and_,
     delete,
-    exists,
     func,
     literal_column,
     or_,
@@ -22,11 +21,12 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.services.books import books, kept, usable
+from taskbook.services.books import books, kept
 from taskbook.services.events import changes
 from taskbook.services.labels import weights
 from taskbook.services.labels.deciding import DISPUTED, Decision, decide, weight_of
 from taskbook.services.labels.standing import StandingLabel
+from taskbook.spec.policy import Policy
 from taskbook.tables import Book, Dispute, Label, Prediction, Record, Source, Verdict
 
 # A record's id, and a target's key.
@@ -94,12 +94,18 @@ def lock(tx: Session, record_ids: Collection[int]) -> Sequence[int]:
 
 
 def settle(
-    tx: Session, book: Book, which: Collection[RecordTarget], keep_settled: bool = False
+    tx: Session,
+    book: Book,
+    which: Collection[RecordTarget],
+    keep_settled: bool = False,
+    policy: Policy | None = None,
 ) -> None:
     """Bring these verdicts and disputes up to date. The caller holds their records' locks.
 
     `keep_settled` is for when only the experts' weights have changed: no verdict is taken away.
+    `policy` is that to decide by, if not the book's present one.
     """
+    policy = policy or book.policy
     record_ids = {record_id for record_id, _ in which}
     labels = standing_labels(tx, record_ids)
     reliability = weights.of_book(tx, book.id)
@@ -109,7 +115,7 @@ def settle(
     decided: list[_VerdictRow] = []
     disputed: list[_DisputeRow] = []
     for record_id, key in labels.keys() & which:
-        outcome = decide(targets[key], labels[record_id, key], book.policy, reliability.get(key))
+        outcome = decide(targets[key], labels[record_id, key], policy, reliability.get(key))
         if isinstance(outcome, Decision):
             decided.append(_VerdictRow(record_id, key, **vars(outcome)))
         elif outcome == DISPUTED and not keep_settled:
@@ -157,15 +163,6 @@ def settle_corrected(tx: Session, book: Book, record_ids: Collection[int]) -> No
 def every_target(book: Book, record_ids: Iterable[int]) -> set[RecordTarget]:
     """Pair each record with each of the book's targets."""
     return set(product(record_ids, (target.key for target in book.spec.targets)))
-
-
-def settle_open(tx: Session, book: Book) -> None:
-    """Look again at the open targets of records that have labels, as after a change of quorum."""
-    waiting = select(Record.id).where(
-        Record.book_id == book.id, usable.OPEN, exists().where(STANDING)
-    )
-    for record_ids in db.slices(tx.scalars(waiting.order_by(Record.id).with_for_update()).all()):
-        settle(tx, book, every_target(book, record_ids) - settled_targets(tx, record_ids))
 
 
 def mark_settled(tx: Session, book: Book, records: ColumnElement[bool]) -> None:

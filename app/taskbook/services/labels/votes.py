@@ -17,6 +17,7 @@ from taskbook.services.books.access import Right, Visit
 from taskbook.services.events import audit
 from taskbook.services.labels import (
     deciding,
+    quorums,
     relabelling,
     repeats,
     standing,
@@ -95,6 +96,7 @@ def add(
         raise InvalidValues(problems)
 
     record_ids = [record.id for record in records.values()]
+    quorums.catch_up(tx, visit.book, record_ids)
     standing_labels = verdicts.standing_labels(tx, record_ids)
     earlier = EarlierLabels(tx, visit.user, record_ids)
     were_settled = verdicts.settled_targets(tx, record_ids)

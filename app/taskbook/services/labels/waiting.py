@@ -14,7 +14,7 @@ from taskbook.services.labels import standing, verdicts, writer
 from taskbook.services.labels.writer import LabelRow
 from taskbook.services.records import references
 from taskbook.spec.text import folded
-from taskbook.tables import Book, Label, Record, Source, User, WaitingFact
+from taskbook.tables import Book, Label, Record, Source, WaitingFact
 
 
 class Result(NamedTuple):
@@ -117,13 +117,6 @@ def release(tx: Session, book: Book, new_references: Mapping[int, str | None]) -
     if astray:
         _insert(tx, book, [Result._make(row[3:]) for row in astray], [row[2] for row in astray])
         writer.retract(tx, book, db.one_of(tx, Label.id, [row.id for row in astray]))
-
-
-def discard_all(tx: Session, user: User, book: Book) -> None:
-    """Delete every result that still waits for a record."""
-    lock(tx, book)
-    tx.execute(delete(WaitingFact).where(WaitingFact.book_id == book.id))
-    audit.log(tx, user, Action.UNMATCHED_FACTS_DISCARDED, book.id)
 
 
 def _spelt_like(tx: Session, texts: Collection[str]) -> ColumnElement[bool]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
@@ -22,21 +22,7 @@ def replace(tx: Session, book_id: int, by_target: Mapping[str, Reliability]) -> 
     tx.execute(delete(ExpertWeights).filter_by(book_id=book_id))
     tx.add_all(
         ExpertWeights(
-            book_id=book_id,
-            target=target,
-            reliability=reliability.model_dump(mode="json"),
-            applied=False,
+            book_id=book_id, target=target, reliability=reliability.model_dump(mode="json")
         )
         for target, reliability in by_target.items()
     )
-
-
-def are_applied(tx: Session, book_id: int) -> bool:
-    """Return False while earlier verdicts have still to be brought in line with the weights."""
-    waiting = select(ExpertWeights.target).filter_by(book_id=book_id, applied=False)
-    return tx.scalar(waiting.limit(1)) is None
-
-
-def mark_applied(tx: Session, book_id: int) -> None:
-    """Note that the earlier verdicts are now in line with the weights."""
-    tx.execute(update(ExpertWeights).filter_by(book_id=book_id).values(applied=True))

@@ -8,13 +8,13 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, bindparam, case, func, select, update
+from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.services.labels import standing, verdicts
+from taskbook.services.labels import quorums, verdicts
 from taskbook.services.labels.standing import StandingLabel
-from taskbook.tables import Book, Label, Record, Revision, Source, Verdict
+from taskbook.tables import Book, Label, Revision, Source
 
 
 class LabelRow(NamedTuple):
@@ -43,7 +43,7 @@ class LabelRow(NamedTuple):
 def add(tx: Session, book: Book, labels: Sequence[LabelRow]) -> None:
     """Store labels, and bring their records' verdicts up to date."""
     for part in db.slices(labels):
-        verdicts.lock(tx, {label.record_id for label in part})
+        quorums.catch_up(tx, book, verdicts.lock(tx, {label.record_id for label in part}))
         db.insert_many(tx, Label, db.columns_of(part))
         if all(label.source is Source.FACT and label.value is not None for label in part):
             verdicts.adopt_facts(tx, book, part)
@@ -76,39 +76,9 @@ def add_first(tx: Session, columns: db.Columns) -> None:
     verdicts.adopt_first(tx, columns)
 
 
-def note_enough_votes(tx: Session, book: Book) -> None:
-    """Note on the votes of each verdict that they were enough, so that it outlasts a new quorum.
-
-    They may be fewer than the quorum at which they were cast, if that was lowered since. The votes
-    that they replaced get the same note, as an Undo brings those back.
-    """
-    its_verdict = (Verdict.record_id == Record.id) & (Verdict.target == Label.target)
-    vote_count = func.count(case((~verdicts.REPLACED, 1)))
-    fewer_than_noted = (
-        select(Label.record_id, Label.target)
-        .join(Record, verdicts.STANDING)
-        .join(Verdict, its_verdict)
-        .where(Record.book_id == book.id, Verdict.source.in_([Source.EXPERT, Source.PANEL]))
-        .where(Label.source == Source.EXPERT, Label.value.is_not(None))
-        .group_by(Label.record_id, Label.target)
-        .having(vote_count < func.max(Label.quorum))
-        .order_by(Label.record_id)
-    )
-    noting = update(Label).filter_by(id=bindparam("label")).values(quorum=bindparam("votes"))
-    for part in db.slices(tx.execute(fewer_than_noted).all()):
-        record_ids = verdicts.lock(tx, {record_id for record_id, _ in part})
-        labels = verdicts.standing_labels(tx, record_ids)
-        notes = [note for record_id, key in part for note in _notes(labels[record_id, key])]
-        if notes:
-            tx.connection().execute(noting, notes)
-
-
-def _notes(labels: Sequence[StandingLabel]) -> list[dict[str, int]]:
-    """Return each of a settled target's labels that asks for more votes than settled it."""
-    votes = len(standing.votes_in(labels))
-    if not votes or standing.ruling_in(labels):
-        return []
-    return [{"label": label.id, "votes": votes} for label in labels if (label.quorum or 0) > votes]
+def newest_id(tx: Session) -> int:
+    """Return the id of the newest label in any book, which tells those before from those after."""
+    return tx.scalar(select(func.max(Label.id))) or 0
 
 
 def retract(tx: Session, book: Book, *which: ColumnElement[bool]) -> None:
@@ -116,7 +86,7 @@ def retract(tx: Session, book: Book, *which: ColumnElement[bool]) -> None:
     matching = select(Label.id, Label.record_id, Label.target).where(*which, ~Label.retracted)
     for part in db.slices(tx.execute(matching.order_by(Label.record_id)).all()):
         label_ids, record_ids, targets = zip(*part, strict=True)
-        verdicts.lock(tx, record_ids)
+        quorums.catch_up(tx, book, verdicts.lock(tx, record_ids))
         retraction = update(Label).where(db.one_of(tx, Label.id, label_ids)).values(retracted=True)
         tx.execute(retraction, execution_options=db.UNSYNCHRONISED)
         verdicts.settle(tx, book, set(zip(record_ids, targets, strict=True)))

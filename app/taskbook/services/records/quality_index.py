@@ -84,10 +84,17 @@ def load_frame(tx: Session, book: Book, index: Index) -> Frame:
 
 def for_rules(tx: Session, book: Book, index: Index) -> Scorer:
     """Return a scorer of records' entered values, or refuse if J needs a verdict too."""
+    check_for_rules(book, index)
+    return Scorer.of(index, load_frame(tx, book, index))
+
+
+def check_for_rules(book: Book, index: Index) -> None:
+    """Refuse what `for_rules` would, without reading a record."""
+    if not index.fields_in(book.spec):
+        raise WrongState(NO_INDEX)
     for target in book.spec.targets:
         if target.key in index.marks:
             raise WrongState(
                 f'A rule cannot use J while the index includes the target "{target.name}", '
                 "as rules see only what was entered."
             )
-    return Scorer.of(index, load_frame(tx, book, index))

@@ -23,6 +23,7 @@ from taskbook.services.events import alerts, audit, changes
 from taskbook.services.jobs import registry
 from taskbook.services.jobs.leases import LeaseLost
 from taskbook.services.jobs.registry import Lane
+from taskbook.services.labels import reworks
 from taskbook.services.runs import (
     expiry,
     follow_ups,
@@ -157,7 +158,7 @@ def _frozen_dataset(db: Database, run: Run, progress: ProgressWriter) -> Dataset
             return earlier
     stored_photos.read_for_run(db, run.book_id, lambda at: progress.report(Progress(stage=at)))
     progress.report(Progress())
-    with db.read() as tx:
+    with reworks.read_when_done(db, run.book_id) as tx:
         data = datasets.freeze(tx, tx.get_one(Book, run.book_id), runs.recipe_of(run).tolerance)
     records = data.usable_count
     if records < FEWEST_GROUPS:

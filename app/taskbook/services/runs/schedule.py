@@ -16,7 +16,7 @@ from taskbook.messages.schedule import (
 )
 from taskbook.services.books import usable
 from taskbook.services.books.usable import Milestones
-from taskbook.services.labels import rules
+from taskbook.services.labels import reworks, rules
 from taskbook.services.runs import runs, stored_photos
 from taskbook.spec.policy import TrainFrom
 from taskbook.tables import Book, Run
@@ -83,8 +83,10 @@ def start_if_outdated(tx: Session, book: Book, fewest_new: int) -> None:
 
 
 def must_wait(tx: Session, book: Book) -> bool:
-    """Return True while a run is under way, photos are unread, or rules give too many verdicts."""
-    if runs.under_way(tx, book) or stored_photos.hold_up_training(tx, book):
+    """Return True while a run or a rework is under way, photos are unread, or rules prevail."""
+    if runs.under_way(tx, book) or reworks.under_way(tx, book.id):
+        return True
+    if stored_photos.hold_up_training(tx, book):
         return True
     return rules.share_of_verdicts(tx, book).excess > 0
 

@@ -70,8 +70,7 @@ def resolve_cell_conflict(
 @router.post("/all")
 def resolve_cell_conflicts(import_id: RowId, page: Managing, db: Db) -> Response:
     form = page.form.read(SideForm)
-    with db.write() as tx:
-        settled = cell_conflicts.resolve_all(tx, page.visit, import_id, form.side)
+    settled = cell_conflicts.resolve_all(db, page.visit, import_id, form.side)
     notice = f"{OUTCOMES[form.side]} in {counted(settled.cells, 'cell')}."
     if settled.refusals:
         refused = counted(len(settled.refusals), "cell")

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from taskbook.services.labels import late_results, waiting, waiting_review
+from taskbook.services.labels import late_results, matching, waiting_review
 from taskbook.services.labels.waiting_review import SeenResult, WaitingQuery
 from taskbook.spec.text import Name
 from taskbook.web.context import Db, RowId
@@ -46,7 +46,7 @@ def show_late_results(page: Managing, db: Db, query: Annotated[WaitingQuery, Que
 @router.post("/discard")
 def discard_unmatched(page: Managing, db: Db) -> Response:
     with db.write() as tx:
-        waiting.discard_all(tx, page.user, page.book)
+        matching.discard_all(tx, page.user, page.book)
     return page.redirect("late_results", "The unmatched results are discarded.")
 
 

@@ -70,9 +70,7 @@ def next_record(page: Labelling, db: Db) -> Response:
 
 @router.get("/second-look")
 def next_second_look(page: Labelling, db: Db) -> Response:
-    with db.write() as tx:
-        record = second_looks.claim_next(tx, page.book, page.user)
-    if record:
+    if record := second_looks.claim_next(db, page.book, page.user):
         return label_form(record.uuid, page, db, second_look=True)
     with db.read() as tx:
         last_save = own_labels.last_save(tx, page.visit)
