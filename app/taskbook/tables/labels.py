@@ -123,7 +123,7 @@ class Rework(Base):
     created_at: Mapped[Now]
     target: Mapped[str | None]  # The one whose rules have changed.
     settings: Mapped[Document | None]  # The quorum, and the settings that go with it.
-    # The newest label, or waiting result, that there was before the change.
+    # The newest label, or waiting result, that there was before the change. 0 if none is to go.
     newest_id: Mapped[int] = mapped_column(default=0)
 
     # It goes in the order of ids, and has come past this one.

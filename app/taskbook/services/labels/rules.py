@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
-from sqlalchemy import ColumnElement, Select, Subquery, exists, func, select
+from sqlalchemy import ColumnElement, Select, Subquery, and_, exists, func, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -15,9 +15,9 @@ from taskbook.errors import Refusal
 from taskbook.messages.audit import Action
 from taskbook.services.books import books, usable
 from taskbook.services.events import audit, changes
-from taskbook.services.jobs import analyses, slicing
+from taskbook.services.jobs import analyses
 from taskbook.services.jobs.analyses import Result
-from taskbook.services.labels import reworks, verdicts, waiting, writer
+from taskbook.services.labels import reworks, verdicts, writer
 from taskbook.services.labels.reworks import Plan
 from taskbook.services.labels.writer import LabelRow
 from taskbook.services.records import quality_index
@@ -94,8 +94,6 @@ def _plan_new_rules(tx: Session, book: Book, rework: Rework) -> Plan:
     has_old = exists().where(Label.record_id == Record.id, is_old, ~Label.retracted)
     concerned = (Record.book_id == book.id) & has_old
     labeller = _Labeller.of(tx, book, rework.target or "")
-    if labeller:
-        concerned |= within_reach(book, labeller.target)
 
     def replace_labels(tx: Session, book: Book, record_ids: Sequence[int]) -> None:
         verdicts.lock(tx, record_ids)
@@ -103,6 +101,11 @@ def _plan_new_rules(tx: Session, book: Book, rework: Rework) -> Plan:
         if labeller:
             labeller.label(tx, book, record_ids)
 
+    if labeller and not rework.newest_id:
+        # Records that no rule fits come up each time, so they are weeded out with no lock held.
+        return Plan((label.record_id for label in labeller.new_labels(tx, book)), replace_labels)
+    if labeller:
+        concerned |= within_reach(book, labeller.target)
     return Plan(tx.scalars(select(Record.id).where(concerned)), replace_labels)
 
 
@@ -113,28 +116,22 @@ def _has_rules(tx: Session, book: Book) -> bool:
 @analyses.register(RulesApplied, kept_fresh_if=_has_rules)
 def apply(db: Database, book_id: int) -> None:
     """Let each target's rules label the records that have no value for it yet."""
-    with db.read() as tx:
+    # After any rework, which would otherwise be followed by one with nothing left to do.
+    with reworks.read_when_done(db, book_id) as tx:
         book = tx.get_one(Book, book_id)
         changes_at_start = changes.count(tx, book_id)
-    for target in book.spec.targets:
-        _label_new_records(db, book, target)
+        due = [key for key in book.policy.rules if _would_label(tx, book, key)]
+    if due:
+        with db.write() as tx:
+            for key in due:
+                reworks.begin(tx, book, ReworkKind.RULES, target=key)
+        reworks.finish(db, book_id)
     analyses.refresh(db, book_id, lambda tx, book: RulesApplied(), as_of=changes_at_start)
 
 
-def _label_new_records(db: Database, book: Book, target: Target) -> None:
-    with db.read() as tx:
-        labeller = _Labeller.of(tx, book, target.key)
-        if labeller is None:
-            return
-        # Those that no rule fits are tried each time, so they are weeded out with no lock held.
-        record_ids = sorted(label.record_id for label in labeller.new_labels(tx, book))
-
-    def label(tx: Session, part: Sequence[int]) -> None:
-        current = books.locked(tx, book)
-        waiting.lock(tx, book)
-        labeller.label(tx, current, verdicts.lock(tx, part))
-
-    slicing.work_through(db, record_ids, label, reworks.VERDICTS_A_SLICE)
+def _would_label(tx: Session, book: Book, key: str) -> bool:
+    labeller = _Labeller.of(tx, book, key)
+    return labeller is not None and any(labeller.new_labels(tx, book))
 
 
 def within_reach(book: Book, target: Target) -> ColumnElement[bool]:
@@ -176,7 +173,7 @@ class _Labeller:
         """Yield a label for each record, or each of these, that has no value and fits a rule."""
         key = self.target.key
         has_verdict = exists().where(Verdict.record_id == Record.id, Verdict.target == key)
-        is_unlabelled = within_reach(book, self.target) & ~has_verdict
+        is_unlabelled = and_(within_reach(book, self.target), ~has_verdict)
         if record_ids is not None:
             is_unlabelled = usable.among(one_of(tx, Record.id, record_ids), is_unlabelled)
         unlabelled = (
@@ -185,10 +182,12 @@ class _Labeller:
             .where(is_unlabelled)
             .execution_options(yield_per=RECORDS_A_FETCH)
         )
-        for record_id, revision, values in tx.execute(unlabelled):
-            if outcome := self.procedure.apply(values):
-                _, value = outcome
-                yield LabelRow(record_id, key, value, Source.RULE, clock.now(), revision=revision)
+        with tx.execute(unlabelled) as rows:
+            for record_id, revision, values in rows:
+                if outcome := self.procedure.apply(values):
+                    _, value = outcome
+                    now = clock.now()
+                    yield LabelRow(record_id, key, value, Source.RULE, now, revision=revision)
 
     def label(self, tx: Session, book: Book, record_ids: Sequence[int]) -> None:
         """Store the new labels of locked records, unless these rules have been replaced."""
