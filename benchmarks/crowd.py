@@ -46,9 +46,12 @@ def measure(engine):
                 ],
             )
 
+        cpu_at_start = load.cpu_seconds(site)
         _, floor = sync("/api/empty", "/api/empty")
+        floor_cpu = load.cpu_seconds(site) - cpu_at_start
         floor_megabytes = peak_megabytes(site.pid)
         took, replies = sync(f"{PATH}/records", f"{PATH}/contact")
+        cpu = load.cpu_seconds(site) - cpu_at_start - floor_cpu
         assert book.runs()[0]["status"] == "running"
         load.sign_in(site).read("/books/soil")
 
@@ -64,6 +67,8 @@ def measure(engine):
             p99(replies),
             p99(floor),
             ratio,
+            cpu,
+            floor_cpu,
             peak_megabytes(site.pid),
             floor_megabytes,
         )
@@ -78,6 +83,8 @@ if __name__ == "__main__":
         "p99, s",
         "Empty endpoint's p99, s",
         "Ratio",
+        "Web and database CPU, s",
+        "With the empty endpoint, s",
         "Web process, MB",
         "With the empty endpoint, MB",
     ]

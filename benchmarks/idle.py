@@ -3,8 +3,6 @@
 import time
 from datetime import timedelta
 
-import psutil
-
 from benchmarks import load
 from benchmarks.common import print_table
 from taskbook import clock
@@ -31,16 +29,11 @@ def add_book(site, number):
     )
 
 
-def cpu_seconds(process, work):
-    """Return the CPU time that a process and its children take during the work."""
-
-    def so_far():
-        family = [process, *process.children(recursive=True)]
-        return sum(sum(member.cpu_times()[:4]) for member in family)
-
-    before = so_far()
+def cpu_seconds(site, work):
+    """Return the CPU time that the server, its jobs and its database take during the work."""
+    before = load.cpu_seconds(site, with_children=True)
     work()
-    return so_far() - before
+    return load.cpu_seconds(site, with_children=True) - before
 
 
 def measure(engine, books):
@@ -56,9 +49,8 @@ def measure(engine, books):
         admin = site.visitor("admin")
         admin.read("/")
 
-        server = psutil.Process(site.pid)
-        at_rest = cpu_seconds(server, lambda: time.sleep(WATCHED_SECONDS))
-        pages = cpu_seconds(server, lambda: [admin.read("/") for _ in range(PAGE_LOADS)])
+        at_rest = cpu_seconds(site, lambda: time.sleep(WATCHED_SECONDS))
+        pages = cpu_seconds(site, lambda: [admin.read("/") for _ in range(PAGE_LOADS)])
         return at_rest / WATCHED_SECONDS, pages / PAGE_LOADS
 
 

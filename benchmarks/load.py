@@ -6,9 +6,12 @@ import re
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
+
+import psutil
+from sqlalchemy import func, select
 
 from taskbook.db import Database
 from taskbook.services.accounts import passwords, users
@@ -68,6 +71,22 @@ def serving(settings, taskbook, *options):
     ):
         site.pid = process.pid
         yield site
+
+
+def cpu_seconds(site, with_children=False):
+    """Return the CPU time so far of the server's process, and of PostgreSQL's if it has one."""
+    server = psutil.Process(site.pid)
+    processes = [server, *(server.children(recursive=True) if with_children else [])]
+    if site.db.settings.database_url:
+        with site.db.read() as tx:
+            postmaster = psutil.Process(tx.scalar(select(func.pg_backend_pid()))).parent()
+        processes += [postmaster, *postmaster.children()]
+    total = 0
+    for process in processes:
+        # One that has ended is counted in its parent's time.
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
 
 
 def records(count):
