@@ -8,7 +8,7 @@ import pytest
 
 from taskbook import clock
 from taskbook.services.insights import labelling
-from taskbook.services.insights.progress import timestamps
+from taskbook.services.insights.progress import history
 from taskbook.services.labels import gallery
 from taskbook.tables import Claim, Label
 from tests.labels.support import (
@@ -240,17 +240,18 @@ def test_the_labelling_page_fetches_the_next_photo_without_claiming_it(site, boo
 
 
 @pytest.mark.sqlite_only
-def test_votes_from_the_gallery_do_not_crowd_out_the_measured_pace(site, book, ann, monkeypatch):
-    monkeypatch.setattr(timestamps, "VOTES_FOR_THEIR_LENGTH", 2)
-    timed, *_ = add_leaves(book, 12)
-    book.member("bo").label({"id": timed}, "rust", "stress", seconds=9)
+def test_votes_from_the_gallery_do_not_crowd_out_the_measured_pace(site, book, ann):
+    bo = book.member("bo")
+    for timed in list(add_leaves(book, 40))[:10]:
+        bo.label({"id": timed}, "rust", "stress", seconds=9)
 
     grade(ann, ann.get(GALLERY), "rust")
 
     row = book.row()
     with site.db.read() as tx:
-        voting = timestamps.recent_voting(tx, row, clock.now())
-    assert (voting.experts, voting.seconds_a_vote) == (2, 9)
+        votes = history.read_votes(tx, row, clock.now())
+    assert len(set(votes.user_ids)) == 2
+    assert votes.usual_seconds == 9
 
 
 @pytest.mark.sqlite_only
