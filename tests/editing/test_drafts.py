@@ -3,8 +3,10 @@ import re
 
 import pytest
 
-from taskbook.services.editing import drafts
+from taskbook.errors import WrongState
+from taskbook.services.editing import drafts, lost_levels
 from taskbook.services.editing.drafts import ModelEffect
+from taskbook.spec import Spec
 from tests.records.support import DEPTH, KIND, PH
 from tests.support.samples import soil_rows, train_here
 from tests.support.site import GRADE, SOIL, words
@@ -139,3 +141,14 @@ def test_a_refused_design_names_the_question_and_no_path(book, admin):
         assert re.search(r"Acidity|plots\.csv", problems[key])
         assert not re.search(r"\.0\.", words(page))
     assert book.row().draft is None
+
+
+def test_a_level_that_is_first_used_between_the_check_and_the_publishing_is_kept(site):
+    book = site.create_book(targets=[GRADE])
+    [record] = book.fill([({"ph": 5}, {})])
+    draft = Spec(parameters=SOIL["parameters"], targets=[GRADE | {"levels": ["fair", "good"]}])
+    checked = lost_levels.check(site.db, book.row().id, draft)
+    book.member("ann").label(record, "poor", "grade")
+
+    with pytest.raises(WrongState, match='labelled "poor"'), site.db.write() as tx:
+        drafts.publish_spec(tx, None, book.row(), draft, checked)

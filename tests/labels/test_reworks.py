@@ -154,13 +154,14 @@ def test_rules_that_are_edited_half_way_leave_one_label_of_the_last_on_each_reco
     assert [verdict_on(book, record) for record in records] == [None, None, None, 50]
 
 
-@pytest.mark.sqlite_only
-def test_a_small_book_has_its_rules_labels_when_the_request_returns(book):
-    [record] = add_open_records(book)
+def test_a_small_book_has_its_rules_labels_when_the_request_returns(site, book, monkeypatch):
+    monkeypatch.setattr(reworks, "SECONDS_AWAITED", -1)  # However slow the machine is.
+    monkeypatch.setattr(slicing, "FIRST_SIZE", 150)
+    add_open_records(book, 200)
 
     set_rule(book, 7)
 
-    assert verdict_on(book, record) == 7
+    assert site.rows(Verdict.value) == [7] * 200
 
 
 @pytest.mark.sqlite_only

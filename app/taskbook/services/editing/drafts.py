@@ -1,6 +1,6 @@
 """Changing a book while it is in use: a draft, its effects, and publishing it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
@@ -15,14 +15,15 @@ from taskbook.model import coding
 from taskbook.services.answers import costs
 from taskbook.services.books import books, usable, views
 from taskbook.services.books.usable import Milestones
-from taskbook.services.editing import goals
+from taskbook.services.editing import goals, lost_levels
+from taskbook.services.editing.lost_levels import Checked
 from taskbook.services.events import audit
 from taskbook.services.events.audit import Actor
 from taskbook.services.labels import entered_facts, reworks, verdicts
 from taskbook.services.labels.reworks import Plan
 from taskbook.services.runs import runs, serving
 from taskbook.spec import Spec, Target, changes
-from taskbook.tables import Book, Label, Record, Rework, ReworkKind, SpecVersion
+from taskbook.tables import Book, Record, Rework, ReworkKind, SpecVersion
 
 RECORDS_MARKED_A_SLICE = 10_000
 
@@ -67,37 +68,46 @@ def effects(tx: Session, book: Book, draft: Spec) -> Effects:
         before=Milestones.if_any(book.spec),
         after=Milestones.if_any(draft),
         records=usable.count_records(tx, book),
-        on_records=[
-            *changes.described(book.spec, draft),
-            *costs.lost_in(book, draft),
-            *goals.lost_in(book, draft),
-        ],
+        on_records=effects_on_records(book, draft),
         on_model=_effect_on_model(tx, book, draft),
         obstacles=_obstacles(tx, book, draft),
     )
 
 
-def publish(tx: Session, actor: Actor, book: Book) -> int:
+def effects_on_records(book: Book, draft: Spec) -> list[str]:
+    """Return, in words, what the draft changes and which settings it would end."""
+    return [
+        *changes.described(book.spec, draft),
+        *costs.lost_in(book, draft),
+        *goals.lost_in(book, draft),
+    ]
+
+
+def publish(tx: Session, actor: Actor, book: Book, checked: Checked | None = None) -> int:
     """Make the saved draft the book's next version, and return its number."""
     book = books.locked(tx, book)
     if book.draft is None:
         raise WrongState("There is no draft. It may have been published already.")
-    book = publish_spec(tx, actor, book, book.draft)
+    book = publish_spec(tx, actor, book, book.draft, checked)
     book.draft = None
     return book.version
 
 
-def publish_spec(tx: Session, actor: Actor, book: Book, spec: Spec) -> Book:
+def publish_spec(
+    tx: Session, actor: Actor, book: Book, spec: Spec, checked: Checked | None = None
+) -> Book:
     """Make an admin's own spec the next version, which imports may not widen. Return the book."""
     book = books.locked(tx, book)
-    add_version(tx, actor, book, spec)
+    add_version(tx, actor, book, spec, checked)
     book.inferred = False
     return book
 
 
-def add_version(tx: Session, actor: Actor, book: Book, draft: Spec) -> None:
+def add_version(
+    tx: Session, actor: Actor, book: Book, draft: Spec, checked: Checked | None = None
+) -> None:
     """Give a locked book its next version. Terminals may go on using any earlier one."""
-    if obstacles := _obstacles(tx, book, draft):
+    if obstacles := _obstacles(tx, book, draft, checked):
         raise WrongState(" ".join(["Nothing was published.", *obstacles]))
     targets_change = _target_keys(draft) != _target_keys(book.spec)
     gives_new_facts = _fact_givers(draft) and _fact_givers(draft) != _fact_givers(book.spec)
@@ -150,31 +160,11 @@ def _effect_on_model(tx: Session, book: Book, draft: Spec) -> ModelEffect:
     return ModelEffect.OUTDATED
 
 
-def _obstacles(tx: Session, book: Book, draft: Spec) -> list[str]:
+def _obstacles(tx: Session, book: Book, draft: Spec, checked: Checked | None = None) -> list[str]:
     """Return the reasons that the draft cannot be published, as a refusal gives them."""
     whole = books.whole_spec(tx, book)
     obstacles = list(changes.forbidden(whole, draft))
     obstacles += [problem.message for problem in draft.logic_problems()]
     if not draft.parameters and (serving.run_id(tx, book) or runs.under_way(tx, book)):
         obstacles.append("The book has a model, or is training one, so it must keep a parameter.")
-    for target in draft.targets:
-        old = whole.target(target.key)
-        # A change of kind is an obstacle already.
-        if old is not None and type(old) is type(target):
-            obstacles += _lost_levels(tx, book, old, target)
-    return obstacles
-
-
-def _lost_levels(tx: Session, book: Book, old: Target, new: Target) -> Iterator[str]:
-    """Yield an obstacle for each level that a target would lose although records have it."""
-    dropped = set(old.options) - set(new.options)
-    if not dropped:
-        return
-    in_use = (
-        select(Label.value)
-        .join(Record)
-        .where(Record.book_id == book.id, Label.target == new.key)
-        .where(Label.value.in_(dropped), ~Label.retracted)
-    )
-    for level in tx.scalars(in_use.distinct()):
-        yield f'Records are labelled "{old.show(level)}", so "{new.name}" must keep it.'
+    return obstacles + lost_levels.obstacles(tx, book, draft, checked)

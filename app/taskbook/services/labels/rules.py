@@ -174,14 +174,14 @@ class _Labeller:
         key = self.target.key
         has_verdict = exists().where(Verdict.record_id == Record.id, Verdict.target == key)
         is_unlabelled = and_(within_reach(book, self.target), ~has_verdict)
-        if record_ids is not None:
-            is_unlabelled = usable.among(one_of(tx, Record.id, record_ids), is_unlabelled)
-        unlabelled = (
-            select(Record.id, Record.revision, Revision.values)
-            .join(Revision, usable.CURRENT_REVISION)
-            .where(is_unlabelled)
-            .execution_options(yield_per=RECORDS_A_FETCH)
+        current = select(Record.id, Record.revision, Revision.values).join(
+            Revision, usable.CURRENT_REVISION
         )
+        if record_ids is None:
+            unlabelled = current.where(is_unlabelled).execution_options(yield_per=RECORDS_A_FETCH)
+        else:
+            listed = one_of(tx, Record.id, record_ids)
+            unlabelled = current.where(usable.among(listed, is_unlabelled))
         with tx.execute(unlabelled) as rows:
             for record_id, revision, values in rows:
                 if outcome := self.procedure.apply(values):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from taskbook.services.accounts import users
 from taskbook.services.books import access, books, terminals
 from taskbook.services.books.books import About, NewBook
-from taskbook.services.editing import drafts, policy
+from taskbook.services.editing import drafts, lost_levels, policy
 from taskbook.services.labels import panel
 from taskbook.spec import Spec
 from taskbook.spec.policy import Policy
@@ -84,8 +84,9 @@ def read_book(visit: Asking) -> PublishedBook:
 @router.post("/{slug}/versions", status_code=201)
 def publish_version(spec: Spec, visit: Managing, db: Db) -> PublishedBook:
     """Publish the next version. Records entered under earlier ones are still accepted."""
+    checked = lost_levels.check(db, visit.book.id, spec)
     with db.write() as tx:
-        return PublishedBook.of(drafts.publish_spec(tx, visit.actor, visit.book, spec))
+        return PublishedBook.of(drafts.publish_spec(tx, visit.actor, visit.book, spec, checked))
 
 
 @router.get("/{slug}/policy")

@@ -11,7 +11,7 @@ from taskbook.forms.reading import roles
 from taskbook.forms.reading.roles import Picks
 from taskbook.services.books import books, form_files
 from taskbook.services.books.books import SLUG_RULE, NewBook
-from taskbook.services.editing import drafts
+from taskbook.services.editing import drafts, lost_levels
 from taskbook.services.events.audit import Actor
 from taskbook.services.transfer.form_imports.proposals import Proposal
 from taskbook.services.transfer.form_imports.standing import Standing
@@ -55,6 +55,9 @@ def is_a_change(book: Book, proposal: Proposal, spec: Spec) -> bool:
 def publish(db: Database, actor: Actor, slug: str, proposal: Proposal, spec: Spec) -> Outcome:
     """Create the book, or give it its next version unless that would change nothing."""
     changes: list[str] = []
+    with db.read() as tx:
+        existing = books.find(tx, slug)
+    checked = lost_levels.check(db, existing.id, spec) if existing else None
     with db.write() as tx:
         if not proposal.follows:
             book = books.create(tx, actor, _new_book(slug, proposal.title, spec))
@@ -64,8 +67,8 @@ def publish(db: Database, actor: Actor, slug: str, proposal: Proposal, spec: Spe
                 raise WrongState("Someone has just published another version. Give the form again.")
             if not is_a_change(book, proposal, spec):
                 return _outcome(book, proposal, None)
-            changes = drafts.effects(tx, book, spec).on_records
-            book = drafts.publish_spec(tx, actor, book, spec)
+            changes = drafts.effects_on_records(book, spec)
+            book = drafts.publish_spec(tx, actor, book, spec, checked)
         _store_form(tx, book, proposal)
         return _outcome(book, proposal, changes)
 

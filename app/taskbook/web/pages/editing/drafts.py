@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from taskbook.errors import Invalid, Refusal
 from taskbook.services.books import form_files
 from taskbook.services.books.books import NewBook
-from taskbook.services.editing import design_lists, design_problems, drafts, new_books
+from taskbook.services.editing import design_lists, design_problems, drafts, lost_levels, new_books
 from taskbook.services.transfer import sync
 from taskbook.spec import Spec
 from taskbook.spec.staffing import Staffing
@@ -150,8 +150,9 @@ def review_draft(page: Managing, db: Db) -> Response:
 
 @router.post("/books/{slug}/design/publish")
 def publish_draft(page: Managing, db: Db) -> Response:
+    checked = lost_levels.check(db, page.book.id, page.book.draft)
     with db.write() as tx:
-        version = drafts.publish(tx, page.user, page.book)
+        version = drafts.publish(tx, page.user, page.book, checked)
     return page.redirect(
         "draft_form", f"Version {version} is published. Terminals get it at their next contact."
     )
