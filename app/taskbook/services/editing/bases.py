@@ -13,7 +13,9 @@ from sqlalchemy.orm import Session
 
 from taskbook.errors import InvalidValues, Problem
 from taskbook.services.accounts import tokens
+from taskbook.services.events import restores
 from taskbook.services.events.audit import Actor
+from taskbook.services.records.receipts import Correction
 from taskbook.spec import Values
 from taskbook.tables import Record, Revision, TakenCorrection, Terminal
 
@@ -73,6 +75,32 @@ def find(
         message = f"The record has no revision {replaces}."
         raise InvalidValues([Problem("replaces", "no_revision", message)])
     return Base.of(named)
+
+
+def across_restore(
+    tx: Session, sender: Actor, record: Record, correction: Correction
+) -> Base | None:
+    """Return the base of a correction whose revision a restore has lost, or else None.
+
+    Its number may now be that of values which its sender never saw. So it starts from its sender's
+    last correction that has come since, or from the last revision that outlived the restore.
+    """
+    read_at, replaces = correction.read_at, correction.replaces
+    if read_at is None or replaces == 1 or (restores.last_at(tx) or read_at) <= read_at:
+        return None
+    if correction.follows_own and _last_taken(tx, sender, record, replaces - 1):
+        return None
+    # The first is as it was entered, even if it has been sent again since.
+    was_seen = (Revision.created_at <= read_at) | (Revision.number == 1)
+    revisions = select(Revision).filter_by(record_id=record.id).where(was_seen)
+    seen = tx.scalar(revisions.order_by(Revision.number.desc()).limit(1))
+    if seen is None or seen.number >= replaces:
+        return None
+    taken = select(TakenCorrection).filter_by(record_id=record.id, sender_id=sender_id(sender))
+    since = taken.where(TakenCorrection.created_at > read_at, TakenCorrection.replaces < replaces)
+    if own := tx.scalar(since.order_by(TakenCorrection.id.desc()).limit(1)):
+        return Base(tx.get_one(Revision, (record.id, own.base_revision)), own.digests)
+    return Base.of(seen)
 
 
 def in_doubt(

@@ -63,7 +63,9 @@ def correct(
     if needs_review and not _may_propose(tx, visit, record):
         raise Forbidden("Only an admin may correct a record that someone else entered.")
     try:
-        base = bases.find(tx, sender, record, correction.replaces, correction.follows_own)
+        base = bases.across_restore(tx, sender, record, correction) or bases.find(
+            tx, sender, record, correction.replaces, correction.follows_own
+        )
         stored = base.revision.values if base else None
         checked = Checker(tx, visit.book).check(correction, record, stored)
     except InvalidValues as error:

@@ -31,6 +31,12 @@ def present(tx: Session) -> Moment:
     return Moment(event=newest.id, at=newest.created_at) if newest else Moment()
 
 
+def last_at(tx: Session) -> datetime | None:
+    """Return when a backup was last restored, if one ever was."""
+    restored = select(AuditEvent.created_at).filter_by(book_id=None, action=Action.BACKUP_RESTORED)
+    return tx.scalar(restored.order_by(AuditEvent.id.desc()).limit(1))
+
+
 def any_since(tx: Session, moment: Moment) -> bool:
     """Return True if a restore has followed the moment's event, or has lost it."""
     expected: list[datetime] = [moment.at] if moment.at else []

@@ -83,6 +83,8 @@ class Correction(Entry):
     entered_at: DeviceTime | None = None  # When it was saved, which tells it from a retry.
     # The `request` of the send-back that its sender saw, or "" for none. Any other stays open.
     answers: Line | None = None
+    # The `as_of` of its terminal's last contact. A restore since then gives numbers other meanings.
+    read_at: DeviceTime | None = None
 
 
 def _refuse_alone(sent: Any, validate: ValidatorFunctionWrapHandler) -> Any:

@@ -55,6 +55,8 @@ class Contact(NamedTuple):
 
 class News(BaseModel):
     terminal: str
+    as_of: datetime  # By the server's clock.
+    recheck: str  # When this changes, the terminal checks its copies of sent records.
     title: str
     version: int
     specs: dict[int, Spec]  # The versions that it needs and lacks.
@@ -147,6 +149,8 @@ def news_for(tx: Session, contacts: Sequence[Contact]) -> list[Heard]:
             versions = _versions_lacking(book, call, records, history)
             news = News(
                 terminal=terminal.name,
+                as_of=clock.now(),
+                recheck=terminal.recheck or "",
                 specs={version: spec for version in versions if (spec := spec_at(version))},
                 records=records,
                 history=history,

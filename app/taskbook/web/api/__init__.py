@@ -15,6 +15,7 @@ from taskbook.web.api import (
     learnt,
     models,
     records,
+    resending,
     rulings,
     series,
     subjects,
@@ -35,6 +36,7 @@ ROUTERS = [
         series,
         subjects,
         goals,
+        resending,
     )
 ]
 

@@ -27,6 +27,8 @@ TERMINAL_FILES = (
     "style.css",
     "icon.svg",
 )
+# It is kept with those, but the page loads it only once it has sent a record.
+LOADED_LATER = "terminal/copies.js"
 # Those that it loads, and then keeps, only for a book that needs them.
 EXTRA_FILES = (
     "subjects/[!._]*",
@@ -105,7 +107,8 @@ def _shell() -> str:
         }
         for code, catalogue in catalogues.by_language().items()
     }
-    module_urls = [static_url(name) for name in _static_names() if name.endswith(".js")]
+    modules = (name for name in _static_names() if name.endswith(".js") and name != LOADED_LATER)
+    module_urls = list(map(static_url, modules))
     shell = templates.get_template("books/terminal_app.html")
     return shell.render(languages=languages, module_urls=module_urls)
 

@@ -15,8 +15,8 @@ export async function enrol(code) {
   const former = await store.get("device");
   await store.set("device", await post("enrolments", { code, former_token: former?.token }));
   await store.retryRefused();
-  // These may be another server's, as after a reinstall. The outbox and the draft stay.
-  await Promise.all(["history", "book", "model"].map((name) => store.set(name, undefined)));
+  // These may be another server's, as after a reinstall. The outbox, its copies and the draft stay.
+  await Promise.all(["history", "book", "model", "checked"].map((name) => store.set(name, undefined)));
   await forgetSubjects();
   history.replaceState(null, "", location.pathname);
 }

@@ -7,14 +7,14 @@ import { Entry } from "./entry.js";
 import { loadExtras } from "./extras.js";
 import { isUnread, markRead, pastRecords } from "./history.js";
 import { forgetLateAnswers, lateAnswers } from "./late-answers.js";
-import { conflictNotice, evictionNotice, noStorageNotice, offlineNotice, partMissingNotice, pointToNotices, repliesNotice, revokedNotice } from "./notices.js";
+import { conflictNotice, evictionNotice, noStorageNotice, offlineNotice, partMissingNotice, pointToNotices, repliesNotice, revokedNotice, unknownNotice } from "./notices.js";
 import { checkSignIn, operator, signOut } from "./operator.js";
 import { keepModel } from "./opinion.js";
 import { linesOf, recentCard, returnedCard } from "./recent.js";
 import { steadily } from "./steady.js";
 import * as store from "./store.js";
 import { fetchSubjects, forgetSubjects, openRegister } from "./subjects.js";
-import { UNAUTHORISED, sync } from "./sync.js";
+import { UNAUTHORISED, sync, wasRevoked } from "./sync.js";
 import { _, closest, currentLanguage, setLanguage } from "./text.js";
 
 const RETRY_MS = 5_000;
@@ -27,6 +27,8 @@ const otherTabs = new BroadcastChannel(`taskbook ${store.slug}`);
 const state = {
   // How the last contact went: "unknown", "online", "offline" or "revoked".
   connection: "unknown",
+  // True if a terminal that is shut out was never revoked, and so keeps its copies of sent records.
+  isUnknown: false,
   hasConflict: false,
   // False if the service worker could not keep the page for use with no network.
   isCached: true,
@@ -144,9 +146,9 @@ function paintAlerts(device) {
     state.hasConflict = false;
     render();
   };
-  paint("alerts", [isRevoked, state.hasConflict, state.lacksScripts, mustEnrol, code], () => [
+  paint("alerts", [isRevoked, state.isUnknown, state.hasConflict, state.lacksScripts, mustEnrol, code], () => [
     state.lacksScripts && partMissingNotice(),
-    isRevoked && revokedNotice(),
+    isRevoked && (state.isUnknown ? unknownNotice() : revokedNotice()),
     state.hasConflict && conflictNotice(dismissConflict),
     mustEnrol && enrolmentCard(code, onenrolled),
   ]);
@@ -236,6 +238,10 @@ async function syncAndNoteOutcome() {
     state.unanswered = awaitsAnswers ? state.unanswered + 1 : 0;
     keepModel();
   } catch (error) {
+    // With no answer, the copies stay until the next try.
+    const isRevoked = error.status === UNAUTHORISED && (await wasRevoked().catch(() => undefined));
+    if (isRevoked) await store.forgetCopies().catch(() => {});
+    state.isUnknown = isRevoked === false;
     state.connection = error.status === UNAUTHORISED ? "revoked" : "offline";
     state.unanswered = 0;
     if (state.connection === "revoked") await forgetWhatTheServerHas();
@@ -244,7 +250,7 @@ async function syncAndNoteOutcome() {
   if (operator() && (state.connection === "revoked" || !entry)) checkSignIn().then(render);
 }
 
-/** Leave only the form, and the work that has not been sent. */
+/** Forget the records, replies, model and subjects that came from the server. */
 function forgetWhatTheServerHas() {
   entry?.forgetSentRecords();
   return Promise.allSettled([

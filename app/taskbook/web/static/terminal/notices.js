@@ -11,6 +11,12 @@ export function revokedNotice() {
   return notice("error", message);
 }
 
+/** Say that the server has never heard of this terminal's token. */
+export function unknownNotice() {
+  const message = _("The server does not know this terminal, as after a restore. Enrol it again: it will send what was lost.");
+  return notice("error", message);
+}
+
 /** Say that scripts which the form needs did not load. A browser tries them again only after a reload. */
 export function partMissingNotice() {
   const message = _("Part of this form has not arrived. Reload when you have a network.");

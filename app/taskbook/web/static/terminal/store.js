@@ -1,8 +1,10 @@
-// What the device keeps: the outbox, and a few named values for each book.
+// What the device keeps: the outbox, and named values for each book, among them copies of sent records.
 // Unsent records depend on this layout. Change it only by a new FORMAT with an upgrade step.
 
 const FORMAT = 1;
 const SAVED_DRAFTS_KEPT = 500;
+// A copy is the value under [slug, COPY, its record's id, its key in the outbox].
+const COPY = "sent";
 
 /** The short name of the book, from the address /terminal/<slug>/. */
 export const slug = location.pathname.split("/")[2];
@@ -29,13 +31,24 @@ function connect() {
  * Call `work` with both stores, { entries, values }, in one transaction.
  * Resolves once the data is on disk, with the result of any request that `work` returns.
  */
-async function transact(mode, work) {
+export async function transact(mode, work) {
   try {
     return await transactOnce(mode, work);
   } catch {
     // Browsers close the storage of a page that has been in the background.
     connection = undefined;
     return transactOnce(mode, work);
+  }
+}
+
+/** Like `transact`, for work that matters more than the copies: they go if there is no room for it. */
+async function transactAtAnyCost(work) {
+  try {
+    return await transact("readwrite", work);
+  } catch (error) {
+    if (error?.name !== "QuotaExceededError") throw error;
+    await forgetCopies();
+    return transact("readwrite", work);
   }
 }
 
@@ -89,7 +102,7 @@ export function outbox() {
  */
 export async function enqueue(body, nextDraft, replacedKeys, source, changes = {}) {
   let isNew;
-  await transact("readwrite", ({ entries, values }) => {
+  await transactAtAnyCost(({ entries, values }) => {
     const request = values.get([slug, "saved drafts"]);
     request.onsuccess = () => {
       const saved = request.result ?? [];
@@ -109,14 +122,34 @@ export async function enqueue(body, nextDraft, replacedKeys, source, changes = {
   return isNew;
 }
 
-/** Apply receipts, each as { key, errors }: mark an entry that has errors as refused, forget any other. */
+/** Apply receipts, each as its entry with `errors`: mark one that has any as refused, make any other a copy. */
 export function settle(outcomes) {
-  return transact("readwrite", ({ entries }) => {
-    for (const { key, errors } of outcomes) {
-      if (errors) markRefused(entries, key, errors);
-      else entries.delete(key);
-    }
-  });
+  const apply = (keepsCopies) =>
+    transact("readwrite", ({ entries, values }) => {
+      for (const { errors, ...entry } of outcomes) {
+        if (errors) markRefused(entries, entry.key, errors);
+        else entries.delete(entry.key);
+        if (!errors && keepsCopies) values.put(entry, [slug, COPY, entry.body.id, entry.key]);
+      }
+    });
+  // A full device must still be able to empty its outbox.
+  return apply(true).catch(() => apply(false));
+}
+
+/** Return the keys of one record's copies, or of all. An array sorts after any id or number. */
+export function copiesOf(id) {
+  const start = id ? [slug, COPY, id] : [slug, COPY];
+  return IDBKeyRange.bound(start, [...start, []]);
+}
+
+/** Return the ids of the records that have copies, or only this one if it has. */
+export async function copiedIds(id) {
+  const keys = await transact("readonly", ({ values }) => values.getAllKeys(copiesOf(id)));
+  return [...new Set(keys.map((key) => key[2]))];
+}
+
+export function forgetCopies() {
+  return transact("readwrite", ({ values }) => values.delete(copiesOf()));
 }
 
 /** Let every refused entry be sent again. */

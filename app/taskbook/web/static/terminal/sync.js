@@ -55,14 +55,55 @@ export async function post(path, body, token) {
 export async function sync(onreceipts) {
   const device = await store.get("device");
   if (!device) return false;
-  let batch = nextBatch(await store.outbox());
-  while (batch.length) {
-    onreceipts(await deliver(batch, device.token));
-    batch = nextBatch(await store.outbox());
+  await sendOutbox(device.token, onreceipts);
+  const { recheck, as_of } = await makeContact(device.token);
+  if (recheck !== (await store.get("checked"))) {
+    const anyLost = await checkCopies(device.token);
+    await store.set("checked", recheck);
+    if (anyLost) return sync(onreceipts);
   }
-  await makeContact(device.token);
+  if (copies || (await store.copiedIds()).length) loadCopies().then(() => copies.trimCopies(as_of)).catch(() => {});
   // If only this fails, the records are safe, and it is tried again like an answer that is not ready.
   return collect((records) => post("contact/answers", { records }, device.token)).catch(() => true);
+}
+
+// The module `copies.js`, which is loaded once there are any.
+let copies;
+let loads = 0;
+
+async function loadCopies() {
+  // A browser never tries again an address that has failed.
+  copies ??= await import(`./copies.js?try=${++loads}`);
+}
+
+/** Check the copies of one record, or of all. Return true if some are to be sent again. */
+async function checkCopies(token, id) {
+  const ids = await store.copiedIds(id);
+  if (!ids.length) return false;
+  await loadCopies();
+  return copies.checkCopies(ids, (records) => post("contact/copies", { records }, token));
+}
+
+async function sendOutbox(token, onreceipts) {
+  const checkedIds = new Set();
+  for (;;) {
+    const batch = nextBatch(await store.outbox());
+    if (!batch.length) return;
+    const [{ body }] = batch;
+    if (body.replaces && !checkedIds.has(body.id)) {
+      // A restore may have lost what this corrects, which must then go first.
+      checkedIds.add(body.id);
+      if (await checkCopies(token, body.id)) continue;
+    }
+    if (body.replaces) body.read_at ??= await store.get("read at");
+    onreceipts(await deliver(batch, token));
+  }
+}
+
+/** Return true if the server ended this device's token. It may only have been restored to before that. */
+export async function wasRevoked() {
+  const { token } = await store.get("device");
+  return (await post("contact/standing", { token })).was_revoked;
 }
 
 /** Return the entries to send next. New records go together; a correction, alone and after its record. */
@@ -98,7 +139,7 @@ async function deliver(batch, token) {
   if (!bodies.every((body, position) => isReceiptFor(body, receipts?.[position]))) {
     throw new Error("The reply holds no receipts.");
   }
-  await store.settle(batch.map(({ key }, position) => ({ key, errors: errorsOf(receipts[position]) })));
+  await store.settle(batch.map((entry, position) => ({ ...entry, errors: errorsOf(receipts[position]) })));
   return receipts;
 }
 
@@ -122,7 +163,7 @@ function errorsOf(receipt) {
   return receipt.errors ?? [];
 }
 
-/** Tell the server how this terminal stands, and keep the book's news, with any new specs. */
+/** Tell the server how this terminal stands, and keep and return the book's news, with any new specs. */
 async function makeContact(token) {
   const book = await store.get("book");
   const signedOut = ((await store.get("signed out")) ?? []).slice(0, SIGN_OUTS_A_CONTACT);
@@ -140,10 +181,12 @@ async function makeContact(token) {
   if (!specs[news.version]) throw new Error("The reply holds no spec.");
   if (book?.subjects?.scope !== news.subjects?.scope) await forgetSubjects();
   await store.set("book", { ...news, specs, keepsHistory: Boolean(history) });
+  await store.set("read at", news.as_of);
   await takeNews(history, report);
   if (signedOut.length) {
     // Read again, as someone else may have signed out during the request.
     const proofs = await store.get("signed out");
     await store.set("signed out", proofs.filter((proof) => !signedOut.includes(proof)));
   }
+  return news;
 }
