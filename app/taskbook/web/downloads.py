@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
+from threading import Semaphore
 from typing import IO, Literal
 
 from fastapi import Response
@@ -15,6 +16,7 @@ from taskbook.services.books.access import Visit
 from taskbook.services.transfer import exports, form_exports, zip_exports
 from taskbook.sheets import writing
 from taskbook.sheets.writing import OUR_STYLE, FurtherSheets, OutputRow, Style
+from taskbook.web.giving_way import giving_way
 
 Format = Literal["csv", "xlsx"]
 ExportFormat = Literal["csv", "xlsx", "zip"]
@@ -25,6 +27,10 @@ MEDIA_TYPES = {
 }
 CHUNK_BYTES = 2**16
 BYTES_KEPT_IN_MEMORY = 2**22
+EXPORTS_AT_ONCE = 2
+
+# Further exports wait, as each takes a connection and a share of the process from terminals.
+_exporting = Semaphore(EXPORTS_AT_ONCE)
 
 
 class NoRoom(Unavailable):
@@ -48,7 +54,7 @@ def table(
     They go to a temporary file first, so that a slow download holds no transaction.
     """
     file = tempfile.SpooledTemporaryFile(BYTES_KEPT_IN_MEMORY)  # noqa: SIM115
-    with _needing_room():
+    with _needing_room(), giving_way():
         writing.write(rows, file, xlsx=format == "xlsx", style=style, further=further)
         file.flush()
     return _streamed(_chunks(file), name, format)
@@ -61,11 +67,11 @@ def export(db: Database, visit: Visit, plain: bool, format: ExportFormat) -> Res
     exports.note(db, visit, format)
     if format == "zip":
         chunks = zip_exports.chunks(db, book, plain, reader)
-        with _needing_room():
+        with _exporting, _needing_room(), giving_way():
             first = next(chunks)
         return _streamed(chain([first], chunks), book.slug, format)
     try:
-        with db.read() as tx:
+        with _exporting, db.read() as tx:
             rows, repeats = exports.sheets(tx, book, plain, format == "xlsx", reader)
             return table(rows, book.slug, format, further=repeats)
     except NoRoom:
