@@ -1,8 +1,15 @@
-"""A part of the next format."""
+"""Note the version at which each book's SQL view was laid out, so that its columns stay put."""
+
+import sqlalchemy as sa
+from alembic import op
 
 revision = "0015"
 down_revision = "0014"
 
+SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
 
 def upgrade() -> None:
-    pass
+    op.add_column("books", sa.Column("view_version", SERIAL, nullable=False, server_default="1"))
+    # Until now, each version laid its view out afresh.
+    op.execute("UPDATE books SET view_version = version")

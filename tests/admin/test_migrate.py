@@ -11,7 +11,7 @@ from alembic.config import Config
 from sqlalchemy import JSON, MetaData, func, insert, select, text
 from sqlalchemy.orm import load_only
 
-from taskbook.db import SQLITE_FILE, Database, schema
+from taskbook.db import SQLITE_FILE, Database, replace_view, schema
 from taskbook.messages.alerts import RunFailed
 from taskbook.messages.jobs import ProcessKilled
 from taskbook.services.books import books, views
@@ -23,6 +23,7 @@ from tests.formats.comparing import assert_same, assert_same_answer, assert_same
 from tests.formats.owner import Owner
 from tests.support.commands import Command
 from tests.support.kept import FORMATS, assert_whole, expected_of
+from tests.support.site import Book as SiteBook
 from tests.support.site import Site, new_record
 
 RELEASED = "0002"
@@ -131,7 +132,11 @@ def migrated_in_place(postgres, tmp_path_factory):
             copy_rows(sqlite, tx)
             # PostgreSQL refuses some changes to a column that a view reads.
             for book in tx.scalars(select(Book).options(load_only(Book.slug))).all():
-                views.rebuild(tx, book, books.whole_spec(tx, book))
+                spec = books.whole_spec(tx, book)
+                as_released = views.query(tx, book, spec, views.column_names(spec))
+                replace_view(tx, views.view_name(book), as_released)
+            tx.execute(text("GRANT SELECT ON book_orchard TO pg_monitor"))
+            tx.execute(text("CREATE VIEW report AS SELECT * FROM book_orchard"))
         assert revision_of(settings) == RELEASED
 
         Command(settings, folder)("migrate")
@@ -187,6 +192,19 @@ def test_postgresql_migrated_in_place_gives_the_same_answers(owner, expected):
 
 def test_postgresql_migrated_in_place_settles_a_new_vote_by_the_stored_weights(owner, expected):
     assert_same(owner.vote(**expected["vote"]), expected["afterwards"]["verdicts"])
+
+
+def test_a_grant_and_a_users_view_outlast_the_migration_and_the_next_version(in_place):
+    with closing(Site(in_place)) as site:
+        orchard = SiteBook(site, "orchard")
+        orchard.publish(
+            context=[{"key": "new", "type": "note"}, *orchard.admin.read("")["context"]]
+        )
+
+    with in_place.read() as tx:
+        assert tx.scalar(select(func.has_table_privilege("pg_monitor", "book_orchard", "SELECT")))
+        assert tx.scalar(text("SELECT count(*) FROM report")) > 0
+        assert tx.scalar(text("SELECT count(new) FROM book_orchard")) == 0
 
 
 def test_waiting_alerts_keep_their_jobs_and_a_new_alert_can_join_them(in_place):

@@ -21,12 +21,12 @@ from taskbook.db.sql import (
     json_scalar,
     lock,
     one_of,
-    replace_view,
     size_in_bytes,
     time_as_text,
     unix_time,
     upsert,
 )
+from taskbook.db.views import replace_view
 from taskbook.tables.types import dump_json
 
 __all__ = [

@@ -21,7 +21,6 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import QueryableAttribute, Session
-from sqlalchemy.schema import CreateView, DropView
 
 from taskbook.spec.fields.base import SqlType
 from taskbook.tables import Base
@@ -99,13 +98,6 @@ def json_scalar(
     else:
         value = cast(json_text, postgresql.JSONB).op("#>>")(literal_column("'{}'"))
     return cast(value, SQL_TYPES[sql_type])
-
-
-def replace_view(tx: Session, name: str, query: Select[*tuple[Any, ...]]) -> None:
-    """Create a view, in place of any of that name."""
-    view = CreateView(query, name)
-    tx.execute(DropView(view.table, if_exists=True))
-    tx.execute(view)
 
 
 def size_in_bytes(tx: Session) -> int:

@@ -21,6 +21,7 @@ class AlertKind(StrEnum):
     OUTLIERS_FOUND = "outliers found"
     PHOTO_DAMAGED = "photo damaged"
     TAKEOVER_STOPPED = "takeover stopped"
+    VIEW_OUTDATED = "view outdated"
 
 
 class AlertMessage(Message):

@@ -34,6 +34,8 @@ class Book(Base):
     # True until an admin edits the spec that an import guessed. Until then, imports may widen it.
     inferred: Mapped[bool] = mapped_column(default=False)
     reading: Mapped[Document | None]  # How its files are read, as the imports so far were told.
+    # The version that laid out its SQL view. Later ones only add columns at the end.
+    view_version: Mapped[int] = mapped_column(default=1)
     created_at: Mapped[Now]
 
     @property
