@@ -94,7 +94,7 @@ def catch_up(database: Database, book_id: int) -> None:
 def query(tx: Session, book: Book, spec: Spec, names: Names) -> Select[*tuple[Any, ...]]:
     """Select the book's records, with these columns."""
     by_key = {field.key: field for field in spec.fields}
-    columns = [
+    columns: list[ColumnElement[Any]] = [
         (column(tx, spec, by_key[key]) if is_field else RECORD_COLUMNS[key]).label(name)
         for (key, is_field), name in names.items()
     ]
