@@ -14,6 +14,7 @@ from taskbook.tables import Job
 T = TypeVar("T")
 
 SLICE_SECONDS = 0.1
+LONGEST_AIM_SECONDS = 0.25
 FIRST_SIZE = 100
 LARGEST_SIZE = 10_000
 
@@ -32,6 +33,7 @@ def work_through(
     """
     start = 0
     size = min(FIRST_SIZE, largest)
+    aim = SLICE_SECONDS
     while start < len(items):
         db.give_way()
         with db.write() as tx:
@@ -39,7 +41,11 @@ def work_through(
             do(tx, items[start : start + size])
             start += size
             note_progress(tx, min(start, len(items)), len(items))
-        size = min(_next_size(size, time.perf_counter() - began), largest)
+        seconds = time.perf_counter() - began
+        if size == 1:
+            # A slow disk may take all the time of even an empty slice. Work must go on regardless.
+            aim = min(SLICE_SECONDS + seconds, LONGEST_AIM_SECONDS)
+        size = min(_next_size(size, seconds, aim), largest)
 
 
 def note_progress(tx: Session, done: int, total: int) -> None:
@@ -49,10 +55,13 @@ def note_progress(tx: Session, done: int, total: int) -> None:
         tx.execute(update(Job).filter_by(kind=kind, item_id=item_id).values(done=done, total=total))
 
 
-def _next_size(size: int, seconds: float) -> int:
-    """Return how many items should fill a slice, but at most twice the last.
+def _next_size(size: int, seconds: float, aim: float) -> int:
+    """Return how many items should take `aim` seconds, but at most twice the last number.
 
-    >>> _next_size(100, 0.001), _next_size(100, 0.4), _next_size(1, 3)
+    >>> _next_size(100, 0.001, 0.1), _next_size(100, 0.4, 0.1), _next_size(1, 3, 0.25)
     (200, 25, 1)
+    >>> _next_size(2, 0.12, 0.1), _next_size(1, 0.12, 0.22)
+    (1, 2)
     """
-    return max(1, round(size * SLICE_SECONDS / max(seconds, SLICE_SECONDS / 2)))
+    fitting = size * aim / max(seconds, aim / 2)
+    return max(1, round(fitting) if fitting > size else int(fitting))
