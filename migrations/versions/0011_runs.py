@@ -1,7 +1,5 @@
 """Store large values in pieces, show predictions by run, and let old models expire."""
 
-from datetime import UTC, datetime
-
 import sqlalchemy as sa
 from alembic import op
 
@@ -52,11 +50,11 @@ def _keep_pieces() -> None:
 
 def _cut_datasets_into_pieces() -> None:
     connection = op.get_bind()
-    frozen = sa.text("SELECT id, book_id FROM runs JOIN datasets ON run_id = id ORDER BY id")
+    frozen = sa.text("SELECT run_id FROM datasets ORDER BY run_id")
     rows = []
-    for run_id, book_id in connection.execute(frozen).all():
-        sample_id = _move_into_pieces("dataset_samples", run_id, book_id)
-        whole_id = _move_into_pieces("datasets", run_id, book_id)
+    for run_id in connection.scalars(frozen).all():
+        sample_id = _move_into_pieces("dataset_samples", run_id)
+        whole_id = _move_into_pieces("datasets", run_id)
         rows.append({"run_id": run_id, "whole_id": whole_id, "sample_id": sample_id or whole_id})
     op.drop_table("dataset_samples")
     op.drop_table("datasets")
@@ -73,17 +71,18 @@ def _cut_datasets_into_pieces() -> None:
     op.bulk_insert(datasets, rows)
 
 
-def _move_into_pieces(table: str, run_id: int, book_id: int) -> int | None:
+def _move_into_pieces(table: str, run_id: int) -> int | None:
     """Move a run's row of this table, if it has one, and return the id of the large value."""
     connection = op.get_bind()
     its_row = f"FROM {table} WHERE run_id = {run_id}"
     size = connection.scalar(sa.text(f"SELECT length(data) {its_row}"))
     if size is None:
         return None
-    names = ("id", "book_id", "state", "size")
-    values = sa.table("large_values", *map(sa.column, names), sa.column("written_at", TIME))
-    kept = {"book_id": book_id, "state": "kept", "size": size, "written_at": datetime.now(UTC)}
-    value_id: int = connection.scalars(values.insert().values(kept).returning(values.c.id)).one()
+    keeping = (
+        "INSERT INTO large_values (book_id, state, size, written_at) "
+        f"SELECT book_id, 'kept', {size}, created_at FROM runs WHERE id = {run_id} RETURNING id"
+    )
+    value_id: int = connection.scalars(sa.text(keeping)).one()
     if connection.dialect.name == "postgresql":
         # It may be too large to be sent. The subquery unpacks it once, and not for each piece.
         op.execute(

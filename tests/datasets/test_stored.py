@@ -1,7 +1,19 @@
-import numpy as np
+from contextlib import closing
 
+import numpy as np
+from sqlalchemy import text
+
+from taskbook.db import Database
 from taskbook.services.datasets import datasets, stored
 from taskbook.services.jobs import pieces
+from taskbook.tables import Run
+from tests.admin.test_migrate import (
+    RELEASED_RICH,
+    copy_of_fixture,
+    copy_rows,
+    create_released_tables,
+    unmigrated,
+)
 from tests.support.samples import soil_rows, train_here
 
 
@@ -20,3 +32,21 @@ def test_a_dataset_in_pieces_is_the_same_whole_in_slices_and_as_a_download(site,
     assert admin.get("/books/soil/training/1/dataset").text == at_once
     assert len(at_once.splitlines()) == 31
     assert admin.get("/books/soil/training/2/dataset").status_code == 404
+
+
+def test_a_released_dataset_of_several_pieces_is_carried_forward(settings, tmp_path):
+    released = copy_of_fixture(RELEASED_RICH, tmp_path / "released")
+    data = np.random.default_rng(0).bytes(150_000)
+    with unmigrated(released) as db, db.write() as tx:
+        tx.execute(text("UPDATE datasets SET data = :data WHERE run_id = 1"), {"data": data})
+        if settings.database_url:
+            with unmigrated(settings) as postgresql, postgresql.write() as target:
+                create_released_tables(target)
+                copy_rows(tx, target)
+
+    with (
+        closing(Database.open(settings if settings.database_url else released)) as db,
+        db.read() as tx,
+    ):
+        assert pieces.whole(tx, stored.row_of(tx, 1).whole_id) == data
+        assert tx.get_one(Run, 1).spared

@@ -52,8 +52,7 @@ def start_due_run(db: Database, book: Book) -> float | None:
             return AFTER_A_WHILE
         reason = schedule.due_because(tx, book, tally.usable)
     if reason:
-        with db.write() as tx:
-            schedule.start_if_due(tx, book)
+        schedule.start_if_due(db, book.id)
     return AFTER_A_WHILE if tally.is_behind else None
 
 

@@ -58,7 +58,7 @@ def refresh(db: Database, book_id: int) -> None:
             alerts.add(tx, book_id, ModelDecayed(run=live.run, evidence=live.decayed))
         if live.drifted:
             alerts.add(tx, book_id, InputsDrifted(run=live.run, parameters=live.drifted))
-        schedule.start_if_outdated(tx, tx.get_one(Book, book_id), fewest_new=FEWEST_TO_JUDGE)
+    schedule.start_if_outdated(db, book_id, fewest_new=FEWEST_TO_JUDGE)
 
 
 def compute(tx: Session, book: Book) -> Live:

@@ -38,6 +38,8 @@ NEARLY_A_YEAR = timedelta(days=300)
 # If at most this share of a series' readings fall in a step that has one, their dates are suspect.
 SELDOM_DOUBLED = 0.1
 
+_IS_TIMED_BY_IMPORT = Record.import_id.is_not(None) & (Record.observed_at == Record.entered_at)
+
 
 class SlotRecord(NamedTuple):
     """A record, with the values that a window ending on it takes as they are."""
@@ -144,9 +146,15 @@ def usual_step(tx: Session, book: Book, series: Series) -> Step:
 
 def has_only_undated(tx: Session, book: Book, series: Series) -> bool:
     """Return True if the book has readings, and none of them has a time of its own."""
-    with closing(_observations(tx, book, series)) as observations:
-        is_dated = (observation.seconds is not None for observation in observations)
-        return next(is_dated, None) is False and not any(is_dated)
+    is_dated = ~_IS_TIMED_BY_IMPORT
+    if date_field := book.spec.date_field:
+        is_dated |= db.json_member(tx, Revision.values, date_field.key, "text").is_not(None)
+    has_reading = db.json_member(tx, Revision.values, series.parameter, "text").is_not(None)
+    in_sample = (
+        select(Record.id).join(Revision, usable.CURRENT_REVISION).where(usable.in_sample(book))
+    )
+    one = in_sample.where(has_reading).limit(1)
+    return tx.scalar(one) is not None and tx.scalar(one.where(is_dated)) is None
 
 
 def _observations(
@@ -162,7 +170,7 @@ def _observations(
             Record.uuid,
             Record.subject,
             db.unix_time(tx, Record.observed_at),
-            Record.import_id.is_not(None) & (Record.observed_at == Record.entered_at),
+            _IS_TIMED_BY_IMPORT,
             Revision.values,
         )
         .join(Revision, usable.CURRENT_REVISION)

@@ -82,26 +82,31 @@ def share_for_experts(tx: Session, book: Book) -> float:
     return 1 - bar.share * (1 - book.policy.audit_percent / 100) if bar else 1.0
 
 
-def turn_on(tx: Session, visit: Visit, audit_percent: int, failures_seen: int) -> bool:
+def turn_on(database: Database, visit: Visit, audit_percent: int, failures_seen: int) -> bool:
     """Let the model take over, or refuse if it cannot. Return False if the audit stops it at once.
 
     `failures_seen` is from the admin's page, lest an old one overrule an audit unawares.
     """
-    book = books.locked(tx, visit.book)
-    state = tx.get(Takeover, book.id)
-    if state and state.failures != failures_seen:
-        raise WrongState(
-            "The audit has failed since this page was opened, so nothing was changed. "
-            "Read why below before you turn it on again."
-        )
-    if sureness.bar(tx, book) is None:
-        raise WrongState(
-            "No model can be shown to keep to the accepted error rate, so nothing was changed. "
-            "Accept more errors, or wait for a model that has learnt from more records."
-        )
-    books.store_policy(tx, visit.user, book, {"take_over": True, "audit_percent": audit_percent})
-    _bring_in_line(tx, book)
-    return kept.is_running(tx, book)
+    with database.read() as tx:
+        is_possible = sureness.bar(tx, visit.book) is not None
+    with database.write() as tx:
+        book = books.locked(tx, visit.book)
+        state = tx.get(Takeover, book.id)
+        if state and state.failures != failures_seen:
+            raise WrongState(
+                "The audit has failed since this page was opened, so nothing was changed. "
+                "Read why below before you turn it on again."
+            )
+        if not is_possible:
+            raise WrongState(
+                "No model can be shown to keep to the accepted error rate, so nothing was changed. "
+                "Accept more errors, or wait for a model that has learnt from more records."
+            )
+        settings = {"take_over": True, "audit_percent": audit_percent}
+        books.store_policy(tx, visit.user, book, settings)
+    review(database, book.id)
+    with database.read() as tx:
+        return kept.is_running(tx, tx.get_one(Book, book.id))
 
 
 def set_audit(tx: Session, visit: Visit, audit_percent: int) -> None:
@@ -114,7 +119,7 @@ def turn_off(tx: Session, visit: Visit) -> None:
     book = books.locked(tx, visit.book)
     if book.policy.take_over:
         books.store_policy(tx, visit.user, book, {"take_over": False})
-        _bring_in_line(tx, book)
+        _bring_in_line(tx, book, _Finding())
 
 
 def send_to_experts(tx: Session, visit: Visit, uuid: UUID) -> None:
@@ -134,15 +139,19 @@ def send_to_experts(tx: Session, visit: Visit, uuid: UUID) -> None:
 
 def review(database: Database, book_id: int) -> None:
     """Start, stop or resume the takeover as the policy, the model and the audit now require."""
-    with database.read() as tx:
-        book = tx.get_one(Book, book_id)
-        state = tx.get(Takeover, book_id)
-        if state is None and not book.policy.take_over:
+    while True:
+        # A long audit is slow to go through, so no writer waits for that.
+        with database.read() as tx:
+            book = tx.get_one(Book, book_id)
+            state = _state_of(tx, book)
+            found = _find(tx, book, state) if book.policy.take_over else _Finding()
+        if _is_in_line(book, state, found):
             return
-        if state is not None and _is_in_line(tx, book, state):
-            return
-    with database.write() as tx:
-        _bring_in_line(tx, books.locked(tx, book))
+        with database.write() as tx:
+            now = books.locked(tx, book)
+            if _grounds(now, _state_of(tx, now)) == _grounds(book, state):
+                _bring_in_line(tx, now, found)
+                return
 
 
 def note_life(database: Database, except_in: Collection[int] = ()) -> None:
@@ -162,12 +171,21 @@ def terms_of(book: Book, run_id: int, failures: int) -> str:
     return hashlib.sha256(json.dumps(rests_on, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _is_in_line(tx: Session, book: Book, state: Takeover) -> bool:
+def _state_of(tx: Session, book: Book) -> Takeover:
+    """Return the book's row, or a stand-in if its model has never taken over."""
+    return tx.get(Takeover, book.id) or Takeover(book_id=book.id, failures=0, stops=0)
+
+
+def _grounds(book: Book, state: Takeover) -> tuple[object, ...]:
+    """Return what an admin or another worker may have changed since a finding was made."""
+    return book.policy, book.version, state.terms, state.stops, state.on_since
+
+
+def _is_in_line(book: Book, state: Takeover, found: _Finding) -> bool:
     if book.policy.take_over != (state.on_since is not None):
         return False
     if not book.policy.take_over:
         return True
-    found = _find(tx, book, state)
     return found.terms == state.terms and type(found.stopped_by) is type(state.stopped_by)
 
 
@@ -187,7 +205,7 @@ def _find(tx: Session, book: Book, state: Takeover) -> _Finding:
     return _Finding(terms=terms_of(book, served.run_id, state.failures))
 
 
-def _bring_in_line(tx: Session, book: Book) -> None:
+def _bring_in_line(tx: Session, book: Book, found: _Finding) -> None:
     """Store how the takeover of a locked book stands, and raise an alert if it has stopped."""
     tx.execute(db.upsert(tx, Takeover).values(book_id=book.id).on_conflict_do_nothing())
     state = tx.get_one(Takeover, book.id, populate_existing=True)
@@ -197,7 +215,7 @@ def _bring_in_line(tx: Session, book: Book) -> None:
         return
     was_suspended = state.on_since is not None and state.stopped_by is not None
     state.on_since = state.on_since or clock.now()
-    state.terms, state.stopped_by = _find(tx, book, state)
+    state.terms, state.stopped_by = found
     state.checked_at = clock.now()
     has_failed = isinstance(state.stopped_by, AuditFailed)
     if has_failed:

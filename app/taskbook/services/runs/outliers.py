@@ -52,11 +52,11 @@ def with_values(report: Report, data: Dataset) -> Report:
 
 def alert(tx: Session, book: Book, run: Run, report: Report) -> None:
     """Tell the admins of a new run's outliers, unless earlier runs had found them all."""
+    others = runs.finished(tx, book, Run.id != run.id) if report.outliers else []
     for key, record_ids in report.outliers.items():
         unheard_of = set(record_ids)
-        for earlier in runs.finished(tx, book):
-            if earlier.run.id != run.id:
-                unheard_of -= set(earlier.report.outliers.get(key, []))
+        for earlier in others:
+            unheard_of -= set(earlier.report.outliers.get(key, []))
         if unheard_of and (target := book.spec.target(key)):
             found = OutliersFound(
                 run=run.id, key_of_target=key, target=target.name, records=len(record_ids)

@@ -1,7 +1,7 @@
 """Asking for a training run, by hand or by the schedule, and following it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from sqlalchemy import ColumnElement, and_, select, true, update
 from sqlalchemy.orm import Session, defer
@@ -53,6 +53,17 @@ class FinishedRun(NamedTuple):
     def score(self) -> Score | None:
         """Its score on what was then the book's first target."""
         return self.report.scores.get(self.run.target)
+
+
+class Counts(NamedTuple):
+    """What a new run would have. It is slow to count, so is best done before a write."""
+
+    usable: int
+    trainable: int
+
+    @classmethod
+    def of(cls, tx: Session, book: Book) -> Self:
+        return cls(usable.count_usable(tx, book), usable.count_trainable(tx, book))
 
 
 def report_of(run: Run) -> Report | None:
@@ -167,6 +178,7 @@ def request(
     book: Book,
     reason: Message | None = None,
     recipe: Recipe | None = None,
+    counts: Counts | None = None,
 ) -> Run:
     """Queue a run, or return the one that is under way already, if its recipe is the same."""
     reason = reason or StartedByHand()
@@ -177,7 +189,7 @@ def request(
         if recipe_of(run) != recipe:
             raise WrongState(f"Run {run.id} is under way. Wait for it, or cancel it.")
         return run
-    count = usable.count_usable(tx, book)
+    count, trainable = counts or Counts.of(tx, book)
     target = book.spec.targets[0]
     if count < FEWEST_GROUPS:
         raise WrongState(
@@ -194,7 +206,7 @@ def request(
         reason=reason,
         target=target.key,
         records=count,
-        trainable=usable.count_trainable(tx, book),
+        trainable=trainable,
         provisional=count < Milestones.of(book.trained_spec).k_dense,
     )
     tx.add(run)
@@ -212,8 +224,10 @@ def request_by_hand(
     A worker states them only in its own time, and until then they would not count.
     """
     later_readings.state_facts(database, book.id)
+    with database.read() as tx:
+        counts = Counts.of(tx, tx.get_one(Book, book.id))
     with database.write() as tx:
-        return request(tx, actor, tx.get_one(Book, book.id), recipe=recipe)
+        return request(tx, actor, tx.get_one(Book, book.id), recipe=recipe, counts=counts)
 
 
 def cancel(tx: Session, actor: Actor, book: Book, run_id: int) -> Run:

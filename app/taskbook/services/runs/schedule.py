@@ -1,11 +1,13 @@
 """When a book trains by itself."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from taskbook.db import Database
 from taskbook.messages import Message
 from taskbook.messages.schedule import (
     EnoughForProvisional,
@@ -65,21 +67,39 @@ def due_because(tx: Session, book: Book, count: int) -> Message | None:
     return None
 
 
-def start_if_due(tx: Session, book: Book) -> None:
+def start_if_due(db: Database, book_id: int) -> None:
     """Queue a run if the schedule calls for one."""
-    runs.lock(tx, book)
-    if reason := due_because(tx, book, usable.count_usable(tx, book)):
-        runs.request(tx, None, book, reason)
+    _start_if(db, book_id, due_because)
 
 
-def start_if_outdated(tx: Session, book: Book, fewest_new: int) -> None:
+def start_if_outdated(db: Database, book_id: int, fewest_new: int) -> None:
     """Queue a run ahead of the schedule, if there are enough new records to learn from."""
-    runs.lock(tx, book)
-    last_run = last_run_of(tx, book)
-    if last_run is None or book.policy.pinned or must_wait(tx, book):
-        return
-    if usable.count_usable(tx, book) >= last_run.records + fewest_new:
-        runs.request(tx, None, book, ModelOutdated())
+
+    def outdated_because(tx: Session, book: Book, count: int) -> Message | None:
+        last_run = last_run_of(tx, book)
+        if last_run is None or book.policy.pinned or must_wait(tx, book):
+            return None
+        return ModelOutdated() if count >= last_run.records + fewest_new else None
+
+    _start_if(db, book_id, outdated_because)
+
+
+def _start_if(
+    db: Database, book_id: int, because: Callable[[Session, Book, int], Message | None]
+) -> None:
+    """Queue a run if there is a reason, and nobody has queued one since that was found."""
+    newest_run = select(func.max(Run.id)).filter_by(book_id=book_id)
+    with db.read() as tx:
+        book = tx.get_one(Book, book_id)
+        counts = runs.Counts.of(tx, book)
+        reason = because(tx, book, counts.usable)
+        newest_id = tx.scalar(newest_run)
+    if reason:
+        with db.write() as tx:
+            runs.lock(tx, book)
+            now = tx.get_one(Book, book_id)
+            if tx.scalar(newest_run) == newest_id and now.version == book.version:
+                runs.request(tx, None, now, reason, counts=counts)
 
 
 def must_wait(tx: Session, book: Book) -> bool:

@@ -212,16 +212,6 @@ def of_run(tx: Session, run: Run) -> Bundle:
     return _cached_bundle(tx, run.id, run.created_at)
 
 
-def as_onnx(tx: Session, book: Book, run: Run) -> bytes:
-    """Return a run's model as ONNX, with the book's costs, or refuse if the package is missing."""
-    bundle = of_run(tx, run)
-    try:
-        from taskbook.model import onnx_export
-    except ImportError:
-        raise WrongState("This needs the onnx package on the server: pip install onnx") from None
-    return onnx_export.export(bundle, book.policy.costs)
-
-
 def stored(tx: Session, run_id: int | None, role: BundleRole) -> Bundle | None:
     """Return one of a run's bundles, or None if there is no such run or bundle."""
     data = tx.scalar(select(StoredBundle.data).filter_by(run_id=run_id, role=role.value))

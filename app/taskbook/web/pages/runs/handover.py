@@ -28,8 +28,7 @@ class SwitchForm(AuditForm):
 @on_refusal(show_takeover)
 def turn_takeover_on(page: Managing, db: Db) -> Response:
     form = page.form.read(SwitchForm)
-    with db.write() as tx:
-        is_running = handover.turn_on(tx, page.visit, form.audit_percent, form.failures)
+    is_running = handover.turn_on(db, page.visit, form.audit_percent, form.failures)
     if not is_running:
         return page.redirect("show_takeover", "The model could not take over. The reason is below.")
     return page.redirect(

@@ -5,7 +5,15 @@ from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from taskbook.services.books.access import Right
-from taskbook.services.runs import choosing, descriptions, outliers, runs, schedule, serving
+from taskbook.services.runs import (
+    choosing,
+    descriptions,
+    onnx_files,
+    outliers,
+    runs,
+    schedule,
+    serving,
+)
 from taskbook.web import downloads
 from taskbook.web.charts import serving as charts
 from taskbook.web.context import Db, QueriedRowId, RowId
@@ -67,7 +75,6 @@ def model_card(run_id: RowId, page: Watching, db: Db) -> Response:
 
 @router.get("/{run_id}/model.onnx")
 def download_onnx(run_id: RowId, page: Managing, db: Db) -> Response:
-    with db.read() as tx:
-        exported = serving.as_onnx(tx, page.book, runs.get(tx, page.book, run_id))
+    exported = onnx_files.of_run(db, page.book, run_id)
     headers = downloads.attachment(f"{page.book.slug}-run-{run_id}.onnx")
     return Response(exported, 200, headers, "application/octet-stream")
