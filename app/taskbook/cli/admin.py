@@ -42,16 +42,25 @@ def restore(
         list[Path] | None,
         typer.Option(metavar="FILE", help="A recovery key's file. Default: ask for the key."),
     ] = None,
+    ledger: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PLACE", help="The ledger, if it does not lie beside the backup."),
+    ] = None,
 ) -> None:
     """Load a backup into an empty database of either kind."""
     try:
         settings = common.settings()
-        keys = _recovery_keys(key or []) if fetching.needs_key(source) else []
+        for place in ledger or []:
+            if "://" not in place and not Path(place).exists():
+                raise Invalid(f"There is no ledger or folder {place}.")
+        keys = _recovery_keys(key or []) if key or fetching.needs_key(source) else []
         with common.console.status("Restoring"):
-            manifest = copying.restore(settings, source, keys)
+            restored = copying.restore(settings, source, keys, ledger or [])
     except (Refusal, Unavailable) as error:
         raise WrongState(f"{error} Nothing was restored.") from None
-    say(f"Everything is back as it was on {manifest.made_at:%Y-%m-%d at %H:%M} UTC.")
+    say(f"Everything is back as it was on {restored.made_at:%Y-%m-%d at %H:%M} UTC.")
+    for note in restored.notes:
+        say(note)
     if keys or settings.backup_remote:
         say("No backup leaves this server until you give the recovery key on its Status page.")
 

@@ -171,9 +171,9 @@ def test_only_the_oldest_of_the_workers_own_backups_are_deleted(db):
 
     for _ in range(3):
         jobs.do(db, rotation.JOB, rotation.ITEM)
-        made.append(max(folder.iterdir()))
+        made.append(max(folder.glob("*.zip")))
 
-    assert sorted(folder.iterdir()) == [stranger, *made[1:]]
+    assert sorted(folder.glob("*.zip")) == [stranger, *made[1:]]
 
 
 @pytest.mark.sqlite_only

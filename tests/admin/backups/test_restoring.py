@@ -102,7 +102,7 @@ def test_a_row_that_postgresql_cannot_hold_is_named(db, tmp_path):
     manifest = archive.unpack(RICH, tmp_path)
     with closing(sqlite3.connect(tmp_path / SQLITE_FILE)) as connection, connection:
         connection.execute("UPDATE terminals SET book_id = 999 WHERE id = 1")
-    archive.pack(tmp_path / "edited.zip", manifest.made_at, tmp_path, [])
+    archive.pack(tmp_path / "edited.zip", manifest, tmp_path, [])
 
     with pytest.raises(Invalid, match='row of "terminals"'):
         copying.restore(db.settings, tmp_path / "edited.zip")

@@ -81,7 +81,7 @@ def test_nothing_leaves_without_a_key_and_then_only_encrypted(site, book, mounte
 def test_only_this_servers_oldest_copies_are_deleted(site, bucket, key):
     configure(site, **bucket, backups_kept=2)
     place = Storage(site.db.settings, bucket["backup_remote"])
-    strangers = {"notes.txt", "taskbook-00000000-000001-2001-01-01-000000-000000.zip.age"}
+    strangers = {"notes.txt", "taskbook-000000000000-000001-2001-01-01-000000-000000.zip.age"}
     for name in strangers:
         place.put(name, [b"theirs"])
 

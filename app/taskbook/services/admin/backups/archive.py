@@ -34,11 +34,11 @@ class Manifest(_Versioned):
 
     made_at: datetime
     certificates: list[Annotated[str, StringConstraints(pattern=r"^[\w-]+\.\w+$")]]
+    backup_folder: str | None = None  # The server's, where its ledger may still be.
 
 
-def pack(path: Path, made_at: datetime, folder: Path, certificates: list[Path]) -> None:
+def pack(path: Path, manifest: Manifest, folder: Path, certificates: list[Path]) -> None:
     """Write the database in `folder` and the certificates to `path`, and flush it to disk."""
-    manifest = Manifest(made_at=made_at, certificates=[file.name for file in certificates])
     path.touch(mode=0o600)
     with path.open("wb") as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:

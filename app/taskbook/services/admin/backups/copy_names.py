@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 TIME = "%Y-%m-%d-%H%M%S-%f"
-_COPY = re.compile(r"taskbook-([0-9a-f]{8})-(\d{6})-(\d{4}-\d\d-\d\d-\d{6}-\d{6})\.zip\.age")
+_COPY = re.compile(r"taskbook-([0-9a-f]{12})-(\d{6})-(\d{4}-\d\d-\d\d-\d{6}-\d{6})\.zip\.age")
 
 
 class Copy(NamedTuple):
@@ -18,27 +18,18 @@ class Copy(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{start_of(self.server)}{self.number:06}-{self.stamp}.zip.age"
+        return f"taskbook-{self.server}-{self.number:06}-{self.stamp}.zip.age"
 
     @property
     def made_at(self) -> datetime:
         return datetime.strptime(self.stamp, TIME).replace(tzinfo=UTC)
 
 
-def start_of(server: str) -> str:
-    return f"taskbook-{server}-"
-
-
-def log_of(server: str) -> str:
-    """Return the name of a server's log of revocations and erasures."""
-    return f"{start_of(server)}log.age"
-
-
 def copies_among(names: Iterable[str]) -> list[Copy]:
     """Return the backups among these files, each server's oldest first.
 
-    >>> copies_among(["notes.txt", "taskbook-0a1b2c3d-000007-2026-05-01-020000-123456.zip.age"])
-    [Copy(server='0a1b2c3d', number=7, stamp='2026-05-01-020000-123456')]
+    >>> copies_among(["taskbook-0a1b2c3d4e5f-000007-2026-05-01-020000-123456.zip.age"])
+    [Copy(server='0a1b2c3d4e5f', number=7, stamp='2026-05-01-020000-123456')]
     """
     matches = filter(None, map(_COPY.fullmatch, names))
     return sorted(Copy(match[1], int(match[2]), match[3]) for match in matches)

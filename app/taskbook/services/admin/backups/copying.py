@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from pyrage.x25519 import Identity
 from sqlalchemy import delete, select
@@ -16,10 +17,16 @@ from taskbook import clock
 from taskbook.db import SQLITE_FILE, Database, lock, size_in_bytes
 from taskbook.errors import Invalid, Unavailable, WrongState
 from taskbook.messages.audit import Action
-from taskbook.services.admin.backups import archive, fetching, recovery_keys
+from taskbook.services.admin.backups import (
+    archive,
+    encryption,
+    fetching,
+    ledger_copies,
+    recovery_keys,
+)
 from taskbook.services.admin.backups.archive import Manifest
 from taskbook.services.books import books, views
-from taskbook.services.events import audit
+from taskbook.services.events import audit, ledger_file
 from taskbook.settings import Settings
 from taskbook.tables import AskedPhoto, Backup, Book, User, Worker
 
@@ -29,6 +36,11 @@ UNFINISHED_PREFIX = ".taskbook-backup-"
 ABANDONED_AFTER = timedelta(hours=12)
 
 
+class Restored(NamedTuple):
+    made_at: datetime
+    notes: list[str]  # What was replayed from the ledger, in sentences.
+
+
 def make(db: Database, path: Path) -> Backup:
     """Write a backup, and return the row that `note` would store for it.
 
@@ -36,6 +48,8 @@ def make(db: Database, path: Path) -> Backup:
     """
     path = path.resolve()
     made_at = clock.now()
+    with suppress(OSError):  # The worker tells of that, and a backup is wanted all the more.
+        ledger_file.keep(db)
     with db.read() as tx:
         bytes_needed = room_needed(size_in_bytes(tx))
     try:
@@ -81,7 +95,12 @@ def _write(db: Database, path: Path, made_at: datetime) -> None:
         _check_snapshot(folder)
         certificates = sorted(db.settings.tls_folder.glob("*.pem"))
         packed = folder / "packed"
-        archive.pack(packed, made_at, folder, certificates)
+        manifest = Manifest(
+            made_at=made_at,
+            certificates=[file.name for file in certificates],
+            backup_folder=str(db.settings.backup_folder),
+        )
+        archive.pack(packed, manifest, folder, certificates)
         packed.replace(path)
 
 
@@ -124,11 +143,16 @@ def clear_unfinished(folder: Path) -> None:
                 shutil.rmtree(unfinished, ignore_errors=True)
 
 
-def restore(settings: Settings, source: Path | str, keys: Sequence[Identity] = ()) -> Manifest:
-    """Load a backup into an empty database, all or nothing, and return its manifest.
+def restore(
+    settings: Settings,
+    source: Path | str,
+    keys: Sequence[Identity] = (),
+    ledgers: Sequence[str] = (),
+) -> Restored:
+    """Load a backup into an empty database, all or nothing.
 
-    `source` is a file, or a place off the machine. The database is not even opened until the
-    backup has proved whole, and has been made ready in a temporary one.
+    `source` is a file, or a place off the machine. `ledgers` are further places of the ledger. The
+    database is not even opened until the backup has proved whole, and is ready in a temporary one.
     """
     # The system's temporary folder is often small, or held in memory.
     parent = settings.data if settings.data.is_dir() else None
@@ -137,18 +161,26 @@ def restore(settings: Settings, source: Path | str, keys: Sequence[Identity] = (
         with fetching.plain_file(settings, str(source), keys, folder) as path:
             manifest = archive.unpack(path, folder)
         _check_snapshot(folder)
-        certificates = [folder / file_name for file_name in manifest.certificates]
+        places = [fetching.place_of(str(source)), *ledgers, str(settings.backup_folder)]
+        places += filter(None, [manifest.backup_folder])
         with closing(Database.in_folder(folder)) as backup:
+            notes = ledger_copies.replay(settings, backup, places, keys)
             with backup.write() as tx:
                 _make_ready(tx, manifest)
-            with closing(Database.open(settings)) as db:
-                db.load(
-                    backup,
-                    check=_require_unused,
-                    make_views=_make_views,
-                    before_commit=lambda: _install_certificates(certificates, settings.tls_folder),
-                )
-    return manifest
+            _load(settings, backup, [folder / file_name for file_name in manifest.certificates])
+    return Restored(manifest.made_at, notes)
+
+
+def _load(settings: Settings, backup: Database, certificates: list[Path]) -> None:
+    with closing(Database.open(settings)) as db:
+        db.load(
+            backup,
+            check=_require_unused,
+            make_views=_make_views,
+            before_commit=lambda: _install_certificates(certificates, settings.tls_folder),
+        )
+        with suppress(OSError, Unavailable):  # It is restored, and the worker tries this again.
+            ledger_file.keep(db)
 
 
 def _make_ready(tx: Session, manifest: Manifest) -> None:

@@ -7,6 +7,8 @@ import os
 import re
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
 import pyrage
@@ -53,6 +55,12 @@ def keys_in(text: str) -> list[Identity]:
     if not keys:
         raise Invalid("That is no recovery key. One has 74 characters, from AGE-SECRET-KEY-1 on.")
     return keys
+
+
+def is_encrypted(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(len(FILE_START)) == FILE_START
+    return False
 
 
 def encrypted(file: IO[bytes], public_keys: Sequence[str]) -> Generator[bytes]:

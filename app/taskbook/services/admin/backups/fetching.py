@@ -1,7 +1,7 @@
 """Getting at the backup to restore: a plain file, an encrypted one, or one off the machine."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -10,17 +10,22 @@ from pyrage.x25519 import Identity
 from taskbook.errors import Invalid, NotFound
 from taskbook.services.admin.backups import copy_names, encryption
 from taskbook.services.admin.backups.copy_names import Copy
-from taskbook.services.admin.backups.storage import Storage
-from taskbook.settings import Settings, remote_address
+from taskbook.services.admin.backups.storage import Storage, address_of
+from taskbook.settings import Settings
 
 
 def needs_key(source: str) -> bool:
     """Return True if what `source` names is encrypted."""
-    if _is_place(source):
-        return True
-    with suppress(OSError), Path(source).open("rb") as file:
-        return file.read(len(encryption.FILE_START)) == encryption.FILE_START
-    return False
+    return _is_place(source) or encryption.is_encrypted(Path(source))
+
+
+def place_of(source: str) -> str:
+    """Return the folder, here or in a bucket, in which the backup lies."""
+    address = address_of(source)
+    if not _is_place(source):
+        return str(Path(address).parent)
+    name = Path(address).name
+    return address[: -len(name) - 1] if _is_copy(name) else address
 
 
 def _is_place(source: str) -> bool:
@@ -60,12 +65,9 @@ def plain_file(
 
 def _find(settings: Settings, source: str) -> tuple[Storage, Copy]:
     """Return the backup that `source` names, or the newest at that place."""
-    try:
-        address = remote_address(source if "://" in source else str(Path(source).absolute()))
-    except ValueError as error:
-        raise Invalid(f"That is no address of a backup. {error}.") from None
-    name = address.replace("\\", "/").rpartition("/")[2]
-    storage = Storage(settings, address[: -len(name) - 1] if _is_copy(name) else address)
+    address = address_of(source)
+    name = Path(address).name
+    storage = Storage(settings, place_of(source))
     copies = copy_names.copies_among(storage.names())
     if _is_copy(name):
         copies = [copy for copy in copies if copy.name == name]

@@ -4,9 +4,7 @@ from contextlib import closing
 from datetime import timedelta
 from hashlib import sha256
 from pathlib import Path
-from typing import IO
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -14,13 +12,19 @@ from taskbook.db import Database, settings_of
 from taskbook.errors import Invalid
 from taskbook.messages import Message
 from taskbook.messages.audit import Action
-from taskbook.services.admin.backups import copy_names, encryption, recovery_keys, rotation
+from taskbook.services.admin.backups import (
+    copy_names,
+    encryption,
+    ledger_copies,
+    recovery_keys,
+    rotation,
+)
 from taskbook.services.admin.backups.copy_names import Copy
 from taskbook.services.admin.backups.storage import Storage
-from taskbook.services.events import audit
+from taskbook.services.events import audit, ledger, ledger_file
 from taskbook.services.jobs import registry
 from taskbook.services.jobs.registry import Lane
-from taskbook.tables import Backup, BackupRemote, User
+from taskbook.tables import Backup, BackupRemote
 
 JOB = "backup sending"
 RETRY_AFTER = timedelta(minutes=10)
@@ -31,10 +35,7 @@ def _wanted(tx: Session) -> str | None:
     if not settings_of(tx).backup_remote or not (key := recovery_keys.in_use(tx)):
         return None
     newest = rotation.newest(tx)
-    return _digest(key.public_key, key.given_at, newest and newest.path)
-
-
-def _digest(*parts: object) -> str:
+    parts = (key.public_key, key.given_at, newest and newest.path, ledger.count(tx))
     return sha256(repr(parts).encode()).hexdigest()
 
 
@@ -76,17 +77,18 @@ def _note_failure(tx: Session, _: int, cause: Message) -> None:
 
 @registry.register(JOB, Lane.BACKUP, find_due=_find_due, on_failure=_note_failure)
 def send(db: Database, _: int) -> None:
-    """Send the log of revocations and erasures, and the newest backup unless it is there."""
+    """Send the ledger of revocations and erasures, and the newest backup unless it is there."""
     with db.read() as tx:
         address = db.settings.backup_remote
         key = recovery_keys.in_use(tx)
         if not (address and key and (wanted := _wanted(tx))):
             return
-        server = _server_id(tx)
+        server = (ledger_file.name_of(tx) or "").removeprefix("ledger-")
         remote = tx.get(BackupRemote, address)
         newest = rotation.newest(tx)
     storage = Storage(db.settings, address)
-    storage.clear_unfinished(copy_names.start_of(server))
+    storage.clear_unfinished(server)
+    _send_ledger(db, storage)
     # The file may be on a machine that is lost, or in another worker's folder.
     if newest is None or not Path(newest.path).exists():
         newest = rotation.make_next(db)
@@ -94,7 +96,7 @@ def send(db: Database, _: int) -> None:
     copy = _copy_of(newest, server, own)
     older = [other for other in reversed(own) if other != copy]
     if copy not in own or remote is None or remote.public_key != key.public_key:
-        _put(storage, copy.name, _open(newest), [key.public_key])
+        _put(storage, copy.name, newest, key.public_key)
         with db.write() as tx:
             remote = _note_copies(tx, address, [copy, *older])
             remote.public_key = key.public_key
@@ -107,11 +109,6 @@ def send(db: Database, _: int) -> None:
         _note_try(tx, address, wanted, failure=None)
 
 
-def _server_id(tx: Session) -> str:
-    """Return a few characters that this installation keeps through a restore, and no other has."""
-    return _digest(tx.scalar(select(User.created_at).order_by(User.id).limit(1)))[:8]
-
-
 def _copy_of(backup: Backup, server: str, own: list[Copy]) -> Copy:
     """Return the backup's name off the machine, which is the same at a second try."""
     stamp = backup.created_at.strftime(copy_names.TIME)
@@ -120,13 +117,22 @@ def _copy_of(backup: Backup, server: str, own: list[Copy]) -> Copy:
     return Copy(server, own[-1].number + 1 if own else 1, stamp)
 
 
-def _open(backup: Backup) -> IO[bytes]:
+def _put(storage: Storage, name: str, backup: Backup, public_key: str) -> None:
     try:
-        return Path(backup.path).open("rb")
+        file = Path(backup.path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise Invalid(f"Cannot read {backup.path}: {error.strerror}.") from None
-
-
-def _put(storage: Storage, name: str, file: IO[bytes], public_keys: list[str]) -> None:
-    with closing(encryption.encrypted(file, public_keys)) as chunks:
+    with closing(encryption.encrypted(file, [public_key])) as chunks:
         storage.put(name, chunks)
+
+
+def _send_ledger(db: Database, storage: Storage) -> None:
+    """Send the ledger for every key that there has been, so that any backup's key opens it."""
+    with db.read() as tx:
+        public_keys = recovery_keys.ever_used(tx)
+    try:
+        if path := ledger_file.keep(db):
+            ledger_copies.send(storage, path, public_keys)
+    except OSError as error:
+        folder = db.settings.backup_folder
+        raise Invalid(f"Cannot keep the ledger in {folder}: {error.strerror}.") from None

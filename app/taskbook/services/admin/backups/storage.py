@@ -1,5 +1,6 @@
 """The place off the machine: a bucket that speaks S3, or a mounted folder."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from obstore.exceptions import BaseError, PermissionDeniedError, Unauthenticated
 from obstore.store import LocalStore, S3Store
 
 from taskbook.errors import Invalid, WrongState, printable
-from taskbook.settings import S3, Settings
+from taskbook.settings import S3, Settings, remote_address
 
 # S3 takes 10,000 parts, so this allows a file of 160 GB.
 PART_BYTES = 2**24
@@ -36,20 +37,26 @@ class Storage:
         """Write a file, which appears whole or not at all."""
         with self._naming_failures():
             self._store.put(name, chunks, chunk_size=PART_BYTES, max_concurrency=PARTS_AT_ONCE)
+            if not self.address.startswith(S3):  # On the disk, before an older file is deleted.
+                with Path(self.address, name).open("r+b") as file:
+                    os.fsync(file.fileno())
 
     def get(self, name: str) -> Iterator[bytes]:
         with self._naming_failures():
             yield from map(bytes, self._store.get(name).stream())
 
+    def read(self, name: str) -> bytes:
+        return b"".join(self.get(name))
+
     def delete(self, name: str) -> None:
         with self._naming_failures():
             self._store.delete(name)
 
-    def clear_unfinished(self, start: str) -> None:
-        """Delete what killed processes left of files whose names start so. A bucket hides those."""
+    def clear_unfinished(self, server: str) -> None:
+        """Delete what killed processes left of a server's files. A bucket hides those."""
         if not self.address.startswith(S3):
             with self._naming_failures():
-                for path in Path(self.address).glob(f"{start}*#[0-9]*"):
+                for path in Path(self.address).glob(f"*-{server}-*.age#[0-9]*"):
                     path.unlink(missing_ok=True)
 
     @contextmanager
@@ -58,6 +65,14 @@ class Storage:
             yield
         except (BaseError, OSError) as error:
             raise WrongState(f"{self.address}: {_cause(error)}") from None
+
+
+def address_of(typed: str) -> str:
+    """Return the address of a place that was typed in a command, or refuse it unquoted."""
+    try:
+        return remote_address(typed if "://" in typed else str(Path(typed).absolute()))
+    except ValueError as error:
+        raise Invalid(f"That is no address of backups. {error}.") from None
 
 
 def _folder(address: str) -> LocalStore:

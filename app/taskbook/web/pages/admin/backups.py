@@ -39,7 +39,12 @@ def back_up_now(page: ServerAdmin, db: Db) -> Response:
 
 @router.get("/backups/{backup_id}")
 def download_backup(backup_id: RowId, page: ServerAdmin, db: Db) -> Response:
-    return _EncryptedFile(*downloading.download(db, page.user, backup_id))
+    return _EncryptedFile(*downloading.backup(db, page.user, backup_id))
+
+
+@router.get("/ledger")
+def download_ledger(page: ServerAdmin, db: Db) -> Response:
+    return _EncryptedFile(*downloading.ledger(db, page.user))
 
 
 @router.get("/recovery-key")
