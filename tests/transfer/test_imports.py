@@ -86,7 +86,8 @@ def test_an_import_is_unseen_until_whole_and_terminals_go_on(site, book, termina
 
     load(site, soil(60_001), progress=enter_a_record)
 
-    assert counts_meanwhile == [(1, 0), (2, 0), (3, 0)]
+    assert len(counts_meanwhile) > 2
+    assert counts_meanwhile == [(posts + 1, 0) for posts in range(len(counts_meanwhile))]
     assert book.counts() == (60_004, 60_001)
 
 

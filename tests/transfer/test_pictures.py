@@ -10,11 +10,11 @@ from PIL import Image
 from taskbook.errors import Invalid
 from taskbook.messages import pictures as said
 from taskbook.messages.sheets import PhotosNotRead
+from taskbook.services.jobs import pieces
 from taskbook.services.records import photos as stored_photos
-from taskbook.services.transfer.imports import upload_parts
 from taskbook.spec import jpegs
 from taskbook.tables import Book as BookRow
-from taskbook.tables import Import, ImportStatus, PhotoOrigin, StoredPhoto, UploadPart
+from taskbook.tables import Import, ImportStatus, PhotoOrigin, Piece, StoredPhoto
 from tests.support import erasing, files, photos, zips
 from tests.support.commands import Command
 from tests.support.site import Book, new_record
@@ -273,16 +273,22 @@ def test_a_photo_that_an_earlier_release_kept_with_tags_leaves_bare_and_returns_
     assert leaves.load(exported | {name: picture(2)}) == {"updated": 1}
 
 
+def holds_a_zip(site, swept=True):
+    if swept:
+        pieces.sweep(site.db)
+    return any(data.startswith(b"PK") for data in site.rows(Piece.data))
+
+
 def test_a_zip_is_previewed_loaded_and_downloaded_and_no_part_of_it_stays(site, monkeypatch):
-    monkeypatch.setattr(upload_parts, "PART_BYTES", 1000)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 1000)
     upload = Upload(site, "/imports", zips.packed(folders(range(4))), "leaves.zip")
     assert upload.preview.kinds == {"photo": "photo", "label": "choice"}
-    assert len(site.rows(UploadPart.position)) > 1
+    assert len(site.rows(Piece.start)) > 1
     assert not site.rows(StoredPhoto.digest)
 
     upload.choose({"slug": "leaves", "title": "Leaves", "target-1": "on", "load": ""})
 
-    assert not site.rows(UploadPart.position)
+    assert not holds_a_zip(site)
     from_page = zips.unpacked(upload.admin.get("/books/leaves/export?format=zip").content)
     assert set(map(picture, range(4))) < set(from_page.values())
     assert zips.unpacked(Book(site, "leaves").admin.get("/export?format=zip").content) == from_page
@@ -294,7 +300,7 @@ def test_a_cancelled_zip_is_deleted(site):
     upload.admin.submit(f"{upload.path}/cancel").raise_for_status()
 
     assert upload.stored(Import.status) is ImportStatus.FAILED
-    assert not site.rows(UploadPart.position)
+    assert not holds_a_zip(site)
 
 
 def test_erasure_reaches_the_names_of_files_and_a_zip_that_waits(leaves):
@@ -305,7 +311,7 @@ def test_erasure_reaches_the_names_of_files_and_a_zip_that_waits(leaves):
 
     erasing.erase(leaves.book, "Zebedee")
 
-    assert not leaves.site.rows(UploadPart.position)
+    assert not holds_a_zip(leaves.site, swept=False)
     assert not leaves.site.rows(PhotoOrigin.name)
     assert leaves.load(content) == {"unchanged": 1, "left_out": 1}
 

@@ -18,8 +18,9 @@ def test_undo_takes_back_added_rows_updated_cells_and_facts(team, named):
     before = files.exported(team.book)
     team.load(edited(edited(edited(batch(7, named=named), 0, depth=1), 1, y=150), 2, y=""))
 
-    with team.site.db.write() as tx:
-        outcome = undoing.undo(tx, tx.query(User).first(), team.import_ids[-1])
+    with team.site.db.read() as tx:
+        user = tx.query(User).first()
+    outcome = undoing.undo(team.site.db, user, team.import_ids[-1])
 
     assert files.exported(team.book) == before
     assert outcome == ImportUndone(withdrawn=2, kept=0, reverted=1, results=2)

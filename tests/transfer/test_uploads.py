@@ -50,7 +50,7 @@ def test_a_file_is_previewed_with_its_notes_and_is_loaded_only_when_confirmed(si
     upload.choose({"load": ""})
 
     assert upload.stored(Import.messages) == [RowsImported(added=2), note]
-    assert upload.stored(Import.data) is None
+    assert upload.stored(Import.upload_id) is None
     assert book.counts() == (2, 2)
 
 

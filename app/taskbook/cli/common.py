@@ -12,11 +12,13 @@ from rich.console import Console
 
 from taskbook.db import Database
 from taskbook.errors import Invalid, problems_in
+from taskbook.services.books import books, importing
 from taskbook.settings import Settings
 from taskbook.sheets import limits, table, writing
 from taskbook.sheets.hints import Hints
 from taskbook.sheets.table import Table
 from taskbook.sheets.writing import OUR_STYLE, OutputRow, Style
+from taskbook.tables import Book
 
 Slug = Annotated[str, typer.Argument(metavar="BOOK", help="The book's short name.")]
 SheetFile = Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV, XLSX, XLS or ODS.")]
@@ -65,6 +67,15 @@ def settings() -> Settings:
 def database() -> closing[Database]:
     """Open the configured database for a `with` block, creating or migrating it as needed."""
     return closing(Database.open(settings()))
+
+
+def whole_book(db: Database, slug: str) -> Book:
+    """Return a book, once any import that a killed process left half done in it is finished."""
+    with db.read() as tx:
+        book_id = books.named(tx, slug).id
+    importing.complete(db, book_id)
+    with db.read() as tx:
+        return tx.get_one(Book, book_id)
 
 
 def read_table(path: Path, hints: Hints) -> Table:

@@ -29,6 +29,7 @@ def export(
         raise Invalid("Name the file once: either after the book, or with --output.")
     path = file or output
     with common.database() as db:
+        common.whole_book(db, slug)
         with db.read() as tx:
             book = books.named(tx, slug)
             if path is None or path.suffix.lower() != ".zip":

@@ -11,7 +11,7 @@ from rich.progress import Progress
 from taskbook.cli import common, import_report
 from taskbook.cli.common import DateOrder, Decimal, Encoding, JsonFlag, SheetName, Slug
 from taskbook.errors import Invalid, Refusal, printable
-from taskbook.services.books import books
+from taskbook.services.books import books, importing
 from taskbook.services.transfer.imports import loading
 from taskbook.services.transfer.imports.choices import Choices, hints_for, split_list
 from taskbook.sheets import archives, inference
@@ -101,6 +101,8 @@ def import_(
         try:
             with db.read() as tx:
                 book = books.find(tx, choices.slug)
+            if book and not dry_run:
+                importing.complete(db, book.id)
             columns = FolderColumns.of(book.spec if book else None, choices.targets)
             table = stack.enter_context(archives.open_path(file, hints_for(book, choices), columns))
             with _progress_bar("Reading the pictures") as show:

@@ -68,8 +68,7 @@ def train(
     except ValidationError as error:
         raise InvalidValues(problems_in(error)) from None
     with child.early_pool(common.settings()) as pool, common.database() as db:
-        with db.read() as tx:
-            book = books.named(tx, slug)
+        book = common.whole_book(db, slug)
         run = _train(db, book, chosen, pool)
         if run.status is not RunStatus.FINISHED:
             if as_json:

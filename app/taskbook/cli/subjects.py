@@ -64,8 +64,7 @@ def subjects(
             with db.read() as tx:
                 changes = list_imports.compare(tx, book, listed)
         else:
-            with db.write() as tx:
-                changes = list_imports.apply(tx, None, book, listed, choices, seen=None)
+            changes = list_imports.apply(db, None, book, listed, choices, seen=None)
     for message in (*listed.messages, *(row.reason for row in table.left_out)):
         say(str(message))
     _say_columns(listed)

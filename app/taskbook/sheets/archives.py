@@ -1,5 +1,6 @@
 """Reads a ZIP or a folder as a table, with an album of the pictures that its cells name."""
 
+import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -45,7 +46,7 @@ def open_path(path: Path, hints: Hints, columns: FolderColumns | None = None) ->
             elif file.seekable() and members.is_archive(file, path.name):
                 sheet = _read(members.of_zip(file), spool, hints, columns)
             else:
-                sheet = table.read(_start_of(file), hints)
+                sheet = read_sheet(file, hints)
                 sheet = _with_album(sheet, _beside(sheet, path.parent), spool)
         except OSError as error:
             raise Invalid(f"Cannot read {path}: {error.strerror}.") from None
@@ -61,11 +62,12 @@ def open_zip(
         yield _read(members.of_zip(file), spool, hints, columns)
 
 
-def _start_of(file: IO[bytes]) -> bytes:
-    """Return a spreadsheet, or enough of one that is too large to have it refused."""
+def read_sheet(file: IO[bytes], hints: Hints) -> Table:
+    """Return the table in a spreadsheet. Of one that is too large, no more is read than must be."""
     if file.seekable():
+        limits.check_size(file.seek(0, os.SEEK_END))
         file.seek(0)
-    return file.read(limits.MAX_BYTES + 1)
+    return table.read(file.read(limits.MAX_BYTES + 1), hints)
 
 
 def _read(

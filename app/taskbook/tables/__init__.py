@@ -23,7 +23,6 @@ from taskbook.tables.imports import (
     Import,
     ImportStatus,
     StoredSnapshot,
-    UploadPart,
 )
 from taskbook.tables.insights import PastForecast
 from taskbook.tables.jobs import Analysis, Job, Worker
@@ -77,6 +76,7 @@ from taskbook.tables.subjects import (
     Register,
     RegisteredSubject,
     SharedSubject,
+    SubjectJournal,
     SubjectList,
 )
 from taskbook.tables.submissions import Flag, FormEdit, SentForm
@@ -162,6 +162,7 @@ __all__ = [
     "StoredPhoto",
     "StoredSnapshot",
     "StoredXForm",
+    "SubjectJournal",
     "SubjectList",
     "TakenCorrection",
     "Takeover",
@@ -169,7 +170,6 @@ __all__ = [
     "Token",
     "TokenKind",
     "UnreadPhoto",
-    "UploadPart",
     "User",
     "ValueState",
     "Verdict",

@@ -1,5 +1,6 @@
 """Imports, and what the book remembers of the files that they read."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -7,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from taskbook.messages import Message
 from taskbook.tables.base import Base, BookId, Document, Id, ImportId, Now, RecordId, UserId
+from taskbook.tables.pieces import LargeValueId
 from taskbook.tables.types import Scalar
 
 
@@ -14,8 +16,10 @@ class ImportStatus(StrEnum):
     READING = "reading"
     PREVIEWED = "previewed"
     RUNNING = "running"
+    FINISHING = "finishing"  # It has begun to show, and can no longer fail.
     FINISHED = "finished"
     FAILED = "failed"
+    UNDOING = "undoing"
     UNDONE = "undone"
 
 
@@ -37,10 +41,11 @@ class Import(Base):
     user_id: Mapped[UserId | None]
     file_name: Mapped[str]
     status: Mapped[ImportStatus]
-    # Only while an uploaded file waits to be loaded. Empty if it is kept as `UploadPart`s.
-    data: Mapped[bytes | None] = mapped_column(deferred=True)
+    upload_id: Mapped[LargeValueId | None]  # Only while an uploaded file waits to be loaded.
+    is_zip: Mapped[bool | None]
     choices: Mapped[Document | None]
     preview: Mapped[Document | None]
+    # If it has failed, this is 0 once all that it staged is deleted.
     rows: Mapped[int] = mapped_column(default=0)
     staged: Mapped[int] = mapped_column(default=0)
     messages: Mapped[list[Message]] = mapped_column(default=list)
@@ -48,16 +53,13 @@ class Import(Base):
     made_version: Mapped[int | None]
     reading: Mapped[Document | None]
     created_at: Mapped[Now]
-
-
-class UploadPart(Base):
-    """A piece of an uploaded ZIP, which may be too large for one value or for memory."""
-
-    __tablename__ = "upload_parts"
-
-    import_id: Mapped[ImportId] = mapped_column(primary_key=True)
-    position: Mapped[int] = mapped_column(primary_key=True)
-    data: Mapped[bytes]
+    # While it is finishing: its steps, how many are done, and when they were worked out.
+    journal_id: Mapped[LargeValueId | None]
+    steps_done: Mapped[int] = mapped_column(default=0, server_default="0")
+    compared_at: Mapped[datetime | None]
+    worked_at: Mapped[datetime | None]  # When it was last finishing or undoing.
+    undo: Mapped[Document | None]
+    settling: Mapped[Document | None]  # Of all its conflicts at once, which has a journal too.
 
 
 class StoredSnapshot(Base):
@@ -68,8 +70,8 @@ class StoredSnapshot(Base):
     import_id: Mapped[ImportId] = mapped_column(primary_key=True)
     contents: Mapped[Contents]
     # Both are safetensors. The first is small, and says whether the second is worth reading.
-    rows: Mapped[bytes]
-    cells: Mapped[bytes] = mapped_column(deferred=True)
+    rows_id: Mapped[LargeValueId]
+    cells_id: Mapped[LargeValueId]
 
 
 class CellConflict(Base):

@@ -7,6 +7,7 @@ from sqlalchemy import Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from taskbook.tables.base import Base, BookId, Document, Id
+from taskbook.tables.pieces import LargeValueId
 
 
 class Listing(StrEnum):
@@ -68,7 +69,17 @@ class SubjectList(Base):
     __tablename__ = "subject_lists"
 
     book_id: Mapped[BookId] = mapped_column(primary_key=True)
-    data: Mapped[bytes]
+    file_id: Mapped[LargeValueId]
+
+
+class SubjectJournal(Base):
+    """A confirmed list's changes, while they are being written into the register."""
+
+    __tablename__ = "subject_journals"
+
+    book_id: Mapped[BookId] = mapped_column(primary_key=True)
+    steps_id: Mapped[LargeValueId]
+    steps_done: Mapped[int] = mapped_column(default=0)
 
 
 class ErasedSubject(Base):

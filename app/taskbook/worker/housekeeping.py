@@ -23,7 +23,7 @@ def sweep_uploads(db: Database, started_at: datetime) -> None:
     is_old = Import.created_at < clock.now() - uploads.KEPT_UNCONFIRMED
     is_old &= Import.status != ImportStatus.RUNNING
     with db.read() as tx:
-        any_old = tx.scalar(select(Import.id).where(is_old, Import.data.is_not(None)).limit(1))
+        any_old = tx.scalar(select(Import.id).where(is_old, Import.upload_id.is_not(None)).limit(1))
     if any_old:
         with db.write() as tx:
             uploads.discard(tx, is_old)

@@ -147,8 +147,7 @@ def test_undo_waits_for_someone_who_is_moving_one_of_its_results(site, book):
     visit = visit_of(book, "admin")
 
     def undo():
-        with site.db.write() as tx:
-            undoing.undo(tx, visit.user, import_id)
+        undoing.undo(site.db, visit.user, import_id)
 
     with ThreadPoolExecutor() as pool, site.db.write() as tx:
         waiting.lock(tx, visit.book)

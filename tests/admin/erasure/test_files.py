@@ -35,7 +35,7 @@ def test_uploads_that_hold_the_subject_go_from_any_book_and_say_why(site, book):
 
     erase(book, SUBJECT)
 
-    assert site.rows(Import.data, Import.messages) == [(None, [UploadErased()])] * 3
+    assert site.rows(Import.upload_id, Import.messages) == [(None, [UploadErased()])] * 3
     assert not found_in(site.db, SUBJECT, PH)
     assert site.visitor("admin").get("/imports/1").status_code == 200
 
@@ -98,12 +98,12 @@ def test_the_worker_discards_a_day_old_upload_but_not_as_soon_as_it_starts(site,
         tx.execute(update(Import).filter_by(file_name="old.csv").values(created_at=then))
 
     housekeeping.sweep_uploads(site.db, started_at=clock.now())
-    assert None not in site.rows(Import.data)
+    assert None not in site.rows(Import.upload_id)
 
     housekeeping.sweep_uploads(site.db, started_at=then)
 
     with site.db.read() as tx:
-        kept = tx.scalars(select(Import.file_name).where(Import.data.is_not(None))).all()
+        kept = tx.scalars(select(Import.file_name).where(Import.upload_id.is_not(None))).all()
     assert kept == ["new.csv"]
 
 

@@ -16,13 +16,10 @@ from taskbook.services.books.access import Visit
 from taskbook.services.editing import corrections, file_values
 from taskbook.services.editing.file_values import OpenCell
 from taskbook.services.events import audit, changes
-from taskbook.services.jobs import slicing
-from taskbook.services.labels import verdicts, waiting
 from taskbook.services.records import conflicts, naming
 from taskbook.tables import Book, CellConflict, Import, Record, Revision, Verdict
 
 PAGE = 50
-MOST_RECORDS_A_SLICE = 500
 
 # Whose value is to stand.
 Side = Literal["book", "file"]
@@ -73,33 +70,22 @@ def resolve(
         )
     if refusals := _settle(tx, visit, import_id, cells, side).refusals:
         raise Invalid(f"{refusals[0]} The book's value stands.")
-    _audit(tx, visit, import_id, side, 1, record)
+    log(tx, visit, import_id, side, 1, record)
 
 
-def resolve_all(database: db.Database, visit: Visit, import_id: int, side: Side) -> Settled:
-    """Settle an import's open conflicts. Those whose value the book refuses stay open.
+def resolve_records(
+    tx: Session, visit: Visit, import_id: int, record_ids: Sequence[int], side: Side
+) -> Settled:
+    """Settle these locked records' conflicts. Those whose value the book refuses stay open."""
+    cells = _read(tx, visit.book, of_import_among(tx, import_id, record_ids))
+    return _settle(tx, visit, import_id, cells, side)
 
-    It goes in slices. If it is cut short, the rest are still listed, and a repeat settles them.
-    """
-    book = visit.book
-    are_its = CellConflict.import_id == import_id
-    with database.read() as tx:
-        import_of(tx, book, import_id)
-        in_conflict = sorted(tx.scalars(select(CellConflict.record_id).where(are_its).distinct()))
-    slices: list[Settled] = []
 
-    def settle_slice(tx: Session, record_ids: Sequence[int]) -> None:
-        waiting.lock(tx, book)
-        verdicts.lock(tx, record_ids)
-        cells = _read(tx, book, are_its & db.one_of(tx, CellConflict.record_id, record_ids))
-        settled = _settle(tx, visit, import_id, cells, side)
-        if settled.cells:
-            _audit(tx, visit, import_id, side, settled.cells)
-        slices.append(settled)
-
-    slicing.work_through(database, in_conflict, settle_slice, MOST_RECORDS_A_SLICE)
-    refusals = [refusal for settled in slices for refusal in settled.refusals]
-    return Settled(sum(settled.cells for settled in slices), refusals)
+def of_import_among(tx: Session, import_id: int, record_ids: Sequence[int]) -> ColumnElement[bool]:
+    """Match an import's conflicts on some records."""
+    # The sum keeps SQLite from going through all of the import's, by their index.
+    is_its = CellConflict.import_id + 0 == import_id
+    return is_its & db.one_of(tx, CellConflict.record_id, record_ids)
 
 
 def _settle(
@@ -111,18 +97,19 @@ def _settle(
         if (cell.record_id, cell.field.key) not in refusals:
             by_key[cell.field.key].append(cell.record_id)
     for key, record_ids in by_key.items():
-        settled = delete(CellConflict).filter_by(import_id=import_id, key=key)
+        settled = delete(CellConflict).filter_by(key=key)
         tx.execute(
-            settled.where(db.one_of(tx, CellConflict.record_id, record_ids)),
+            settled.where(of_import_among(tx, import_id, record_ids)),
             execution_options=db.UNSYNCHRONISED,
         )
     changes.note(tx, visit.book.id)
     return Settled(len(cells) - len(refusals), list(refusals.values()))
 
 
-def _audit(
+def log(
     tx: Session, visit: Visit, import_id: int, side: Side, count: int, record: Record | None = None
 ) -> None:
+    """Note in the audit trail that so many cells were settled."""
     file = tx.get_one(Import, import_id).file_name
     action = Action.CELL_CONFLICTS_SETTLED
     audit.log(tx, visit.user, action, visit.book.id, record, file=file, kept=side, count=count)

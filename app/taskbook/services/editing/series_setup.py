@@ -52,17 +52,22 @@ def propose_filter(timelines: Sequence[Timeline], series: Series) -> filters.Fil
     return filters.propose(windows.carried_forward(longest[:training_slots]), series.period)
 
 
+def check_suits(spec: Spec, parameter: str, is_new: bool = True) -> None:
+    """Refuse a parameter that cannot be forecast, or a book that cannot become a series."""
+    if parameter not in forecastable(spec):
+        raise Invalid("Only a parameter that is a number can be forecast.")
+    if is_new and spec.photo_parameters:
+        raise Invalid(
+            f'A series cannot learn from the photos of "{spec.photo_parameters[0].name}". '
+            "Move that field to the context first."
+        )
+
+
 def set_up(tx: Session, actor: Actor, book: Book, series: Series) -> None:
     """Make the book a series. It gains a first target, whose facts are the later readings."""
     book = books.locked(tx, book)
-    reading = forecastable(book.spec).get(series.parameter)
-    if reading is None:
-        raise Invalid("Only a parameter that is a number can be forecast.")
-    if book.series is None and book.spec.photo_parameters:
-        raise Invalid(
-            f'A series cannot learn from the photos of "{book.spec.photo_parameters[0].name}". '
-            "Move that field to the context first."
-        )
+    check_suits(book.spec, series.parameter, is_new=book.series is None)
+    reading = forecastable(book.spec)[series.parameter]
     nameable = series.nameable(book.spec)
     if unknown := [key for key in series.named_by if key not in nameable]:
         raise Invalid(

@@ -24,12 +24,14 @@ def work_through(
     items: Sequence[T],
     do: Callable[[Session, Sequence[T]], object],
     largest: int = LARGEST_SIZE,
+    after_each: Callable[[], object] = lambda: None,
 ) -> None:
     """Call `do` on the items in order, some at a time, each time in a write of its own.
 
     Each slice is sized by how long the last one took. Others write in between, and the process may
     die there, so `do` must check that its items still need it. If some items cost far more
     than others, give the `largest` number of the costly ones that a slice can bear.
+    `after_each` is called once a slice is committed.
     """
     start = 0
     size = min(FIRST_SIZE, largest)
@@ -46,6 +48,7 @@ def work_through(
             # A slow disk may take all the time of even an empty slice. Work must go on regardless.
             aim = min(SLICE_SECONDS + seconds, LONGEST_AIM_SECONDS)
         size = min(_next_size(size, seconds, aim), largest)
+        after_each()
 
 
 def note_progress(tx: Session, done: int, total: int) -> None:

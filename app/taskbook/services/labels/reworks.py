@@ -23,7 +23,7 @@ from sqlalchemy.orm import Session
 from taskbook.db import Database, after_commit
 from taskbook.errors import Unavailable
 from taskbook.messages import Message
-from taskbook.services.books import books
+from taskbook.services.books import books, importing
 from taskbook.services.jobs import queue, registry, slicing
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.labels import waiting
@@ -85,12 +85,13 @@ def under_way(tx: Session, book_id: int) -> Rework | None:
 
 @contextmanager
 def read_when_done(db: Database, book_id: int) -> Iterator[Session]:
-    """Like `db.read`, but first finish the book's reworks, so that no change is seen half made."""
+    """Like `db.read`, but first finish the book's reworks and imports, to see none half done."""
     while True:
         with db.read() as tx:
-            if not under_way(tx, book_id):
+            if not under_way(tx, book_id) and not importing.half_done(tx, book_id):
                 yield tx
                 return
+        importing.complete(db, book_id)
         finish(db, book_id)
 
 

@@ -39,9 +39,11 @@ def lock(tx: Session, book: Book) -> None:
     db.lock(tx, f"facts {book.id}")
 
 
-def add(tx: Session, book: Book, results: Sequence[Result]) -> None:
+def add(
+    tx: Session, book: Book, results: Sequence[Result], given_at: datetime | None = None
+) -> None:
     """Let results wait. Of several for one reference and target, the newest counts."""
-    _insert(tx, book, results, [clock.now()] * len(results))
+    _insert(tx, book, results, [given_at or clock.now()] * len(results))
 
 
 def find_matches(

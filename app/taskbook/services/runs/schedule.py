@@ -16,7 +16,7 @@ from taskbook.messages.schedule import (
     RuleVerdictsGrew,
     UsableGrew,
 )
-from taskbook.services.books import usable
+from taskbook.services.books import importing, usable
 from taskbook.services.books.usable import Milestones
 from taskbook.services.labels import reworks, rules
 from taskbook.services.runs import runs, stored_photos
@@ -103,8 +103,12 @@ def _start_if(
 
 
 def must_wait(tx: Session, book: Book) -> bool:
-    """Return True while a run or a rework is under way, photos are unread, or rules prevail."""
-    if runs.under_way(tx, book) or reworks.under_way(tx, book.id):
+    """Return True while a run, rework or import goes on, photos are unread, or rules prevail."""
+    if (
+        runs.under_way(tx, book)
+        or reworks.under_way(tx, book.id)
+        or importing.half_done(tx, book.id)
+    ):
         return True
     if stored_photos.hold_up_training(tx, book):
         return True

@@ -4,6 +4,8 @@ What they may know of each subject is worked out when one of them asks, and stor
 number. So intake does nothing for it, and no way of changing a record can be missed.
 """
 
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from threading import Lock
 from typing import Any
@@ -16,6 +18,7 @@ from taskbook import clock
 from taskbook.db import Database, dump_json, insert_many, one_of, slices, update_many
 from taskbook.services.books import usable
 from taskbook.services.events import changes, restores
+from taskbook.services.jobs import slicing
 from taskbook.services.records import subjects
 from taskbook.services.subjects import register, sharing, views
 from taskbook.services.subjects.register import KnownSubject
@@ -52,6 +55,10 @@ class CopyNews(BaseModel):
     is_fresh: bool = True  # True if the terminal must first drop what it has.
     subjects: dict[int, Document] = {}  # By id. An empty one is to be forgotten.
     has_more: bool = False
+
+
+class _Overtaken(Exception):
+    """What was worked out for terminals must not be stored any more."""
 
 
 def news_for(db: Database, book: Book, call: CopyCall) -> CopyNews:
@@ -127,31 +134,45 @@ def _work_out(db: Database, book: Book) -> None:
         entries = _entries(tx, book, offer)
         told = select(SharedSubject.subject_id, SharedSubject.id, SharedSubject.entry)
         before = {row.subject_id: row for row in tx.execute(told.filter_by(book_id=book.id))}
-    new = [key for key in entries if key not in before]
     changed = [key for key, row in before.items() if row.entry != entries.get(key, {})]
-    with db.write() as tx:
+    to_tell = [*changed, *(key for key in entries if key not in before)]
+    serial = begun_at
+
+    def own_state(tx: Session) -> Register | None:
+        """Return None if an erasure, another setting or another process came between."""
         register.lock_copy(tx, book)
         state = tx.get_one(Register, book.id)
-        if (state.scope, state.serial) != (offer.scope, begun_at):
-            return  # An erasure, another setting or another process came between.
-        state.serial += len(changed) + len(new)
-        serials = list(range(begun_at + 1, state.serial + 1))
+        return state if (state.scope, state.serial) == (offer.scope, serial) else None
+
+    def tell(tx: Session, keys: Sequence[int]) -> None:
+        nonlocal serial
+        if (state := own_state(tx)) is None:
+            raise _Overtaken
+        serials = {key: number for number, key in enumerate(keys, serial + 1)}
+        state.serial = serial = serial + len(keys)
+        old = [key for key in keys if key in before]
         rewritten: dict[str, list[Any]] = {
-            "id": [before[key].id for key in changed],
-            "serial": serials[: len(changed)],
-            "entry": [entries.get(key, {}) for key in changed],
+            "id": [before[key].id for key in old],
+            "serial": [serials[key] for key in old],
+            "entry": [entries.get(key, {}) for key in old],
         }
         update_many(tx, SharedSubject, rewritten)
+        new = [key for key in keys if key not in before]
         added: dict[str, list[Any]] = {
             "subject_id": new,
-            "serial": serials[len(changed) :],
+            "serial": [serials[key] for key in new],
             "entry": [entries[key] for key in new],
             "book_id": [book.id] * len(new),
         }
         insert_many(tx, SharedSubject, added)
-        state.shared_count = count
-        state.shared_version = book.version
-        state.shared_at = clock.now()
+
+    with suppress(_Overtaken):
+        slicing.work_through(db, to_tell, tell)
+        with db.write() as tx:
+            if state := own_state(tx):
+                state.shared_count = count
+                state.shared_version = book.version
+                state.shared_at = clock.now()
 
 
 def _entries(tx: Session, book: Book, offer: Offer) -> dict[int, Document]:

@@ -41,8 +41,18 @@ def updated(values: Values, changes: Values) -> Values:
 
 def insert(tx: Session, book: Book, new: Sequence[Entry]) -> None:
     """Give each of these names a row in the locked register, or refuse if it would be too long."""
+    check_room(tx, book, len(new))
+    insert_checked(tx, book, new)
+
+
+def check_room(tx: Session, book: Book, more: int) -> None:
+    """Refuse so many more rows if the register would be too long."""
     count = tx.scalar(select(func.count()).where(RegisteredSubject.book_id == book.id)) or 0
-    check_size(count + len(new))
+    check_size(count + more)
+
+
+def insert_checked(tx: Session, book: Book, new: Sequence[Entry]) -> None:
+    """Like `insert`, for names that have passed `check_room`."""
     columns: db.Columns = {
         "name": [entry.name for entry in new],
         "folded_name": [entry.folded_name for entry in new],

@@ -1,20 +1,32 @@
 """Importing a list of subjects: what it would change, and then changing that."""
 
 import hashlib
+import os
 from dataclasses import dataclass, field
+from typing import IO
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from taskbook import db
-from taskbook.errors import NotFound, WrongState
+from taskbook.db import Database
+from taskbook.errors import NotFound, TooLarge, WrongState
 from taskbook.messages.audit import Action
+from taskbook.services.books import importing
 from taskbook.services.events import audit
+from taskbook.services.events import changes as book_changes
 from taskbook.services.events.audit import Actor
-from taskbook.services.subjects import editing, erased, register
+from taskbook.services.jobs import journals, pieces
+from taskbook.services.subjects import editing, erased, list_writing, register
 from taskbook.services.subjects.list_reading import ListChoices, ListedRow, ReadList
 from taskbook.services.subjects.register import Entry, KnownSubject
-from taskbook.tables import Book, Erasure, Listing, Register, RegisteredSubject, SubjectList
+from taskbook.sheets import limits, table
+from taskbook.sheets.table import Table
+from taskbook.tables import Book, Erasure, Listing, Register, SubjectJournal, SubjectList
+
+CHANGED_SINCE = (
+    "The list, your choices or the register have changed since the preview. "
+    "Nothing was imported: check it again."
+)
 
 
 @dataclass
@@ -36,27 +48,47 @@ class ListChanges:
         return hashlib.sha256(repr(shown).encode()).hexdigest()
 
 
-def hold(tx: Session, book: Book, data: bytes) -> None:
+def hold(db: Database, book: Book, file: IO[bytes]) -> None:
     """Keep an uploaded list until it is confirmed, in place of any other."""
-    register.locked(tx, book)
-    tx.merge(SubjectList(book_id=book.id, data=data))
+    limits.check_size(file.seek(0, os.SEEK_END))
+    file_id = pieces.write(db, file, book.id)
+    with db.write() as tx:
+        register.locked(tx, book)
+        discard(tx, book)
+        pieces.keep(tx, file_id)
+        tx.add(SubjectList(book_id=book.id, file_id=file_id))
+
+
+def read_held(db: Database, book: Book, choices: ListChoices) -> Table:
+    """Return the table of the list that waits. One that is too large is refused, and deleted."""
+    with db.read() as tx:
+        data = pieces.whole(tx, require_held(tx, book).file_id)
+    try:
+        sheet = table.read(data, choices.hints(book))
+        editing.check_size(len(sheet.rows))
+    except TooLarge:
+        with db.write() as tx:
+            discard(tx, book)
+        raise
+    return sheet
 
 
 def is_held(tx: Session, book: Book) -> bool:
     return tx.scalar(select(SubjectList.book_id).filter_by(book_id=book.id)) is not None
 
 
-def held(tx: Session, book: Book) -> bytes:
+def require_held(tx: Session, book: Book) -> SubjectList:
     """Return the list that waits to be confirmed, or refuse."""
     if waiting := tx.get(SubjectList, book.id):
-        return waiting.data
+        return waiting
     raise NotFound(
         "No list is waiting: it was imported or cancelled, or a subject was erased since."
     )
 
 
 def discard(tx: Session, book: Book) -> None:
-    tx.execute(delete(SubjectList).filter_by(book_id=book.id))
+    deleting = delete(SubjectList).filter_by(book_id=book.id).returning(SubjectList.file_id)
+    pieces.drop(tx, *tx.scalars(deleting))
 
 
 def compare(tx: Session, book: Book, listed: ReadList) -> ListChanges:
@@ -107,44 +139,63 @@ def _as_listed(entry: Entry, row: ListedRow) -> Entry:
 
 
 def apply(
-    tx: Session, actor: Actor, book: Book, listed: ReadList, choices: ListChoices, seen: str | None
+    db: Database,
+    actor: Actor,
+    book: Book,
+    listed: ReadList,
+    choices: ListChoices,
+    seen: str | None,
 ) -> ListChanges:
-    """Import a list. If its changes were `seen`, they must still have that digest."""
-    register.locked(tx, book)
-    changes = compare(tx, book, listed)
+    """Import a list. The held one's changes were `seen`, and must still have that digest."""
+    list_writing.finish(db, book.id)
+    with db.read() as tx:
+        book_count = book_changes.count(tx, book.id)
+        changes = compare(tx, book, listed)
+        steps = _steps(register.entries(tx, book), changes, choices)
     if seen is not None and seen != changes.digest:
-        raise WrongState(
-            "The list, your choices or the register have changed since the preview. "
-            "Nothing was imported: check it again."
+        raise WrongState(CHANGED_SINCE)
+    steps_id = journals.write(db, {"entries": steps}, book.id)
+    with db.write() as tx:
+        register.locked(tx, book)
+        is_outdated = book_changes.erased_since(tx, book.id, book_count)
+        if is_outdated or importing.has_half_a_list(tx, book.id):
+            raise WrongState(CHANGED_SINCE)
+        editing.check_room(tx, book, sum(entry.id is None for entry in changes.added))
+        pieces.keep(tx, steps_id)
+        tx.add(SubjectJournal(book_id=book.id, steps_id=steps_id))
+        if seen is not None:
+            discard(tx, book)
+        counts = summary(changes, choices)
+        audit.log(
+            tx,
+            actor,
+            Action.SUBJECTS_IMPORTED,
+            book.id,
+            added=counts["added"],
+            changed=counts["changed"],
+            retired=counts["retired"],
+            restored=counts["restored"],
         )
-    editing.insert(tx, book, [entry for entry in changes.added if entry.id is None])
-    rewritten = [
-        *(entry for entry in changes.added if entry.id),
-        *(after for _, after in changes.changed),
-    ]
-    columns: db.Columns = {
-        "id": [entry.id for entry in rewritten],
-        "name": [entry.name for entry in rewritten],
-        "display_name": [entry.display_name for entry in rewritten],
-        "document": [entry.values for entry in rewritten],
-        "listing": [entry.listing for entry in rewritten],
-    }
-    db.update_many(tx, RegisteredSubject, columns)
-    retiring = changes.missing if choices.retire_missing else []
-    restoring = changes.retired if choices.restore_retired else []
-    editing.set_listings(tx, [entry.id for entry in retiring if entry.id], Listing.RETIRED)
-    editing.set_listings(tx, [entry.id for entry in restoring if entry.id], Listing.LISTED)
-    audit.log(
-        tx,
-        actor,
-        Action.SUBJECTS_IMPORTED,
-        book.id,
-        added=len(changes.added),
-        changed=len(changes.changed),
-        retired=len(retiring),
-        restored=len(restoring),
-    )
+    list_writing.finish(db, book.id)
     return changes
+
+
+def _steps(
+    stored: dict[str, Entry], changes: ListChanges, choices: ListChoices
+) -> list[tuple[Entry, Entry]]:
+    """Return each entry that the list changes, as it is and as it is to be."""
+    rewritten = (*changes.added, *(after for _, after in changes.changed))
+    wanted = {entry.folded_name: entry for entry in rewritten}
+    for listing, entries in (
+        (Listing.RETIRED, changes.missing if choices.retire_missing else []),
+        (Listing.LISTED, changes.retired if choices.restore_retired else []),
+    ):
+        for entry in entries:
+            so_far = wanted.get(entry.folded_name, entry)
+            wanted[entry.folded_name] = so_far._replace(listing=listing)
+    return [
+        (stored.get(name) or Entry.unlisted(after.name), after) for name, after in wanted.items()
+    ]
 
 
 def summary(changes: ListChanges, choices: ListChoices) -> dict[str, int]:

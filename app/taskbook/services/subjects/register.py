@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
@@ -111,10 +111,10 @@ def lock_copy(tx: Session, book: Book) -> None:
     db.lock(tx, f"register {book.id}")
 
 
-def entries(tx: Session, book: Book) -> dict[str, Entry]:
-    """Return every row of the register by its folded name, oldest first."""
+def entries(tx: Session, book: Book, *which: ColumnElement[bool]) -> dict[str, Entry]:
+    """Return the register's rows, or those that match, by their folded names, oldest first."""
     columns = (getattr(RegisteredSubject, name) for name in Entry._fields)
-    rows = select(*columns).where(RegisteredSubject.book_id == book.id)
+    rows = select(*columns).where(RegisteredSubject.book_id == book.id, *which)
     found = map(Entry._make, tx.execute(rows.order_by(RegisteredSubject.id)))
     return {entry.folded_name: entry for entry in found}
 

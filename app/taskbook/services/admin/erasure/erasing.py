@@ -28,7 +28,7 @@ from taskbook.services.admin.erasure.files import SearchedUploads
 from taskbook.services.admin.erasure.levels import NamingLevel
 from taskbook.services.admin.erasure.mentions import Mention
 from taskbook.services.admin.erasure.traces import Traces
-from taskbook.services.books import books, usable
+from taskbook.services.books import books, importing, usable
 from taskbook.services.events import audit, changes
 from taskbook.services.labels import waiting
 from taskbook.services.runs import retiring, serving
@@ -127,6 +127,7 @@ def erase(
     Each record leaves a tombstone, which keeps a late retry or the same file from bringing it
     back. `with_mentions` also takes the name out of other records' notes, and out of the design.
     """
+    importing.complete(db, book.id)
     # Files are slow to search, so writers must not wait for that. A later one stays in doubt.
     with db.read() as tx:
         expected = traces.find(tx, book, subject)

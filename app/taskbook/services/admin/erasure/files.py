@@ -11,8 +11,8 @@ from taskbook.messages.erasure import NotesErased, UploadErased
 from taskbook.services.admin.erasure import searching
 from taskbook.services.admin.erasure.names import Names, is_distinctive
 from taskbook.services.admin.erasure.traces import Traces, of_records
-from taskbook.services.jobs import queue
-from taskbook.services.transfer.imports import upload_parts, uploads
+from taskbook.services.jobs import pieces, queue
+from taskbook.services.transfer.imports import uploads
 from taskbook.services.transfer.imports.choices import Reading
 from taskbook.tables import (
     Book,
@@ -45,19 +45,19 @@ def search_uploads(tx: Session, book: Book, traces: Traces) -> SearchedUploads:
     by_outcome: dict[bool | None, list[int]] = {True: [], None: [], False: []}
     for upload in _unconfirmed(tx, book):
         wanted = names_here if upload.book_id == book.id else names
-        data = tx.scalar(select(Import.data).filter_by(id=upload.id)) or b""
-        # Nobody can search pictures.
-        holds = None if upload_parts.exist(tx, upload.id) else searching.holds(data, wanted)
+        holds = None  # Nobody can search pictures.
+        if upload.upload_id and not upload.is_zip:
+            holds = searching.holds(pieces.whole(tx, upload.upload_id), wanted)
         by_outcome[_names_it(upload, names) or holds].append(upload.id)
     return SearchedUploads(by_outcome[True], by_outcome[None], by_outcome[False])
 
 
 def _unconfirmed(tx: Session, book: Book) -> Sequence[Import]:
     """Return the imports that still have their file, but for those that another book is loading."""
-    with_file = tx.scalars(select(Import).where(Import.data.is_not(None)).order_by(Import.id))
+    with_file = select(Import).where(Import.upload_id.is_not(None)).order_by(Import.id)
     return [
         upload
-        for upload in with_file
+        for upload in tx.scalars(with_file)
         if upload.status is not ImportStatus.RUNNING or upload.book_id in (None, book.id)
     ]
 

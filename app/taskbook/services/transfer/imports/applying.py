@@ -1,156 +1,147 @@
-"""Writes what a file changes of the records that a book has already."""
+"""Writes what a file changes of the records that a book has already, some records at a time.
 
+People work on in between. A cell that has changed since the file was compared with the book
+becomes a conflict, just as if it had changed before.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from sqlalchemy import delete, select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskbook import clock, db
+from taskbook.messages.imports import RowsImported
 from taskbook.services.editing import revising
-from taskbook.services.labels import waiting
+from taskbook.services.labels import verdicts
 from taskbook.services.labels import writer as label_writer
 from taskbook.services.labels.writer import LabelRow
-from taskbook.services.transfer.imports import calculating, checking, handing_over
-from taskbook.services.transfer.imports.comparing import MatchedFile
-from taskbook.services.transfer.imports.merging import Merge
-from taskbook.services.transfer.imports.plans import Plan
-from taskbook.services.transfer.imports.precedence import Difference, Outcome
-from taskbook.services.transfer.imports.snapshots import NO_RECORD
-from taskbook.tables import Book, CellConflict, Contents, Import, Record, Source
+from taskbook.services.transfer.imports import calculating, checking
+from taskbook.services.transfer.imports.holdings import Holdings
+from taskbook.services.transfer.imports.steps import Cell
+from taskbook.spec import Values
+from taskbook.tables import Book, CellConflict, Import, Record, Source
 
 
-def apply(tx: Session, book: Book, import_: Import, file: MatchedFile, merge: Merge) -> None:
-    """Bring back the records of undone imports, and write the updates and the conflicts."""
-    updates = merge.cells[Outcome.UPDATE]
-    _restore(tx, import_.id, file.matches.restored)
-    file.plan.pictures.store(
-        tx,
-        (
-            (cell.record_id, (cell.key, cell.position))
-            for cell in (*updates, *merge.cells[Outcome.CONFLICT])
-        ),
-    )
-    matched = (
-        (int(record_id), position)
-        for position, record_id in enumerate(file.matches.record_ids)
-        if record_id != NO_RECORD and position not in file.matches.left_out
-    )
-    file.plan.enclosures.store(tx, matched)
-    _revise(tx, book, import_, file.plan, merge)
-    _label(tx, book, import_, file.plan, merge)
-    waiting.add(
-        tx,
-        book,
-        [
-            waiting.Result(
-                cell.reference or file.plan.references[cell.position] or "",
-                cell.key,
-                cell.in_file,
-                import_.id,
-                import_.user_id,
-                *_range_and_text(file.plan, cell),
-            )
-            for cell in updates
-            if cell.record_id == NO_RECORD
-        ],
-    )
-    _drop_outdated_conflicts(tx, book, file, merge)
-    _store_conflicts(tx, import_.id, file.plan, merge.cells[Outcome.CONFLICT])
+def edit(tx: Session, import_: Import, steps: Sequence[Sequence[Any]]) -> None:
+    """Write some records' updates and conflicts. A step has all the cells of one record."""
+    book = tx.get_one(Book, import_.book_id)
+    cells = [Cell._make(cell) for step in steps for cell in step]
+    updates = [cell for cell in cells if not cell.is_conflict]
+    holdings = _lock_and_read(tx, cells)
+    updates, overtaken = _split(book, updates, holdings)
+    _revise(tx, book, import_, updates, holdings)
+    _label(tx, book, import_, [cell for cell in updates if cell.is_target])
+    _store_conflicts(tx, import_.id, [*(cell for cell in cells if cell.is_conflict), *overtaken])
+    _count_as_conflicts(import_, overtaken)
 
 
-def _restore(tx: Session, import_id: int, restored: dict[int, int]) -> None:
-    """Give records the status that they had until their import was undone, and adopt them."""
-    for undone_id in set(restored.values()):
-        record_ids = [record_id for record_id, owner in restored.items() if owner == undone_id]
-        handing_over.give_all(tx, record_ids, undone_id, import_id)
-    restoring = update(Record).values(status=Record.status_before_undo, status_before_undo=None)
-    for part in db.slices(list(restored)):
-        # An admin may have restored one by hand meanwhile.
-        still_undone = db.one_of(tx, Record.id, part) & Record.status_before_undo.is_not(None)
-        tx.execute(restoring.where(still_undone), execution_options=db.UNSYNCHRONISED)
+def _lock_and_read(tx: Session, cells: Sequence[Cell]) -> Holdings:
+    verdicts.lock(tx, {cell.record_id for cell in cells})
+    holdings = Holdings(())
+    holdings.read_revisions(tx, sorted({cell.record_id for cell in cells if not cell.is_target}))
+    labelled = sorted({cell.record_id for cell in cells if cell.is_target})
+    holdings.read_labels(tx, labelled, only_facts=True)
+    return holdings
 
 
-def _revise(tx: Session, book: Book, import_: Import, plan: Plan, merge: Merge) -> None:
+def _split(
+    book: Book, updates: Sequence[Cell], holdings: Holdings
+) -> tuple[list[Cell], list[Cell]]:
+    """Return the updates that can still be made, and those that a correction has overtaken."""
+    sound, overtaken = [], []
+    for cell in updates:
+        if cell.is_target:
+            held = holdings.standing(cell.record_id, cell.key, cell.is_seen_a_verdict)
+        else:
+            held = holdings.revisions[cell.record_id][-1].values.get(cell.key)
+        if held == cell.seen:
+            sound.append(cell)
+        elif held != cell.value:
+            overtaken.append(cell)
+    unfit = _no_longer_fitting(book, sound, holdings)
+    overtaken += [cell for cell in sound if cell.record_id in unfit and not cell.is_target]
+    return [cell for cell in sound if cell.record_id not in unfit or cell.is_target], overtaken
+
+
+def _no_longer_fitting(book: Book, updates: Sequence[Cell], holdings: Holdings) -> set[int]:
+    """Return the records in which a correction since makes the edit of another cell a fault."""
+    unfit = set()
+    for record_id, cells in _entered_by_record(updates).items():
+        revisions = holdings.revisions[record_id]
+        if len(revisions) > cells[0].revisions_seen:
+            stored = revisions[-1].values
+            if checking.new_fault(book.spec, stored, _edited(stored, cells)):
+                unfit.add(record_id)
+    return unfit
+
+
+def _entered_by_record(cells: Sequence[Cell]) -> dict[int, list[Cell]]:
+    by_record = defaultdict(list)
+    for cell in cells:
+        if not cell.is_target:
+            by_record[cell.record_id].append(cell)
+    return by_record
+
+
+def _edited(stored: Values, cells: Sequence[Cell]) -> Values:
+    return checking.updated(stored, {cell.key: cell.value for cell in cells})
+
+
+def _revise(
+    tx: Session, book: Book, import_: Import, cells: Sequence[Cell], holdings: Holdings
+) -> None:
     updates = []
-    for record_id, cells in checking.entered_by_record(plan, merge.cells[Outcome.UPDATE]).items():
-        stored = merge.holdings.revisions[record_id][-1].values
-        edited = checking.updated(stored, cells)
-        values = calculating.after_edit(tx, book, record_id, stored, edited)
-        texts = {
-            cell.key: text for cell in cells if (text := plan.text_of(cell.key, cell.position))
-        }
+    for record_id, its_cells in _entered_by_record(cells).items():
+        stored = holdings.revisions[record_id][-1].values
+        values = calculating.after_edit(tx, book, record_id, stored, _edited(stored, its_cells))
+        texts = {cell.key: cell.text for cell in its_cells if cell.text}
         updates.append(revising.Update(record_id, values, book.version, texts or None))
     revising.revise(tx, book, updates, import_.user_id, import_.id)
 
 
-def _label(tx: Session, book: Book, import_: Import, plan: Plan, merge: Merge) -> None:
-    targets = {target.key for target in plan.rows.spec.targets}
+def _label(tx: Session, book: Book, import_: Import, cells: Sequence[Cell]) -> None:
     import_id, user_id, now = import_.id, import_.user_id, clock.now()
-    is_late = plan.contents is Contents.RESULTS and not plan.names_subjects
     labels = []
-    for cell in merge.cells[Outcome.UPDATE]:
-        if cell.key not in targets or cell.record_id == NO_RECORD:
-            continue
-        low, high, text = _range_and_text(plan, cell)
+    for cell in cells:
         label = LabelRow(
             cell.record_id,
             cell.key,
-            cell.in_file,
-            cell.source,
+            cell.value,
+            Source(cell.source),
             now,
             user_id,
             import_id,
-            low,
-            high,
-            comment=text,
-            reference=(cell.reference or plan.references[cell.position]) if is_late else None,
+            cell.low,
+            cell.high,
+            comment=cell.text,
+            reference=cell.reference,
         )
-        if cell.source is not Source.FACT:
+        if label.source is not Source.FACT:
             revision = tx.scalar(select(Record.revision).filter_by(id=cell.record_id))
             label = label._replace(user_id=None, revision=revision)
         labels.append(label)
     label_writer.add(tx, book, labels)
 
 
-def _range_and_text(plan: Plan, cell: Difference) -> tuple[Any, Any, str | None]:
-    if cell.in_file is None:
-        return None, None, None
-    low = high = None
-    if ends := plan.rows.ranges.get(cell.key):
-        low, high = (column[cell.position] for column in ends)
-    return low, high, plan.text_of(cell.key, cell.position)
-
-
-def _drop_outdated_conflicts(tx: Session, book: Book, file: MatchedFile, merge: Merge) -> None:
-    """Drop the open conflicts over cells that the file has edited again since."""
-    in_book = (
-        select(CellConflict.record_id, CellConflict.key).join(Record).filter_by(book_id=book.id)
-    )
-    conflicts = tx.execute(in_book).all()
-    if not conflicts:
-        return
-    decided = merge.cells[Outcome.UPDATE] + merge.cells[Outcome.CONFLICT]
-    for key in {key for _, key in conflicts}:
-        edited = [cell.record_id for cell in decided if cell.key == key]
-        if key in merge.edited:
-            edited += file.matches.record_ids[merge.edited[key]].tolist()
-        outdated = np.intersect1d([id_ for id_, its_key in conflicts if its_key == key], edited)
-        for part in db.slices(outdated.astype(int).tolist()):
-            tx.execute(
-                delete(CellConflict).filter_by(key=key).where(CellConflict.record_id.in_(part))
-            )
-
-
-def _store_conflicts(tx: Session, import_id: int, plan: Plan, cells: Sequence[Difference]) -> None:
-    of_records = [cell for cell in cells if cell.record_id != NO_RECORD]
+def _store_conflicts(tx: Session, import_id: int, cells: Sequence[Cell]) -> None:
     columns: dict[str, list[Any]] = {
-        "record_id": [cell.record_id for cell in of_records],
-        "key": [cell.key for cell in of_records],
-        "import_id": [import_id] * len(of_records),
-        "row": [plan.rows.numbers[cell.position] for cell in of_records],
-        "value": [cell.in_file for cell in of_records],
+        "record_id": [cell.record_id for cell in cells],
+        "key": [cell.key for cell in cells],
+        "import_id": [import_id] * len(cells),
+        "row": [cell.row for cell in cells],
+        "value": [cell.value for cell in cells],
     }
     # A file of results may give one twice.
     db.insert_many(tx, CellConflict, columns, skip_taken=True)
+
+
+def _count_as_conflicts(import_: Import, overtaken: Sequence[Cell]) -> None:
+    """Move these cells' rows from the import's count of updates to that of conflicts."""
+    counts, *notes = import_.messages
+    assert isinstance(counts, RowsImported)
+    rows = {cell.row for cell in overtaken if cell.is_counted_as_update}
+    if moved := min(len(rows), counts.updated):
+        changed = {"updated": counts.updated - moved, "conflicts": counts.conflicts + moved}
+        import_.messages = [counts.model_copy(update=changed), *notes]

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from taskbook.errors import Invalid, printable
+from taskbook.errors import Invalid, WrongState, printable
+from taskbook.messages.series import NoDates
+from taskbook.services.editing import series_setup
 from taskbook.services.transfer.imports.matching import Matches
 from taskbook.services.transfer.imports.merging import Merge
 from taskbook.services.transfer.imports.plans import Plan
@@ -12,8 +14,9 @@ from taskbook.services.transfer.imports.precedence import Difference, Outcome
 from taskbook.sheets import rows
 from taskbook.sheets.rows import LONGEST_IDENTIFIER
 from taskbook.sheets.table import BadCell
-from taskbook.spec import BadValue, Values
+from taskbook.spec import BadValue, Spec, Values
 from taskbook.spec.text import CONTROL, folded
+from taskbook.spec.values import value_of
 from taskbook.tables import Contents
 
 
@@ -67,20 +70,24 @@ def check_updates(plan: Plan, merge: Merge) -> None:
     if plan.contents is Contents.EXPORT:
         for cell in updates:
             _check_limits(plan, cell.position, cell.key, cell.in_file)
-    fields = plan.spec.entered.values()
-    if not any(field.required or field.shown_if for field in fields):
+    if not any(field.required or field.shown_if for field in plan.spec.entered.values()):
         return
-    for record_id, cells in entered_by_record(plan, updates).items():
+    for record_id, cells in _entered_by_record(plan, updates).items():
         before = merge.holdings.revisions[record_id][-1].values
-        old_faults = {key for key, *_ in rows.presence_faults(fields, before)}
-        for key, code, cause in rows.presence_faults(fields, updated(before, cells)):
-            if key not in old_faults:
-                raise BadCell(
-                    plan.rows.numbers[cells[0].position], key, code, cause, plan.rows.sheet
-                )
+        after = updated(before, {cell.key: cell.in_file for cell in cells})
+        if fault := new_fault(plan.spec, before, after):
+            raise BadCell(plan.rows.numbers[cells[0].position], *fault, plan.rows.sheet)
 
 
-def entered_by_record(plan: Plan, cells: Sequence[Difference]) -> dict[int, list[Difference]]:
+def new_fault(spec: Spec, before: Values, after: Values) -> tuple[str, str, str] | None:
+    """Return the key, code and cause of a value that an edit leaves lacking, or out of place."""
+    fields = spec.entered.values()
+    old_faults = {key for key, *_ in rows.presence_faults(fields, before)}
+    faults = rows.presence_faults(fields, after)
+    return next((fault for fault in faults if fault[0] not in old_faults), None)
+
+
+def _entered_by_record(plan: Plan, cells: Sequence[Difference]) -> dict[int, list[Difference]]:
     """Group the cells that are not targets by their records' ids."""
     targets = {target.key for target in plan.rows.spec.targets}
     by_record: dict[int, list[Difference]] = {}
@@ -90,9 +97,9 @@ def entered_by_record(plan: Plan, cells: Sequence[Difference]) -> dict[int, list
     return by_record
 
 
-def updated(values: Values, cells: Sequence[Difference]) -> Values:
+def updated(values: Values, edits: Values) -> Values:
     """Return a record's values with the file's in place of the book's."""
-    merged = values | {cell.key: cell.in_file for cell in cells}
+    merged = values | edits
     return {key: value for key, value in merged.items() if value is not None}
 
 
@@ -106,3 +113,13 @@ def _check_limits(plan: Plan, position: int, key: str, value: Any) -> None:
     except BadValue as error:
         row = plan.rows.numbers[position]
         raise BadCell(row, key, error.code, f"{error} Correct the cell.", plan.rows.sheet) from None
+
+
+def check_series(plan: Plan) -> None:
+    """Refuse a series that could not be set up once the file's rows are in."""
+    series_setup.check_suits(plan.spec, plan.choices.series)
+    readings = plan.rows.columns.get(plan.choices.series) or []
+    dates = value_of(plan.spec.date_field, plan.rows.columns) or [None] * len(readings)
+    are_dated = [date for date, value in zip(dates, readings, strict=False) if value is not None]
+    if are_dated and not any(are_dated):
+        raise WrongState(str(NoDates()))

@@ -55,17 +55,17 @@ def match(tx: Session, plan: Plan) -> MatchedFile:
     return MatchedFile(plan, file, matches, new_positions, rebuilt)
 
 
-def merge(tx: Session, file: MatchedFile, lock: bool = False) -> Merge:
+def merge(tx: Session, file: MatchedFile) -> Merge:
     """Compare the matched rows with the book as it is now, and refuse an edit that does not fit."""
     plan = file.plan
     if plan.book is None:
         return Merge()
     earlier = file.earlier(tx, plan.book)
-    merged = merging.merge(tx, plan.book, plan, file.snapshot, earlier, file.matches, lock)
+    merged = merging.merge(tx, plan.book, plan, file.snapshot, earlier, file.matches)
     checking.check_updates(plan, merged)
-    merged.cells[Outcome.UPDATE] += renamed_results.find(
-        tx, plan.book, plan, file.snapshot, earlier
-    )
+    renamed = renamed_results.find(tx, plan.book, plan, file.snapshot, earlier)
+    merged.holdings.read_labels(tx, [cell.record_id for cell in renamed], only_facts=True)
+    merged.cells[Outcome.UPDATE] += renamed
     return merged
 
 

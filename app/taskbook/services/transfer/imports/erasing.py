@@ -62,7 +62,7 @@ def forget(tx: Session, book: Book, record_ids: Sequence[int], references: Colle
             marks += erased_marks.of_results(spec, rows.cells, rows.references)
         else:
             marks.append(erased_marks.of_values(spec, rows.cells, len(rows)))
-        snapshots.store(tx, snapshot.only(~is_erased))
+        snapshots.store(tx, book, snapshot.only(~is_erased))
     distinct = set(np.concatenate(marks).view(np.int64).tolist()) - {GAP}
     columns = {"book_id": [book.id] * len(distinct), "digest": list(distinct)}
     db.insert_many(tx, ErasedRow, columns, skip_taken=True)

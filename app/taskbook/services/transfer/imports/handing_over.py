@@ -30,6 +30,10 @@ class Heirs:
             and later.contents is not Contents.EXPORT
         ]
 
+    @property
+    def exist(self) -> bool:
+        return bool(self._newest_first)
+
     def of_records(self, record_ids: Sequence[int]) -> Positions:
         """Return for each record the first later import that has its row, or NO_HEIR."""
         heirs = np.full(len(record_ids), NO_HEIR)

@@ -7,14 +7,15 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from taskbook.errors import NotFound
+from taskbook.messages.imports import ImportUndone
 from taskbook.methods import accumulation
-from taskbook.services.books import access
+from taskbook.services.books import access, importing
 from taskbook.services.books.access import Right, Visit
-from taskbook.services.transfer.imports import loading
+from taskbook.services.transfer.imports import loading, undoing, uploads
 from taskbook.services.transfer.imports.choices import Choices, Reading, join_list
 from taskbook.services.transfer.imports.previews import ColumnPreview, Preview
 from taskbook.sheets import inference
-from taskbook.tables import Book, CellConflict, Import, Role, User
+from taskbook.tables import Book, CellConflict, Import, Job, Role, User
 
 LISTED = 100
 FIELD_PREFIX = "field:"
@@ -29,10 +30,15 @@ class ImportView:
     preview: Preview
     choices: Choices | None  # None if the file came from the command line.
     open_conflicts: int
+    job: Job | None  # The one that is at work on it.
 
     @property
     def is_under_way(self) -> bool:
-        return self.stored.status in loading.UNDER_WAY
+        return self.stored.status in (*loading.UNDER_WAY, *importing.HALF_DONE)
+
+    @property
+    def undone(self) -> ImportUndone | None:
+        return undoing.outcome_of(self.stored)
 
     @property
     def k_dense(self) -> int | None:
@@ -85,7 +91,8 @@ def view(tx: Session, user: User, import_id: int) -> ImportView:
     choices = Choices.model_validate(stored.choices) if stored.choices else None
     preview = Preview.model_validate(stored.preview or {})
     conflicts = select(func.count()).where(CellConflict.import_id == import_id)
-    return ImportView(stored, visit, preview, choices, tx.execute(conflicts).scalar_one())
+    job = tx.get(Job, (importing.ENDING_JOB, import_id)) or tx.get(Job, (uploads.JOB, import_id))
+    return ImportView(stored, visit, preview, choices, tx.execute(conflicts).scalar_one(), job)
 
 
 def of_book(tx: Session, book: Book) -> Sequence[Import]:

@@ -84,6 +84,12 @@ class Holdings:
             ):
                 self.verdicts[record_id, key] = value, source
 
+    def standing(self, record_id: int, key: str, with_verdicts: bool) -> Any:
+        """Return a target's fact or, `with_verdicts`, whatever else has settled it."""
+        if with_verdicts and (verdict := self.verdicts.get((record_id, key))):
+            return verdict[0]
+        return self.facts.get((record_id, key), NOTHING).value
+
     def entered(self, record_id: int, key: str) -> Held:
         """Return a field's present value, credited to the last revision that set it so."""
         revisions = self.revisions[record_id]

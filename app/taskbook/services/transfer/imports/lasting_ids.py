@@ -28,9 +28,8 @@ def match(tx: Session, book: Book, ids: Mapping[int, UUID], record_ids: Position
                 taken.add(record_id)
 
 
-def remember(tx: Session, book: Book, ids: Mapping[int, UUID], record_ids: Positions) -> None:
-    """Let each row's lasting id stand for its record."""
-    by_record = {int(record_ids[at]): uuid for at, uuid in ids.items()}
+def remember(tx: Session, book: Book, by_record: Mapping[int, UUID]) -> None:
+    """Let each lasting id stand for its record."""
     for part in slices(list(by_record)):
         records = tx.execute(select(Record.id, Record.uuid).where(Record.id.in_(part)))
         rows = [

@@ -1,35 +1,30 @@
 """Carries out a planned import, or only says what it would change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
-from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from taskbook.db import Database, slices
-from taskbook.errors import Refusal, Unavailable, WrongState
+from taskbook.db import Database
+from taskbook.errors import Refusal, Unavailable
 from taskbook.messages import Message, Verbatim
-from taskbook.messages.audit import Action
 from taskbook.messages.imports import ImportUnfinished
-from taskbook.services.books import books
-from taskbook.services.editing import drafts, series_setup
-from taskbook.services.events import audit, changes
-from taskbook.services.labels import waiting
+from taskbook.services.books import books, importing
+from taskbook.services.events import audit
+from taskbook.services.jobs import slicing
 from taskbook.services.transfer.imports import (
-    applying,
+    accepting,
+    checking,
     comparing,
     enclosures,
+    finishing,
     identities,
-    lasting_ids,
     pictures,
     planning,
-    snapshots,
     staging,
     summaries,
     turns,
-    upload_parts,
 )
 from taskbook.services.transfer.imports.choices import Choices
 from taskbook.services.transfer.imports.comparing import MatchedFile
@@ -42,13 +37,17 @@ from taskbook.tables import Book, Import, ImportStatus, User
 # Is told, after each transaction, how many rows of the file have been dealt with.
 ProgressCallback = Callable[[int], None]
 
-# Terminals wait for each transaction. A record itself costs as much to write as so many cells.
-CELLS_IN_A_TRANSACTION = 1_000_000
+# The most that a slice may hold. A record itself costs as much to write as so many cells.
+CELLS_IN_A_TRANSACTION = 500_000
 CELLS_FOR_A_RECORD = 32
 CELLS_FOR_A_PICTURE = 10_000
 CELLS_FOR_A_ROWS_ENCLOSURES = 50_000
 
 UNDER_WAY = (ImportStatus.READING, ImportStatus.RUNNING)
+LEFT_HALF_DONE = (
+    "The import is stored, but the book shows only a part of it yet. "
+    "The server will finish it, as will importing, exporting or training this book."
+)
 
 
 @dataclass(frozen=True)
@@ -94,43 +93,47 @@ def load_now(
     with db.write() as tx:
         tx.add(import_)
     try:
-        return load(db, import_.id, plan, on_progress)
-    except (Refusal, KeyboardInterrupt) as error:
+        summary = accept(db, import_.id, plan, on_progress)
+    except (Exception, KeyboardInterrupt) as error:
         cause = cause_of(error) if isinstance(error, Refusal) else ImportUnfinished()
-        with suppress(Unavailable), db.write() as tx:
-            mark_failed(tx, import_.id, cause)
+        with suppress(Unavailable):
+            with db.write() as tx:
+                mark_failed(tx, import_.id, cause)
+            staging.clear(db, import_.id)
         raise
+    try:
+        finishing.finish(db, import_.id)
+    except (Unavailable, KeyboardInterrupt) as error:
+        raise Unavailable(f"{error} {LEFT_HALF_DONE}".strip()) from error
+    with db.read() as tx:
+        counts = tx.get_one(Import, import_.id).messages[0]
+    return FinishedImport(import_.id, summary.model_copy(update={"counts": counts}))
 
 
-def load(
+def accept(
     db: Database, import_id: int, plan: Plan, on_progress: ProgressCallback | None = None
-) -> FinishedImport:
-    """Carry out a running import's plan. Nothing shows in the book until the last transaction."""
+) -> Summary:
+    """Bring a running import to its point of no return, which is this function's last commit.
+
+    Until then nothing shows in the book. From then on `finishing` needs neither file nor plan.
+    """
     db.expect_many_rows()
-    if plan.book is None and plan.pictures.faults:
+    if plan.book:
+        importing.complete(db, plan.book.id)
+    elif plan.pictures.faults:
         # No book should be made of a file that has no row to give it.
         with db.read() as tx:
             comparing.match(tx, plan)
+    if plan.choices.series and not (plan.book and plan.book.series):
+        checking.check_series(plan)
+    staging.clear(db, import_id)  # An earlier try may have staged some.
     with db.write() as tx:
         book = _take_book(tx, import_id, plan)
-    staging.clear_leftovers(db, book, import_id)
+    staging.clear_failed(db, book)
     with db.read() as tx:
         file = comparing.match(tx, plan)
     new_ids = _stage(db, book, import_id, file, on_progress)
-
-    with db.write() as tx:
-        book = books.locked(tx, book)
-        import_ = turns.lock_running(tx, import_id)
-        summary = _apply(tx, book, import_, file, new_ids)
-        _remember(tx, book, import_, file, new_ids)
-        import_.status = ImportStatus.FINISHED
-        import_.messages = summary.messages
-        import_.data = None
-        import_.preview = None
-        upload_parts.clear(tx)
-        changes.note(tx, book.id)
-        audit.log(tx, _user_of(tx, import_), Action.FILE_IMPORTED, book.id, file=import_.file_name)
-    return FinishedImport(import_id, summary)
+    return accepting.accept(db, book, import_id, file, new_ids)
 
 
 def cause_of(refusal: Refusal) -> Message:
@@ -139,13 +142,8 @@ def cause_of(refusal: Refusal) -> Message:
 
 
 def mark_failed(tx: Session, import_id: int, cause: Message) -> None:
-    """End an import. Whatever it staged stays hidden, until the book's next import deletes it."""
-    tx.execute(
-        update(Import)
-        .where(Import.id == import_id, Import.status.in_(UNDER_WAY))
-        .values(status=ImportStatus.FAILED, messages=[cause], data=None, preview=None)
-    )
-    upload_parts.clear(tx)
+    """End an import, unless it has passed its point of no return."""
+    turns.fail(tx, (Import.id == import_id) & Import.status.in_(UNDER_WAY), cause)
 
 
 def _take_book(tx: Session, import_id: int, plan: Plan) -> Book:
@@ -164,7 +162,7 @@ def _create_book(tx: Session, import_: Import, plan: Plan) -> Book:
     title = plan.choices.title or slug.capitalize()
     replies = bool(plan.choices.replies)
     declaration = books.NewBook(slug=slug, title=title, replies=replies, **plan.spec.declared)
-    book = books.create(tx, _user_of(tx, import_), declaration)
+    book = books.create(tx, finishing.user_of(tx, import_), declaration)
     book.inferred = True
     # So that the file is read the same way if this try at loading it dies.
     book.reading = plan.reading.model_dump(mode="json")
@@ -180,72 +178,27 @@ def _stage(
 ) -> dict[int, int]:
     """Write the new rows, hidden, and return their records' ids by the rows' positions."""
     plan, positions = file.plan, file.new_positions
-    version = book.version + 1 if _widens(plan, book) else book.version
+    version = book.version + 1 if plan.widens(book) else book.version
     uuids = identities.new_uuids(len(positions))
     cells_in_a_row = len(plan.rows.columns) + CELLS_FOR_A_RECORD
     if plan.pictures.brought:
         cells_in_a_row += CELLS_FOR_A_PICTURE * len(plan.pictures.names)
     if plan.enclosures.photos or plan.enclosures.recordings:
         cells_in_a_row += CELLS_FOR_A_ROWS_ENCLOSURES
-    size = max(1, CELLS_IN_A_TRANSACTION // cells_in_a_row)
     record_ids: list[int] = []
-    for part, its_uuids in zip(slices(positions, size), slices(uuids, size), strict=True):
-        with db.write() as tx:
-            import_ = turns.lock_running(tx, import_id)
-            record_ids += staging.stage(
-                tx, book, version, import_, staging.Part(plan, part, its_uuids)
-            )
-            import_.staged = import_.rows - len(positions) + len(record_ids)
+    rows_not_new = len(plan.rows.numbers) - len(positions)
+
+    def stage_next(tx: Session, part: Sequence[int]) -> None:
+        import_ = turns.lock_running(tx, import_id)
+        its_uuids = uuids[len(record_ids) : len(record_ids) + len(part)]
+        rows = staging.Part(plan, part, its_uuids)
+        record_ids.extend(staging.stage(tx, book, version, import_, rows))
+        import_.staged = rows_not_new + len(record_ids)
+
+    def report() -> None:
         if on_progress:
-            on_progress(import_.staged)
+            on_progress(rows_not_new + len(record_ids))
+
+    largest = max(1, CELLS_IN_A_TRANSACTION // cells_in_a_row)
+    slicing.work_through(db, positions, stage_next, largest, after_each=report)
     return dict(zip(positions, record_ids, strict=True))
-
-
-def _widens(plan: Plan, book: Book) -> bool:
-    return plan.spec.model_dump() != book.spec.model_dump()
-
-
-def _user_of(tx: Session, import_: Import) -> User | None:
-    return tx.get(User, import_.user_id) if import_.user_id else None
-
-
-def _apply(
-    tx: Session, book: Book, import_: Import, file: MatchedFile, new_ids: dict[int, int]
-) -> Summary:
-    """Make all that the import brings visible: a wider spec, records, updates and a series."""
-    plan = file.plan
-    if plan.book and plan.book.version != book.version:
-        raise WrongState("The book was changed meanwhile. Import the file again.")
-    user = _user_of(tx, import_)
-    if _widens(plan, book):
-        drafts.add_version(tx, user, book, plan.spec)
-        import_.made_version = book.version
-    waiting.lock(tx, book)
-    # Only now, so that a correction made while the new rows were written is not lost.
-    merge = comparing.merge(tx, file, lock=True)
-    summary = summaries.summarise(tx, file, merge)
-    staging.reveal(tx, book, import_.id, plan, new_ids)
-    applying.apply(tx, book, import_, file, merge)
-    waiting.match(tx, book)
-    if plan.choices.series and not book.series:
-        series_setup.set_up(tx, user, book, series_setup.propose(tx, book, plan.choices.series))
-    return summary
-
-
-def _remember(
-    tx: Session, book: Book, import_: Import, file: MatchedFile, new_ids: dict[int, int]
-) -> None:
-    """Store what the file said, and how it was read."""
-    book.reading = import_.reading = file.plan.reading.model_dump(mode="json")
-    record_ids = file.snapshot.record_ids.copy()
-    record_ids[list(new_ids)] = list(new_ids.values())
-    if submitted := file.plan.rows.submitted:
-        lasting_ids.remember(tx, book, submitted.lasting_ids, record_ids)
-    # The book has not taken in a row that was left out, so its edits are still to come.
-    is_seen = np.ones(len(record_ids), bool)
-    is_seen[list(file.matches.left_out)] = False
-    snapshot = replace(file.snapshot, import_id=import_.id, record_ids=record_ids).only(is_seen)
-    for rebuilt in file.rebuilt:
-        snapshots.store(tx, rebuilt)
-    snapshots.prune(tx, snapshot, snapshots.stored(tx, book))
-    snapshots.store(tx, snapshot)

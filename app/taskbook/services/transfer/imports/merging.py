@@ -9,8 +9,6 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from taskbook import db
-from taskbook.services.labels import verdicts
 from taskbook.services.transfer.imports import digests, holdings, precedence
 from taskbook.services.transfer.imports.alignment import Mask
 from taskbook.services.transfer.imports.baselines import Baseline, Baselines
@@ -43,15 +41,11 @@ def merge(
     file: Snapshot,
     earlier: Sequence[Snapshot],
     matches: Matches,
-    lock: bool,
 ) -> Merge:
-    """Return what a file changes of the records that it matched, and of the results that wait.
-
-    With `lock`, nobody else can change what it has read until the transaction ends.
-    """
+    """Return what a file changes of the records that it matched, and of the results that wait."""
     if plan.contents is not Contents.RESULTS and not matches.record_ids.any():
         return Merge()
-    return _Merger(tx, book, plan, file, earlier, matches).run(lock)
+    return _Merger(tx, book, plan, file, earlier, matches).run()
 
 
 class _Merger:
@@ -82,7 +76,7 @@ class _Merger:
         exported = plan.rows.exported
         self._exported = ExportedCells(book, plan, exported, self._holdings) if exported else None
 
-    def run(self, lock: bool) -> Merge:
+    def run(self) -> Merge:
         # A record that is brought back loses what only its undone import had said.
         dropped = self._baselines.keys_of_undone & self._plan.spec.roles.keys()
         keys = list(dict.fromkeys([*self._plan.rows.columns, *sorted(dropped)]))
@@ -90,7 +84,7 @@ class _Merger:
         baselines = {key: self._baselines.of(key, are_stamped) for key in keys}
         corrected = self._corrected()
         to_check = {key: self._to_check(key, baselines[key], corrected) for key in keys}
-        self._read_book(to_check, lock)
+        self._read_book(to_check)
         for key in keys:
             self._merge_column(key, np.flatnonzero(to_check[key]).tolist(), baselines[key])
         for key in self._plan.rows.ranges:
@@ -121,16 +115,13 @@ class _Merger:
         is_corrected = is_relabelled if key in self._targets else is_revised
         return np.where(is_corrected & (cells != GAP), self._is_compared, is_edited)
 
-    def _read_book(self, to_check: dict[str, Mask], lock: bool) -> None:
+    def _read_book(self, to_check: dict[str, Mask]) -> None:
         def record_ids(keys: set[str]) -> list[int]:
             is_wanted = np.zeros(len(self._file), bool)
             for key in keys:
                 is_wanted |= to_check[key]
             return sorted(set(self._file.record_ids[is_wanted].tolist()) - {NO_RECORD})
 
-        if lock:
-            for part in db.slices(record_ids(set(to_check))):
-                verdicts.lock(self._tx, part)
         targets = to_check.keys() & self._targets
         only_facts = self._plan.contents is not Contents.EXPORT
         self._holdings.read_revisions(self._tx, record_ids(to_check.keys() - targets))

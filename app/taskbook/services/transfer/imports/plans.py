@@ -62,6 +62,10 @@ class Plan:
             and _counts_rows(self.rows.columns.get(field.key))
         }
 
+    def widens(self, book: Book) -> bool:
+        """Return True if the file needs a new version of the book."""
+        return self.spec.model_dump() != book.spec.model_dump()
+
     def text_of(self, key: str, position: int) -> str | None:
         """Return a cell's own text, if a rule made its number."""
         return self.rows.as_written.get(key, {}).get(position)

@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from io import BytesIO
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ from safetensors.numpy import load, save
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from taskbook.db import Database
+from taskbook.services.jobs import pieces
 from taskbook.services.transfer.imports import digests
 from taskbook.services.transfer.imports.alignment import Mask
 from taskbook.services.transfer.imports.digests import NOWHERE, Cells, Digests, Positions
@@ -85,44 +88,50 @@ class Snapshot:
         return np.where(by_reference == NOWHERE, by_record, by_reference)
 
 
+class Written(NamedTuple):
+    """A snapshot whose large values wait to be kept."""
+
+    import_id: int
+    contents: Contents
+    rows_id: int
+    cells_id: int
+
+
 def stored(tx: Session, book: Book) -> list[Snapshot]:
     """Return the snapshots of a book's imports, newest first. Their cells are read through `tx`."""
     newest_first = (
-        select(
-            Import.id, Import.file_name, Import.status, StoredSnapshot.contents, StoredSnapshot.rows
-        )
+        select(Import.id, Import.file_name, Import.status, StoredSnapshot)
         .join(StoredSnapshot)
         .where(Import.book_id == book.id)
         .order_by(Import.id.desc())
     )
     snapshots = []
-    for import_id, file_name, status, contents, packed in tx.execute(newest_first):
-        arrays = load(packed)
+    for import_id, file_name, status, row in tx.execute(newest_first).all():
+        arrays = load(pieces.whole(tx, row.rows_id))
         keys = json.loads(arrays["keys"].tobytes())
         snapshots.append(
             Snapshot(
-                contents,
+                row.contents,
                 keys,
                 arrays["record_ids"],
                 arrays["references"],
                 arrays["stamps"],
-                partial(_read_cells, tx, import_id, keys),
+                partial(_read_cells, tx, row.cells_id, keys),
                 import_id,
                 file_name,
-                is_undone=status is ImportStatus.UNDONE,
+                is_undone=status in (ImportStatus.UNDOING, ImportStatus.UNDONE),
             )
         )
     return snapshots
 
 
-def _read_cells(tx: Session, import_id: int, keys: Sequence[str]) -> Cells:
-    packed = tx.execute(select(StoredSnapshot.cells).filter_by(import_id=import_id)).scalar_one()
-    arrays = load(packed)
+def _read_cells(tx: Session, value_id: int, keys: Sequence[str]) -> Cells:
+    arrays = load(pieces.whole(tx, value_id))
     return {key: arrays[str(position)] for position, key in enumerate(keys)}
 
 
-def store(tx: Session, snapshot: Snapshot) -> None:
-    """Store a snapshot, in place of any that its import has."""
+def _packed(snapshot: Snapshot) -> tuple[bytes, bytes]:
+    """Return a snapshot's rows and its cells, as they are stored."""
     rows: dict[str, NDArray[Any]] = {
         "keys": np.frombuffer(json.dumps(snapshot.keys).encode(), np.uint8),
         "record_ids": snapshot.record_ids,
@@ -130,19 +139,37 @@ def store(tx: Session, snapshot: Snapshot) -> None:
         "stamps": snapshot.stamps,
     }
     cells = {str(position): snapshot.cells[key] for position, key in enumerate(snapshot.keys)}
-    tx.merge(
-        StoredSnapshot(
-            import_id=snapshot.import_id,
-            contents=snapshot.contents,
-            rows=save(rows),
-            cells=save(cells),
-        )
-    )
+    return save(rows), save(cells)
+
+
+def write(db: Database, book: Book, snapshot: Snapshot) -> Written:
+    """Write a snapshot in short transactions. It does not count until `keep`."""
+    rows_id, cells_id = (pieces.write(db, BytesIO(data), book.id) for data in _packed(snapshot))
+    return Written(snapshot.import_id, snapshot.contents, rows_id, cells_id)
+
+
+def keep(tx: Session, written: Written) -> None:
+    """Make a written snapshot its import's, in place of any that this has."""
+    pieces.keep(tx, written.rows_id)
+    pieces.keep(tx, written.cells_id)
+    _replace(tx, written)
+
+
+def store(tx: Session, book: Book, snapshot: Snapshot) -> None:
+    """Write and keep a snapshot in this one transaction."""
+    rows_id, cells_id = (pieces.add(tx, data, book.id) for data in _packed(snapshot))
+    _replace(tx, Written(snapshot.import_id, snapshot.contents, rows_id, cells_id))
+
+
+def _replace(tx: Session, written: Written) -> None:
+    if old := tx.get(StoredSnapshot, written.import_id):
+        pieces.drop(tx, old.rows_id, old.cells_id)
+    tx.merge(StoredSnapshot(**written._asdict()))
     tx.flush()
 
 
-def prune(tx: Session, newest: Snapshot, earlier: Sequence[Snapshot]) -> None:
-    """Empty the oldest snapshots of a file that is imported again and again, to save their room."""
+def pruned(newest: Snapshot, earlier: Sequence[Snapshot]) -> list[Snapshot]:
+    """Return, emptied, the oldest snapshots of a file that is imported again and again."""
     superseded = [
         snapshot
         for snapshot in earlier
@@ -151,5 +178,9 @@ def prune(tx: Session, newest: Snapshot, earlier: Sequence[Snapshot]) -> None:
         and set(snapshot.keys) <= set(newest.keys)
         and NOWHERE not in newest.locate(snapshot.record_ids, snapshot.references)
     ]
-    for snapshot in superseded[SUPERSEDED_KEPT:]:
-        store(tx, snapshot.only(np.zeros(len(snapshot), bool)))
+    return [_emptied(snapshot) for snapshot in superseded[SUPERSEDED_KEPT:]]
+
+
+def _emptied(snapshot: Snapshot) -> Snapshot:
+    cells = {key: np.zeros(0, np.uint64) for key in snapshot.keys}
+    return replace(snapshot.only(np.zeros(len(snapshot), bool)), read_cells=lambda: cells)

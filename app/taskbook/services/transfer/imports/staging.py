@@ -11,8 +11,9 @@ import numpy as np
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from taskbook.db import UNSYNCHRONISED, Columns, Database, columns_like, one_of, slices
+from taskbook.db import UNSYNCHRONISED, Columns, Database, columns_like, one_of
 from taskbook.errors import WrongState
+from taskbook.services.jobs import slicing
 from taskbook.services.labels import entered_facts
 from taskbook.services.labels import writer as label_writer
 from taskbook.services.labels.writer import LabelRow
@@ -22,13 +23,6 @@ from taskbook.services.transfer.imports import identities
 from taskbook.services.transfer.imports.plans import Plan
 from taskbook.spec.values import value_of
 from taskbook.tables import Book, Import, ImportStatus, Record, RecordStatus, Source
-
-# What an export's status becomes. A file brings no flags, but their records must not train.
-KEPT_OUT = {
-    RecordStatus.FLAGGED: RecordStatus.EXCLUDED,
-    RecordStatus.EXCLUDED: RecordStatus.EXCLUDED,
-    RecordStatus.WITHDRAWN: RecordStatus.WITHDRAWN,
-}
 
 
 @dataclass(frozen=True)
@@ -179,41 +173,33 @@ def _labels(import_: Import, part: Part, key: str, record_ids: Sequence[int]) ->
     return {name: list(compress(column, have_values)) for name, column in labels.items()}
 
 
-def reveal(tx: Session, book: Book, import_id: int, plan: Plan, ids: dict[int, int]) -> None:
-    """Show the records that an import staged, whose `ids` are by their rows' positions."""
-    staged = update(Record).filter_by(
-        book_id=book.id, import_id=import_id, status=RecordStatus.STAGED
-    )
-    if exported := plan.rows.exported:
-        for written, status in KEPT_OUT.items():
-            with_it = [
-                id_ for at, id_ in ids.items() if (exported.statuses[at] or "").lower() == written
-            ]
-            for part in slices(with_it):
-                chosen = staged.where(Record.id.in_(part))
-                tx.execute(chosen.values(status=status), execution_options=UNSYNCHRONISED)
-    if submitted := plan.rows.submitted:
-        for part in slices([ids[at] for at in submitted.rejected if at in ids]):
-            rejected = staged.where(Record.id.in_(part)).values(status=RecordStatus.EXCLUDED)
-            tx.execute(rejected, execution_options=UNSYNCHRONISED)
-    if ids:
-        in_range = staged.where(Record.id.between(min(ids.values()), max(ids.values())))
-        tx.execute(in_range.values(status=RecordStatus.ACTIVE), execution_options=UNSYNCHRONISED)
-
-
-def clear_leftovers(db: Database, book: Book, import_id: int) -> None:
-    """Delete what was staged by imports that failed, and by an earlier try at this one."""
-    leftovers = (
-        select(Record.id)
-        .join(Import, Import.id == Record.import_id)
-        .where(
-            Record.book_id == book.id,
-            Record.status == RecordStatus.STAGED,
-            (Import.status != ImportStatus.RUNNING) | (Import.id == import_id),
-        )
-    )
+def clear(db: Database, import_id: int) -> None:
+    """Delete what an import has staged, unless it shows already or has."""
     with db.read() as tx:
-        leftover_ids = tx.scalars(leftovers).all()
-    for record_ids in slices(leftover_ids):
-        with db.write() as tx:
-            tx.execute(delete(Record).where(Record.id.in_(record_ids)))
+        import_ = tx.get_one(Import, import_id)
+        if not import_.rows or import_.status not in (ImportStatus.RUNNING, ImportStatus.FAILED):
+            return
+        staged = select(Record.id).filter_by(
+            book_id=import_.book_id, import_id=import_id, status=RecordStatus.STAGED
+        )
+        record_ids = sorted(tx.scalars(staged))
+
+    def delete_some(tx: Session, some_ids: Sequence[int]) -> None:
+        # Another process may have deleted them, and SQLite given their ids to other records.
+        leftovers = delete(Record).filter_by(import_id=import_id, status=RecordStatus.STAGED)
+        leftovers = leftovers.where(one_of(tx, Record.id, some_ids))
+        tx.execute(leftovers, execution_options=UNSYNCHRONISED)
+
+    slicing.work_through(db, record_ids, delete_some)
+    with db.write() as tx:
+        failed = update(Import).filter_by(id=import_id, status=ImportStatus.FAILED)
+        tx.execute(failed.values(rows=0, staged=0))
+
+
+def clear_failed(db: Database, book: Book) -> None:
+    """Delete what the book's failed imports have staged."""
+    failed = select(Import.id).filter_by(book_id=book.id, status=ImportStatus.FAILED)
+    with db.read() as tx:
+        import_ids = tx.scalars(failed.where(Import.rows > 0)).all()
+    for import_id in import_ids:
+        clear(db, import_id)

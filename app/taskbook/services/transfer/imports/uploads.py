@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
@@ -13,12 +14,12 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.db import Database
-from taskbook.errors import Refusal, Unavailable, WrongState
+from taskbook.errors import Refusal, TooLarge, WrongState
 from taskbook.messages.imports import UploadDiscarded
-from taskbook.services.books import books
-from taskbook.services.jobs import queue, registry
+from taskbook.services.books import books, importing
+from taskbook.services.jobs import pieces, queue, registry
 from taskbook.services.jobs.registry import Lane
-from taskbook.services.transfer.imports import loading, planning, previews, upload_parts
+from taskbook.services.transfer.imports import endings, loading, planning, previews, staging, turns
 from taskbook.services.transfer.imports.choices import Choices, hints_for
 from taskbook.services.transfer.imports.lining_up import CopyOrNew
 from taskbook.services.transfer.imports.plans import Plan
@@ -27,7 +28,6 @@ from taskbook.sheets import archives, limits, members
 from taskbook.sheets.decoding import UnknownEncoding
 from taskbook.sheets.level_folders import FolderColumns
 from taskbook.sheets.table import Table
-from taskbook.sheets.table import read as read_table
 from taskbook.tables import Book, Import, ImportStatus, User
 
 JOB = "import"
@@ -39,44 +39,31 @@ PICTURES_BETWEEN_REPORTS = 50
 def receive(db: Database, user: User, book: Book | None, file_name: str, file: IO[bytes]) -> int:
     """Keep a file for a worker to read, and return its import's id. With no book, it makes one."""
     size = file.seek(0, os.SEEK_END)
-    if not members.is_archive(file, file_name):
+    is_zip = members.is_archive(file, file_name)
+    if is_zip:
+        limits.check_size(size, limits.MAX_UPLOADED_ZIP_BYTES, "The ZIP is")
+        members.of_zip(file)  # Only for its refusal, before anything is stored.
+    else:
         limits.check_size(size)
-        file.seek(0)
-        with db.write() as tx:
-            import_id = _add(tx, user, book, file_name, file.read())
-            queue.add(tx, JOB, import_id)
-        return import_id
-
-    limits.check_size(size, limits.MAX_UPLOADED_ZIP_BYTES, "The ZIP is")
-    members.of_zip(file)  # Only for its refusal, before anything is stored.
-    with db.write() as tx:
-        import_id = _add(tx, user, book, file_name, upload_parts.IN_PARTS)
-    try:
-        upload_parts.store(db, import_id, file)
-        with db.write() as tx:
-            queue.add(tx, JOB, import_id)
-    except Unavailable:
-        # Its parts may be what has filled the disk.
-        with db.write() as tx:
-            discard(tx, Import.id == import_id)
-        raise
-    return import_id
-
-
-def _add(tx: Session, user: User, book: Book | None, file_name: str, data: bytes) -> int:
-    discard(tx, Import.created_at < clock.now() - KEPT_UNCONFIRMED)
+    # As no book's, since an erasure in any book may have to delete it.
+    upload_id = pieces.write(db, file, book_id=None)
     title = PurePath(file_name).stem.replace("_", " ")
     choices = Choices(slug=book.slug if book else _slug_for(title), title=title)
     upload = Import(
         book_id=book.id if book else None,
         user_id=user.id,
         file_name=file_name,
-        data=data,
+        upload_id=upload_id,
+        is_zip=is_zip,
         status=ImportStatus.READING,
         choices=choices.model_dump(mode="json"),
     )
-    tx.add(upload)
-    tx.flush()
+    with db.write() as tx:
+        discard(tx, Import.created_at < clock.now() - KEPT_UNCONFIRMED)
+        pieces.keep(tx, upload_id)
+        tx.add(upload)
+        tx.flush()
+        queue.add(tx, JOB, upload.id)
     return upload.id
 
 
@@ -92,12 +79,7 @@ def _slug_for(title: str) -> str:
 
 def discard(tx: Session, which: ColumnElement[bool]) -> None:
     """Forget files that were uploaded but not imported."""
-    tx.execute(
-        update(Import)
-        .where(which, Import.data.is_not(None))
-        .values(status=ImportStatus.FAILED, data=None, preview=None, messages=[UploadDiscarded()])
-    )
-    upload_parts.clear(tx)
+    turns.fail(tx, which & Import.upload_id.is_not(None), UploadDiscarded())
 
 
 def choose(tx: Session, import_id: int, choices: Choices, load: bool) -> None:
@@ -117,25 +99,40 @@ def choose(tx: Session, import_id: int, choices: Choices, load: bool) -> None:
 
 @registry.register(JOB, Lane.IMPORT, on_failure=loading.mark_failed)
 def process(db: Database, import_id: int) -> None:
-    """Preview an upload, or load it if it is confirmed. Any refusal leads back to the preview."""
+    """Preview an upload, or load it if it is confirmed. Go on with it if an earlier try died."""
     with db.read() as tx:
         upload = tx.get_one(Import, import_id)
-        if upload.status not in loading.UNDER_WAY or upload.data is None:
-            return
+    if upload.status in loading.UNDER_WAY and upload.upload_id:
+        try:
+            _read(db, upload, upload.upload_id)
+        except TooLarge as refusal:
+            # No choice in a preview could mend it, so the file is not kept.
+            with db.write() as tx:
+                loading.mark_failed(tx, import_id, loading.cause_of(refusal))
+    endings.end(db, import_id)
+
+
+def _read(db: Database, upload: Import, upload_id: int) -> None:
+    """Store a preview, or accept a confirmed file. A refusal leads back to the preview."""
+    with db.read() as tx:
         book = tx.get(Book, upload.book_id) if upload.book_id else None
         choices = Choices.model_validate(upload.choices)
         hints = hints_for(book, choices)
         spec = books.whole_spec(tx, book) if book else None
-        is_zip = upload_parts.exist(tx, import_id)
+    if book:
+        importing.complete(db, book.id)
     preview = Preview()
     try:
         with ExitStack() as stack:
-            if is_zip:
-                file = stack.enter_context(upload_parts.joined(db, import_id))
+            # A file with no name, so that not even a crash leaves it behind.
+            file = stack.enter_context(tempfile.TemporaryFile())
+            with db.read() as tx:
+                file.writelines(pieces.read(tx, upload_id))
+            if upload.is_zip:
                 columns = FolderColumns.of(book.spec if book else None)
                 table = stack.enter_context(archives.open_zip(file, hints, columns))
             else:
-                table = read_table(upload.data, hints)
+                table = archives.read_sheet(file, hints)
             if book and spec:
                 preview = previews.of_book(table, choices, book, spec)
             else:
@@ -144,7 +141,7 @@ def process(db: Database, import_id: int) -> None:
             plan = loading.with_pictures(db, plan, table, partial(_show_progress, db, upload))
             preview = previews.of_plan(table, plan)
             if upload.status is ImportStatus.RUNNING:
-                loading.load(db, import_id, plan)
+                loading.accept(db, upload.id, plan)
                 return
         with db.read() as tx:
             previews.add_summary(preview, loading.dry_run(tx, plan))
@@ -152,8 +149,11 @@ def process(db: Database, import_id: int) -> None:
         preview.doubt = question.doubt
     except UnknownEncoding as question:
         preview.code_pages = question.samples
+    except TooLarge:
+        raise
     except Refusal as refusal:
         preview.problem = loading.cause_of(refusal)
+    staging.clear(db, upload.id)
     _store_preview(db, upload, preview)
 
 

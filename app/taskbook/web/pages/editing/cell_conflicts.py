@@ -6,10 +6,11 @@ from uuid import UUID
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from taskbook.services.editing import cell_conflicts
+from taskbook.services.editing import cell_conflicts, settling_all
 from taskbook.services.editing.cell_conflicts import Side
 from taskbook.services.records import conflicts
 from taskbook.spec.text import Name
+from taskbook.tables import Job
 from taskbook.web.context import Db, RowId
 from taskbook.web.filters import counted
 from taskbook.web.forms import on_refusal
@@ -41,9 +42,12 @@ def list_cell_conflicts(
         import_ = cell_conflicts.import_of(tx, page.book, import_id)
         cells, has_more = cell_conflicts.of_import(tx, page.book, import_id, number)
         counts = {file.import_id: file.cells for file in conflicts.with_files(tx, page.book)}
+        job = tx.get(Job, (settling_all.JOB, import_id))
     return page.render(
         "editing/cell_conflicts.html",
         import_=import_,
+        settling=settling_all.settling_of(import_),
+        job=job,
         count=counts.get(import_id, 0),
         cells=cells,
         number=number,
@@ -70,9 +74,13 @@ def resolve_cell_conflict(
 @router.post("/all")
 def resolve_cell_conflicts(import_id: RowId, page: Managing, db: Db) -> Response:
     form = page.form.read(SideForm)
-    settled = cell_conflicts.resolve_all(db, page.visit, import_id, form.side)
-    notice = f"{OUTCOMES[form.side]} in {counted(settled.cells, 'cell')}."
-    if settled.refusals:
-        refused = counted(len(settled.refusals), "cell")
-        notice += f" The book cannot take it in {refused}. {settled.refusals[0]}"
+    refusals = settling_all.settle_all(db, page.visit, import_id, form.side)
+    with db.read() as tx:
+        settling = settling_all.settling_of(cell_conflicts.import_of(tx, page.book, import_id))
+    notice = ""
+    if settling and settling.is_over:
+        notice = f"{OUTCOMES[form.side]} in {counted(settling.cells, 'cell')}."
+        if refusals:
+            refused = counted(settling.refused, "cell")
+            notice += f" The book cannot take it in {refused}. {refusals[0]}"
     return page.redirect("list_cell_conflicts", notice, import_id=import_id)

@@ -77,6 +77,6 @@ def cancel_import(import_id: RowId, page: SignedIn, db: Db) -> Response:
 @router.post("/imports/{import_id}/undo")
 def undo_import(import_id: RowId, page: SignedIn, db: Db) -> Response:
     _admit(page, db, import_id)
-    with db.write() as tx:
-        outcome = undoing.undo(tx, page.user, import_id)
-    return page.redirect("list_imports", str(outcome))
+    if outcome := undoing.undo(db, page.user, import_id):
+        return page.redirect("list_imports", str(outcome))
+    return page.redirect("show_import", import_id=import_id)
