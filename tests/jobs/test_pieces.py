@@ -103,7 +103,7 @@ def test_a_value_that_fills_the_disk_gives_its_room_back(db):
     assert stored_bytes(db) == 0
 
 
-def test_an_erasure_takes_at_once_what_has_no_owner(db, book):
+def test_an_erasure_takes_what_has_no_owner(db, book):
     book_id = book.row().id
     kept(db, b"kept", book_id)
     pieces.write(db, BytesIO(b"another's"), None)
@@ -111,6 +111,7 @@ def test_an_erasure_takes_at_once_what_has_no_owner(db, book):
 
     with db.write() as tx:
         pieces.drop(tx, pieces.add(tx, DATA, book_id), pieces.add(tx, DATA, None))
-        pieces.erase_loose(tx, book_id)
+        assert pieces.drop_loose(tx, book_id)
+    pieces.sweep(db)
 
     assert stored_bytes(db) == len(b"kept" + b"another's")

@@ -9,7 +9,7 @@ from taskbook.db.sql import lock
 from taskbook.errors import WrongState
 
 # The newest migration. Knowing it spares most starts Alembic, and a write.
-REVISION = "0016"
+REVISION = "0013"
 
 
 def revision(tx: Session) -> str | None:

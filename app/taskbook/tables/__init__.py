@@ -39,7 +39,7 @@ from taskbook.tables.labels import (
     Verdict,
     WaitingFact,
 )
-from taskbook.tables.ledger import ErasureIntent, LedgerEntry, LedgerKind
+from taskbook.tables.ledger import LedgerEntry, LedgerKind
 from taskbook.tables.people import Role, SignIn, SignInAttempt, Token, TokenKind, User
 from taskbook.tables.photos import (
     AskedPhoto,
@@ -105,7 +105,6 @@ __all__ = [
     "ErasedRow",
     "ErasedSubject",
     "Erasure",
-    "ErasureIntent",
     "ExpertWeights",
     "Flag",
     "FormEdit",

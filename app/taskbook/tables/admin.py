@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy.orm import Mapped
+from sqlalchemy.orm import Mapped, mapped_column
 
 from taskbook.messages import Message
 from taskbook.tables.base import Base, BookId, Id, Now, UserId
@@ -33,6 +33,7 @@ class Erasure(Base):
     created_at: Mapped[Now]
     # When the last of it was deleted so far. A model goes later than the records.
     deleted_at: Mapped[datetime]
+    in_pieces: Mapped[bool] = mapped_column(default=False)  # Old datasets are still being deleted.
     # Where SQLite may still keep deleted bytes: in its pages' spare room, and in its log.
     in_pages: Mapped[bool]
     in_log: Mapped[bool]

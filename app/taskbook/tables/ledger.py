@@ -1,13 +1,12 @@
-"""What has been revoked or erased, and the erasures that are under way."""
+"""What has been revoked or erased."""
 
 from datetime import datetime
 from enum import StrEnum, auto
 from uuid import UUID
 
-from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from taskbook.tables.base import Base, Document, Id, Now
+from taskbook.tables.base import Base, Document, Id
 
 
 class LedgerKind(StrEnum):
@@ -24,7 +23,7 @@ class LedgerKind(StrEnum):
     WEBHOOK_SECRET = auto()  # A book whose webhook has a new secret.
     RECIPIENT = auto()  # The mark of an address for alerts, and whether it is `listed`.
     RECORD = auto()  # A terminal's record, its `book` and its `fate`.
-    ERASURE = auto()  # A random key, the `book`, and what is `sealed` of the subject.
+    ERASURE = auto()  # A random key, and the `Marks` of `services/admin/erasure/marks.py`.
 
 
 class LedgerEntry(Base):
@@ -38,13 +37,3 @@ class LedgerEntry(Base):
     key: Mapped[str] = mapped_column(index=True)
     state: Mapped[Document]
     at: Mapped[datetime] = mapped_column(index=True)
-
-
-class ErasureIntent(Base):
-    """What any process needs to go on with an erasure. It is deleted by the last step."""
-
-    __tablename__ = "erasure_intents"
-
-    erasure_id: Mapped[int] = mapped_column(ForeignKey("erasures.id"), primary_key=True)
-    document: Mapped[Document]  # An `Intent`, of `services/admin/erasure/intents.py`.
-    touched_at: Mapped[Now]

@@ -48,6 +48,7 @@ class SignIn(Base):
     proof_digest: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[Now]
     expires_at: Mapped[datetime]
+    ended: Mapped[bool] = mapped_column(default=False)  # For good, whatever the clock says later.
     # So that its owner can tell it from their others.
     browser: Mapped[str | None]
     address: Mapped[str | None]

@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-from sqlalchemy import select
 
 from taskbook.errors import Invalid
 from taskbook.services.accounts import users
@@ -17,8 +16,7 @@ pytestmark = pytest.mark.sqlite_only
 
 def disable(site, name):
     with site.db.write() as tx:
-        admin, user = (tx.scalar(select(User).filter_by(name=each)) for each in ("admin", name))
-        users.set_access(tx, admin, user, user.role, disabled=True)
+        users.set_disabled(tx, users.named(tx, "admin"), name, True)
 
 
 def test_a_user_disabled_after_the_last_copy_stays_so_on_a_new_machine(

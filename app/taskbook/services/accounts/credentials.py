@@ -8,9 +8,8 @@ from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from taskbook import clock
 from taskbook.messages.audit import Action
-from taskbook.services.accounts import sign_ins, tokens
+from taskbook.services.accounts import endings, sign_ins, tokens
 from taskbook.services.events import audit
 from taskbook.spec.numbers import Ordinal
 from taskbook.tables import SignIn, Token, TokenKind, User
@@ -32,7 +31,7 @@ class Revocation(BaseModel):
 
 
 def of_user(tx: Session, user: User) -> Credentials:
-    current = select(SignIn).where(SignIn.user_id == user.id, SignIn.expires_at > clock.now())
+    current = select(SignIn).where(SignIn.user_id == user.id, sign_ins.is_current())
     api_tokens = select(Token).filter_by(user_id=user.id, kind=TokenKind.API)
     return Credentials(
         tx.scalars(current.order_by(SignIn.id.desc())).all(),
@@ -46,7 +45,7 @@ def revoke(tx: Session, actor: User, owner: User, revocation: Revocation) -> Non
         is_theirs = (Token.user_id == owner.id) & (Token.kind == TokenKind.API)
         tokens.revoke_where(tx, is_theirs & (Token.id == revocation.id))
     else:
-        sign_ins.end(tx, (SignIn.id == revocation.id) & (SignIn.user_id == owner.id))
+        endings.end(tx, (SignIn.id == revocation.id) & (SignIn.user_id == owner.id))
     audit.log(
         tx,
         actor,

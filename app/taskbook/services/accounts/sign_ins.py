@@ -7,16 +7,16 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock
 from taskbook.db import Database, incidental, postpone
 from taskbook.errors import Invalid, Unavailable, printable
 from taskbook.messages.audit import Action
-from taskbook.services.accounts import guesses, passwords, tokens, unstored, users
-from taskbook.services.events import audit, ledger
-from taskbook.tables import LedgerKind, Role, SignIn, User
+from taskbook.services.accounts import endings, guesses, passwords, tokens, unstored, users
+from taskbook.services.events import audit
+from taskbook.tables import Role, SignIn, User
 
 LIFETIME = timedelta(days=30)
 # By their marks in a User-Agent. The first that fits is right: each also claims to be later ones.
@@ -67,11 +67,12 @@ class Proven(NamedTuple):
     id: int
     user_id: int
     expires_at: datetime
+    has_ended: bool
     is_disabled: bool
 
     @property
     def is_current(self) -> bool:
-        return not self.is_disabled and self.expires_at > clock.now()
+        return not (self.has_ended or self.is_disabled) and self.expires_at > clock.now()
 
     def credits(self, saved_at: datetime) -> bool:
         """Return False for what was saved in a user's name after they were shut out."""
@@ -155,6 +156,10 @@ def _store(tx: Session, user: User, origin: Origin, keys: Keys, at: datetime) ->
     event.created_at = at
 
 
+def is_current() -> ColumnElement[bool]:
+    return ~SignIn.ended & (SignIn.expires_at > clock.now())
+
+
 def user_of(tx: Session, secret: str) -> User | None:
     """Return the user whom a browser's secret signs in, if any."""
     digest = tokens.digest(secret)
@@ -162,9 +167,9 @@ def user_of(tx: Session, secret: str) -> User | None:
     pending = unstored.started.get(digest)
     if digest in unstored.ended:
         return None
-    stored = select(User, SignIn.expires_at).join(SignIn).where(SignIn.digest == digest)
-    for user, expires_at in tx.execute(stored).all():
-        return user if expires_at > clock.now() and not user.disabled else None
+    stored = select(User, is_current()).join(SignIn).where(SignIn.digest == digest)
+    for user, lasts in tx.execute(stored).all():
+        return user if lasts and not user.disabled else None
     return pending.user(tx) if pending else None
 
 
@@ -173,19 +178,10 @@ def by_proof(tx: Session, proofs: Iterable[str | None]) -> dict[str | None, Prov
     by_digest = {tokens.digest(proof): proof for proof in set(proofs) if proof}
     if not by_digest:
         return {}
-    proven = (
-        select(SignIn.proof_digest, SignIn.id, SignIn.user_id, SignIn.expires_at, User.disabled)
-        .join(User)
-        .where(SignIn.proof_digest.in_(by_digest))
-    )
+    columns = (SignIn.id, SignIn.user_id, SignIn.expires_at, SignIn.ended, User.disabled)
+    proven = select(SignIn.proof_digest, *columns).join(User)
+    proven = proven.where(SignIn.proof_digest.in_(by_digest))
     return {by_digest[digest]: Proven._make(sign_in) for digest, *sign_in in tx.execute(proven)}
-
-
-def end(tx: Session, which: ColumnElement[bool]) -> None:
-    """Expire the sign-ins that meet a condition. Their rows stay, for their proofs."""
-    now = clock.now()
-    ending = update(SignIn).where(which, SignIn.expires_at > now).values(expires_at=now)
-    ledger.add(tx, LedgerKind.SIGN_IN, *tx.scalars(ending.returning(SignIn.digest)))
 
 
 def leave(db: Database, secret: str) -> None:
@@ -205,4 +201,4 @@ def leave(db: Database, secret: str) -> None:
 
 def sign_out(tx: Session, secret: str) -> None:
     """End the sign-in of the browser with this secret."""
-    end(tx, SignIn.digest == tokens.digest(secret))
+    endings.end(tx, SignIn.digest == tokens.digest(secret))

@@ -4,7 +4,7 @@ import hashlib
 import hmac
 import secrets
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import ColumnElement, bindparam, delete, or_, select, update
 from sqlalchemy.orm import Session
@@ -24,6 +24,8 @@ CODE_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
 CODE_LENGTH = 12
 USE_NOTED_EVERY = timedelta(hours=1)
 SECRET_BYTES = 24
+# No clock can be set back so far that a token which ended then works again.
+LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 
 # Built once, as every request of the API needs one. Neither kind of token expires.
 _BEARER = (
@@ -111,9 +113,11 @@ def revoke_where(tx: Session, which: ColumnElement[bool]) -> None:
 
 def expire(tx: Session, terminal: Terminal, kind: TokenKind) -> None:
     """End a terminal's tokens of one kind. Their digests stay, so none can be stored again."""
-    now = clock.now()
-    current = update(Token).filter_by(terminal_id=terminal.id, kind=kind)
-    ending = current.where(Token.expires_at > now).values(expires_at=now)
+    expire_where(tx, (Token.terminal_id == terminal.id) & (Token.kind == kind))
+
+
+def expire_where(tx: Session, which: ColumnElement[bool]) -> None:
+    ending = update(Token).where(which, Token.expires_at > LONG_AGO).values(expires_at=LONG_AGO)
     ledger.add(tx, LedgerKind.TOKEN, *tx.scalars(ending.returning(Token.digest)))
 
 

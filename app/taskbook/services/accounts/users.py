@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from taskbook import clock, db
+from taskbook import db
 from taskbook.errors import Invalid, NotFound, WrongState, printable
 from taskbook.messages.audit import Action
-from taskbook.services.accounts import tokens
+from taskbook.services.accounts import endings, tokens
 from taskbook.services.events import audit, ledger
 from taskbook.services.events.audit import Actor
 from taskbook.tables import LedgerKind, Role, SignIn, TokenKind, User
@@ -121,7 +121,4 @@ def setup_secret(tx: Session) -> str | None:
 
 
 def _sign_out_everywhere(tx: Session, user: User) -> None:
-    now = clock.now()
-    current = (SignIn.user_id == user.id) & (SignIn.expires_at > now)
-    ending = update(SignIn).where(current).values(expires_at=now)
-    ledger.add(tx, LedgerKind.SIGN_IN, *tx.scalars(ending.returning(SignIn.digest)))
+    endings.end(tx, SignIn.user_id == user.id)

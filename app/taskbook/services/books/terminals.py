@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from taskbook import clock
 from taskbook.errors import NotFound, WrongState
 from taskbook.messages.audit import Action
-from taskbook.services.accounts import sign_ins, tokens
+from taskbook.services.accounts import endings, tokens
 from taskbook.services.books import displaced
 from taskbook.services.events import audit, changes, ledger
 from taskbook.services.events.audit import Actor
@@ -180,9 +180,9 @@ def revoke(tx: Session, actor: Actor, terminal: Terminal) -> None:
     """Shut out a lost device, and whoever is signed in on it. Its records stay. Safe to repeat."""
     if terminal.revoked_at:
         return
-    sign_ins.end(tx, SignIn.id == terminal.sign_in_id)
+    endings.end(tx, SignIn.id == terminal.sign_in_id)
     if terminal.device:
-        sign_ins.end(tx, SignIn.device == terminal.device)
+        endings.end(tx, SignIn.device == terminal.device)
     _retire(tx, actor, terminal)
 
 

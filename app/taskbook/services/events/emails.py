@@ -15,8 +15,8 @@ from taskbook.messages import Message
 from taskbook.messages.audit import Action
 from taskbook.messages.deliveries import MailAccepted, NoMailServer
 from taskbook.services.events import audit, ledger, smtp
+from taskbook.services.events.book_keys import BookKey
 from taskbook.services.events.channels import TEST_TEXT, Channel, Parcel, Undeliverable
-from taskbook.services.events.sealing import BookKey
 from taskbook.settings import Settings, is_email_address
 from taskbook.tables import AlertRecipient, Book, ChannelName, LedgerKind, User
 
@@ -66,7 +66,7 @@ def add(tx: Session, user: User, book: Book, typed: str) -> int:
     return len(new)
 
 
-def remove(tx: Session, user: User, book: Book, address: str) -> None:
+def remove(tx: Session, user: User | None, book: Book, address: str) -> None:
     """Stop emailing an address, even with the alerts that wait for it."""
     if address in CHANNEL.addresses(tx, book.id):
         tx.execute(delete(AlertRecipient).filter_by(book_id=book.id, address=address))

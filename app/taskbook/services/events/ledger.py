@@ -18,6 +18,7 @@ from taskbook.tables import Book, LedgerEntry, LedgerKind, Terminal, User
 
 # In a transaction's `info`: the entries that it has added.
 ADDED = "ledger entries"
+_SILENCED = "ledger silenced"
 
 
 class Entry(BaseModel, from_attributes=True):
@@ -33,7 +34,7 @@ class Entry(BaseModel, from_attributes=True):
 def key_of(row: User | Terminal | Book) -> str:
     """Return what a row is known by. After a restore, its id alone may be given to another.
 
-    A book's time stays out of the ledger, as `sealing` rests on it.
+    A book's time stays out of the ledger, as `book_keys` rests on it.
     """
     if isinstance(row, Book):
         return f"{row.id}@{row.created_at:%Y%m%d}"
@@ -42,12 +43,17 @@ def key_of(row: User | Terminal | Book) -> str:
 
 def add(tx: Session, kind: LedgerKind, *keys: str, **state: Any) -> None:
     """Add an entry for each key."""
-    if not keys:
+    if not keys or _SILENCED in tx.info:
         return
     at = _next_time(tx)
     entries = [Entry(uuid=uuid4(), kind=kind, key=key, state=state, at=at) for key in keys]
     store(tx, entries)
     tx.info.setdefault(ADDED, []).extend(entries)
+
+
+def silenced(database: db.Database) -> db.Database:
+    """Return the database with `add` doing nothing. A replay must not list its steps anew."""
+    return database.with_guard(lambda tx: tx.info.update({_SILENCED: True}))
 
 
 def _next_time(tx: Session) -> datetime:

@@ -58,7 +58,7 @@ class WebhookChannel(Channel):
 CHANNEL = WebhookChannel()
 
 
-def configure(tx: Session, user: User, book: Book, url: str) -> Saved:
+def configure(tx: Session, user: User | None, book: Book, url: str) -> Saved:
     """Set the webhook's address, or with an empty one remove it.
 
     A webhook that moves keeps its secret, and its unsent alerts follow it.
@@ -87,7 +87,7 @@ def configure(tx: Session, user: User, book: Book, url: str) -> Saved:
     return Saved.MOVED
 
 
-def renew_secret(tx: Session, user: User, book: Book) -> None:
+def renew_secret(tx: Session, user: User | None, book: Book) -> None:
     """Replace the secret. Unsent alerts carry on, and are signed with the new one."""
     webhook = _locked(tx, book)
     if webhook is None:

@@ -126,13 +126,17 @@ def drop(tx: Session, *value_ids: int) -> None:
     tx.execute(dropping.values(state=ValueState.DROPPED))
 
 
-def erase_loose(tx: Session, book_id: int) -> None:
-    """Delete now what has no owner and may hold the book's subjects. Its writers are refused."""
+def drop_loose(tx: Session, book_id: int) -> bool:
+    """Drop what has no owner and may hold the book's subjects. Return True if there is any.
+
+    Its writers are refused.
+    """
     is_dropped = LargeValue.state == ValueState.DROPPED
     may_hold = (LargeValue.book_id == book_id) | (LargeValue.book_id.is_(None) & is_dropped)
     loose = select(LargeValue.id).where(_IS_LOOSE, may_hold).order_by(LargeValue.id)
-    for value_id in tx.scalars(loose.with_for_update()).all():
-        _delete(tx, value_id)
+    value_ids = tx.scalars(loose.with_for_update()).all()
+    drop(tx, *value_ids)
+    return bool(value_ids)
 
 
 def _is_waste() -> ColumnElement[bool]:

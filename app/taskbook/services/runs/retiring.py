@@ -94,7 +94,7 @@ def begin(
         run.erasure_id = erasure.id
         if run.expired:
             _forget_records(tx, run)
-    pieces.erase_loose(tx, book.id)
+    erasure.in_pieces = pieces.drop_loose(tx, book.id)
     model = held(tx, book)
     if stopped:
         stopped.erasure_id = erasure.id

@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock, db
-from taskbook.services.accounts import sign_ins
+from taskbook.services.accounts import endings, sign_ins
 from taskbook.services.books import books, terminals
 from taskbook.services.records import device_time
 from taskbook.services.records.device_time import DeviceTime
@@ -108,7 +108,7 @@ def note_contacts(tx: Session, contacts: Sequence[Contact]) -> None:
     left = [proof for contact in contacts for proof in contact.call.signed_out]
     proven = sign_ins.by_proof(tx, [*left, *(contact.call.proof for contact in contacts)])
     if ended_ids := [proven[proof].id for proof in left if proof in proven]:
-        sign_ins.end(tx, SignIn.id.in_(ended_ids))
+        endings.end(tx, SignIn.id.in_(ended_ids))
     reports = {
         terminal.id: _Report(
             id=terminal.id,

@@ -19,13 +19,12 @@ from taskbook.errors import Invalid, Unavailable, WrongState
 from taskbook.messages.audit import Action
 from taskbook.services.admin.backups import (
     archive,
-    encryption,
     fetching,
     ledger_copies,
     recovery_keys,
 )
 from taskbook.services.admin.backups.archive import Manifest
-from taskbook.services.books import books, views
+from taskbook.services.books import books, sent_copies, views
 from taskbook.services.events import audit, ledger_file
 from taskbook.settings import Settings
 from taskbook.tables import AskedPhoto, Backup, Book, User, Worker
@@ -188,6 +187,7 @@ def _make_ready(tx: Session, manifest: Manifest) -> None:
     tx.execute(delete(AskedPhoto))  # So were those who waited for these.
     # The key may have been changed since. And a trial must not rotate the real server's copies.
     recovery_keys.set_aside(tx)
+    sent_copies.recheck_all(tx)
     _make_views(tx)
     audit.log(tx, None, Action.BACKUP_RESTORED, made_at=manifest.made_at.isoformat())
 

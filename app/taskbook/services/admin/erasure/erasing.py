@@ -1,6 +1,6 @@
 """Showing what erasing a subject would take, and then taking it."""
 
-import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -20,15 +20,19 @@ from taskbook.services.admin.erasure import (
     names,
     registered,
     rows,
+    scopes,
     scrubbing,
     sent_forms,
     traces,
 )
 from taskbook.services.admin.erasure.files import SearchedUploads
-from taskbook.services.admin.erasure.levels import NamingLevel
+from taskbook.services.admin.erasure.findings import Findings, search
+from taskbook.services.admin.erasure.learning import Cleaning
+from taskbook.services.admin.erasure.marks import Marks
 from taskbook.services.admin.erasure.mentions import Mention
 from taskbook.services.admin.erasure.traces import Traces
-from taskbook.services.books import books, importing, usable
+from taskbook.services.books import books, importing, sent_copies, usable
+from taskbook.services.books.sent_copies import Fate
 from taskbook.services.events import audit, changes
 from taskbook.services.labels import waiting
 from taskbook.services.runs import retiring, serving
@@ -37,25 +41,6 @@ from taskbook.services.transfer.imports import turns
 from taskbook.tables import Analysis, Book, Conflict, Erasure, Record, Revision, Run, User
 
 LISTED_MENTIONS = 20
-
-
-@dataclass(frozen=True)
-class Findings:
-    """All that the book itself holds of a subject."""
-
-    traces: Traces
-    answer_ids: list[int]
-    waiting_ids: list[int]
-    mentions: list[Mention]
-    levels: list[NamingLevel]
-
-    @property
-    def digest(self) -> str:
-        """Changes if erasing would take other records or texts than those that were shown."""
-        found = self.traces
-        texts = sorted(mention.text for mention in self.mentions)
-        shown = (sorted(found.spellings), found.erased_ids, sorted(found.corrected), texts)
-        return hashlib.sha256(repr((shown, found.registered, self.levels)).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -84,17 +69,14 @@ class Preview:
 
 def preview(tx: Session, book: Book, subject: str) -> Preview:
     """Return what erasing a subject would take, or refuse if nothing holds it."""
-    findings = _find(tx, book, subject)
+    findings = search(tx, scopes.whole(book), subject)
     found = findings.traces
     uploads = files.search_uploads(tx, book, found)
     naming_ids = {row.id for row in files.naming_imports(tx, book, found.names)}
     naming_imports = len(naming_ids - set(uploads.holding))
-    in_book = (found.record_ids, found.corrected, found.conflicts, findings.mentions)
-    beside_it = (findings.answer_ids, findings.waiting_ids, findings.levels, naming_imports)
-    if not any((*in_book, *beside_it, found.registered, uploads.holding)):
+    if findings.is_empty and not naming_imports and not uploads.holding:
         raise NotFound(f'No record has the subject "{printable(subject)}". Nothing was erased.')
-    cleaned = learning.cleaned_datasets(tx, book, found, [], [])
-    runs = retiring.with_heirs(tx, book, {run_id for run_id, _ in cleaned})
+    runs = retiring.with_heirs(tx, book, learning.learnt_from(tx, book, found))
     is_usable = select(Record.id).where(usable.toward_milestones(book))
     usable_erased = len(list(traces.of_records(tx, is_usable, Record.id, found.erased_ids)))
     return Preview(
@@ -108,19 +90,8 @@ def preview(tx: Session, book: Book, subject: str) -> Preview:
     )
 
 
-def _find(tx: Session, book: Book, subject: str) -> Findings:
-    found = traces.find(tx, book, subject)
-    return Findings(
-        found,
-        answer_ids=rows.loose_answers(tx, book, found),
-        waiting_ids=rows.waiting_results(tx, book, found),
-        mentions=mentions.find(tx, book, found),
-        levels=levels.find(tx, book, found),
-    )
-
-
 def erase(
-    db: Database, user: User, book: Book, subject: str, digest: str, with_mentions: bool
+    db: Database, user: User | None, book: Book, subject: str, digest: str, with_mentions: bool
 ) -> Erasure:
     """Erase a subject, provided that its findings still have the `digest` that was confirmed.
 
@@ -128,28 +99,33 @@ def erase(
     back. `with_mentions` also takes the name out of other records' notes, and out of the design.
     """
     importing.complete(db, book.id)
-    # Files are slow to search, so writers must not wait for that. A later one stays in doubt.
+    # Writers must not wait for what is slow: searching the book and files, and copying datasets.
     with db.read() as tx:
-        expected = traces.find(tx, book, subject)
-        clean_upload_ids = files.search_uploads(tx, book, expected).clean
+        watermark = scopes.watermark(tx, book)
+        expected = search(tx, scopes.whole(book), subject)
+        _require(expected, digest)
+        clean_upload_ids = files.search_uploads(tx, book, expected.traces).clean
+        marks = Marks.of(tx, book, expected.traces, with_mentions)
+    replacements = learning.write_replacements(db, book, _cleaning(expected, with_mentions))
     with db.write() as tx:
         book = books.locked(tx, book)  # First, as an import that is finishing takes it first too.
         turns.stop_others(tx, book)  # Before the search, which must see all that they staged.
         stopped = retiring.stop_training(tx, user, book)
         changes.begin_erasure(tx, book.id)
-        _lock_records(tx, book, expected)
-        findings = _find(tx, book, subject)
-        if findings.digest != digest:
-            raise WrongState("The subject's records have changed. Nothing was erased: check again.")
+        _lock_records(tx, book, expected.traces)
+        scope = scopes.since(tx, book, watermark, expected.record_ids, expected.loose.answer_ids)
+        findings = search(tx, scope, subject)
+        _require(findings, digest)
         erasure = _note(tx, user, book, len(findings.traces.record_ids))
-        renamed = findings.levels if with_mentions else []
-        blanked = findings.mentions if with_mentions else []
-        run_ids = learning.clean_datasets(tx, book, findings.traces, renamed, blanked)
-        mentions.blank(blanked, findings.traces.names)
-        sent_forms.erase(tx, book, findings.traces, _record_ids(blanked))
+        marks.add_to_ledger(tx)
+        cleaning = _cleaning(findings, with_mentions)
+        run_ids = learning.clean_datasets(tx, book, cleaning, replacements)
+        _recall_copies(tx, book, cleaning)
+        mentions.blank(cleaning.blanked, findings.traces.names)
+        sent_forms.erase(tx, book, findings.traces, _record_ids(cleaning.blanked))
         _delete(tx, book, findings, clean_upload_ids)
-        if renamed:
-            levels.rename(tx, book, renamed)
+        if cleaning.renamed:
+            levels.rename(tx, book, cleaning.renamed)
         retiring.begin(tx, user, erasure, run_ids, stopped)
         erasure.deleted_at = clock.now()  # Last, as a backup begun before the commit holds it.
     with suppress(Unavailable):  # It is erased, and the worker tries this again.
@@ -157,7 +133,38 @@ def erase(
     return erasure
 
 
-def _record_ids(blanked: list[Mention]) -> list[int]:
+def erase_if_held(db: Database, book: Book, subject: str, with_mentions: bool) -> bool:
+    """Erase a subject without asking anyone. Return False if the book holds nothing of it."""
+    with db.read() as tx:
+        book = tx.get_one(Book, book.id)
+        findings = search(tx, scopes.whole(book), subject)
+    if not findings.is_empty:
+        erase(db, None, book, subject, findings.digest, with_mentions)
+    return not findings.is_empty
+
+
+def _require(findings: Findings, digest: str) -> None:
+    if findings.digest != digest:
+        raise WrongState("The subject's records have changed. Nothing was erased: check again.")
+
+
+def _cleaning(findings: Findings, with_mentions: bool) -> Cleaning:
+    if with_mentions:
+        return Cleaning(findings.traces, findings.levels, findings.mentions)
+    return Cleaning(findings.traces)
+
+
+def _recall_copies(tx: Session, book: Book, cleaning: Cleaning) -> None:
+    """Have terminals drop their copies of the records that name the subject."""
+    found = cleaning.traces
+    reworded = {*found.corrected, *_record_ids(cleaning.blanked)}
+    reworded.update(conflict.record_id for conflict in found.conflicts)
+    sent_copies.note_fate(tx, book, found.erased_ids, Fate.ERASED)
+    sent_copies.note_fate(tx, book, reworded, Fate.REWORDED)
+    sent_copies.recheck_all(tx, book)  # A conflict may have come from any of them.
+
+
+def _record_ids(blanked: Sequence[Mention]) -> list[int]:
     """Return the records whose own values held these mentions."""
     holders = (mention.row for mention in blanked)
     return [row.record_id for row in holders if isinstance(row, Revision | Conflict)]
@@ -171,10 +178,10 @@ def _lock_records(tx: Session, book: Book, found: Traces) -> None:
         tx.execute(locking.with_for_update())
 
 
-def _note(tx: Session, user: User, book: Book, records: int) -> Erasure:
+def _note(tx: Session, user: User | None, book: Book, records: int) -> Erasure:
     erasure = Erasure(
         book_id=book.id,
-        user_id=user.id,
+        user_id=audit.user_id(user),
         records=records,
         deleted_at=clock.now(),
         in_pages=True,
@@ -190,10 +197,10 @@ def _note(tx: Session, user: User, book: Book, records: int) -> Erasure:
 def _delete(tx: Session, book: Book, findings: Findings, clean_upload_ids: list[int]) -> None:
     found = findings.traces
     imports_erasing.forget(tx, book, found.record_ids, found.references)
-    source_ids = files.sources(tx, found, findings.waiting_ids)
+    source_ids = files.sources(tx, found, findings.loose.waiting_ids)
     files.erase(tx, book, found.names, source_ids, clean_upload_ids)
     files.forget_readings(tx, book, found.names)
-    rows.erase(tx, book, found, findings.answer_ids, findings.waiting_ids)
+    rows.erase(tx, book, found, findings.loose)
     registered.erase(tx, book, found.folded_names)
     mentions.blank_events(tx, book, found.names)
     tx.execute(delete(Analysis).filter_by(book_id=book.id))

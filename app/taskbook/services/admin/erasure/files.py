@@ -3,9 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from taskbook import db
 from taskbook.messages import Message
 from taskbook.messages.erasure import NotesErased, UploadErased
 from taskbook.services.admin.erasure import searching
@@ -104,14 +105,22 @@ def erase(
     _forget_file_names(tx, book, names)
 
 
+def discard_unconfirmed(tx: Session) -> None:
+    """Discard every upload that still has its file, in any book."""
+    for upload in tx.scalars(select(Import).where(Import.upload_id.is_not(None))).all():
+        _discard(tx, upload, Names([]))
+
+
 def _forget_file_names(tx: Session, book: Book, names: Names) -> None:
     """Forget what other records' photos were called, where that names the subject."""
     if not any(map(is_distinctive, names.names)):
         return
-    origins = select(PhotoOrigin).join(Record, Record.id == PhotoOrigin.record_id)
-    for origin in tx.scalars(origins.where(Record.book_id == book.id)).all():
-        if names.are_in([origin.name, origin.name.replace("_", " ")]):
-            tx.delete(origin)
+    its_records = select(Record.id).filter_by(book_id=book.id)
+    in_book = PhotoOrigin.record_id.in_(its_records)
+    called = tx.scalars(select(PhotoOrigin.name).where(in_book))
+    if naming := [name for name in called if names.are_in([name, name.replace("_", " ")])]:
+        forgetting = delete(PhotoOrigin).where(in_book, db.one_of(tx, PhotoOrigin.name, naming))
+        tx.connection().execute(forgetting)
 
 
 def forget_readings(tx: Session, book: Book, names: Names) -> None:

@@ -1,7 +1,7 @@
 """A subject's name as a level in the book's design, as when a column of names became a choice."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, product
 from typing import Any
@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.messages.audit import Action
-from taskbook.services.admin.erasure.traces import Traces, revisions_of
+from taskbook.services.admin.erasure import scopes
+from taskbook.services.admin.erasure.traces import Traces
 from taskbook.services.books import books
 from taskbook.spec import Spec
 from taskbook.spec.policy import Policy
@@ -54,16 +55,16 @@ def find(tx: Session, book: Book, traces: Traces) -> list[NamingLevel]:
             has_it = stored == key
             if field.holds_several or outer_key != field.key:
                 has_it = stored.contains(json.dumps(key, ensure_ascii=False), autoescape=True)
-            holders = revisions_of(book, Revision.record_id, Revision.number).where(has_it)
+            holders = scopes.whole(book).revisions(Revision.record_id, Revision.number)
             if all(
                 record_id in erased_ids or number in traces.corrected.get(record_id, ())
-                for record_id, number in tx.execute(holders).all()
+                for record_id, number in tx.execute(holders.where(has_it)).all()
             ):
                 found.append(NamingLevel(field.key, field.name, key, next(new_keys)))
     return found
 
 
-def rename(tx: Session, book: Book, levels: list[NamingLevel]) -> None:
+def rename(tx: Session, book: Book, levels: Sequence[NamingLevel]) -> None:
     """Rename the levels in every version. They stay in place, as a level's code is its position."""
     book = books.locked(tx, book)
     book.spec = renamed(book.spec, levels)
@@ -81,7 +82,7 @@ def rename(tx: Session, book: Book, levels: list[NamingLevel]) -> None:
     _rename_in_queue(tx, book, levels)
 
 
-def _rename_in_queue(tx: Session, book: Book, levels: list[NamingLevel]) -> None:
+def _rename_in_queue(tx: Session, book: Book, levels: Sequence[NamingLevel]) -> None:
     """Rename the levels in the queue's filters and parts."""
     rows: list[ChosenFilter | QueuePart] = [
         *tx.scalars(select(ChosenFilter).filter_by(book_id=book.id)),
@@ -92,7 +93,7 @@ def _rename_in_queue(tx: Session, book: Book, levels: list[NamingLevel]) -> None
             row.criteria = row.criteria | {"level": [level.field_key, level.new_key]}
 
 
-def renamed(spec: Spec, levels: list[NamingLevel]) -> Spec:
+def renamed(spec: Spec, levels: Sequence[NamingLevel]) -> Spec:
     """Return a spec with these levels renamed, and without their titles."""
     new_keys = {(level.field_key, level.key): level.new_key for level in levels}
     document = spec.model_dump(mode="json")
@@ -118,7 +119,7 @@ def _with_inner(fields: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         yield from _with_inner(field.get("fields", []))
 
 
-def _rules_renamed(policy: dict[str, Any], levels: list[NamingLevel]) -> dict[str, Any]:
+def _rules_renamed(policy: dict[str, Any], levels: Sequence[NamingLevel]) -> dict[str, Any]:
     def rename_in(text: str) -> str:
         for level in levels:
             for quote in "'\"":

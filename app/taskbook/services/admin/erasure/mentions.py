@@ -1,17 +1,18 @@
 """A subject's name in what people wrote about other records, and in the book's own texts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.messages import Verbatim
 from taskbook.messages.alerts import RunFailed
 from taskbook.services.admin.erasure.names import Names
-from taskbook.services.admin.erasure.traces import Traces, revisions_of, versions
+from taskbook.services.admin.erasure.scopes import Scope
+from taskbook.services.admin.erasure.traces import Traces, versions
 from taskbook.services.books import books, languages
 from taskbook.services.subjects import register
 from taskbook.spec.fields.families import TextField
@@ -34,6 +35,9 @@ from taskbook.tables import (
 
 READ_AT_ONCE = 5000
 
+# Whether a text, or any among a document's values, names the subject.
+Test = Callable[[object], bool]
+
 
 class Mention(NamedTuple):
     """A note or a comment that names the subject."""
@@ -49,26 +53,26 @@ class Mention(NamedTuple):
         return str(value_at(self.row.values, (self.key, *self.within)))
 
 
-def find(tx: Session, book: Book, traces: Traces) -> list[Mention]:
+def find(tx: Session, scope: Scope, traces: Traces) -> list[Mention]:
     """Return the notes and comments that name the subject, beside those of its own records."""
-    names = traces.names
     erased_ids = set(traces.erased_ids)
-    found = [
-        *_notes(tx, book, names),
-        *_notes_in_rows(tx, book, names),
-        *_comments(tx, book, names),
-    ]
-    of_others = [mention for mention in found if mention.row.record_id not in erased_ids]
-    of_others += _fixed_notes(tx, book, traces)
-    waiting = select(WaitingFact).where(
-        WaitingFact.book_id == book.id, WaitingFact.comment.is_not(None)
-    )
     references = traces.references
-    return of_others + [
-        Mention(result, None)
-        for result in tx.scalars(waiting)
-        if names.are_in(result.comment) and result.folded_reference not in references
-    ]
+
+    def is_its_own(row: Any) -> bool:
+        if isinstance(row, RegisteredSubject):
+            return row.folded_name in traces.folded_names
+        if isinstance(row, WaitingFact):
+            return row.folded_reference in references
+        return row.record_id in erased_ids
+
+    naming = where(tx, scope, traces.names.are_in)
+    return [mention for mention in naming if not is_its_own(mention.row)]
+
+
+def where(tx: Session, scope: Scope, names_it: Test) -> list[Mention]:
+    """Return the notes and comments that pass a test."""
+    searches = (_notes, _notes_in_rows, _comments, _fixed_notes)
+    return [mention for search in searches for mention in search(tx, scope, names_it)]
 
 
 def _note_keys(tx: Session, book: Book) -> set[str]:
@@ -80,51 +84,58 @@ def _note_keys(tx: Session, book: Book) -> set[str]:
     }
 
 
-def _fixed_notes(tx: Session, book: Book, traces: Traces) -> Iterator[Mention]:
-    """Yield the notes among other subjects' fixed values that name the subject."""
-    names = traces.names
-    keys = sorted(_note_keys(tx, book))
-    for name, entry in register.entries(tx, book).items():
+def _fixed_notes(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mention]:
+    """Search the notes among the register's fixed values."""
+    keys = sorted(_note_keys(tx, scope.book))
+    for entry in register.entries(tx, scope.book).values() if keys else ():
         for key in keys:
-            if name not in traces.folded_names and names.are_in(entry.values.get(key)):
+            if names_it(entry.values.get(key)):
                 yield Mention(tx.get_one(RegisteredSubject, entry.id), key)
 
 
-def _notes(tx: Session, book: Book, names: Names) -> Iterator[Mention]:
-    keys = _note_keys(tx, book)
-    conflicts = tx.scalars(select(Conflict).join(Record).where(Record.book_id == book.id)).all()
-    for key in sorted(keys):
+def _conflicts(tx: Session, book: Book) -> Sequence[Conflict]:
+    return tx.scalars(select(Conflict).join(Record).where(Record.book_id == book.id)).all()
+
+
+def _notes(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mention]:
+    conflicts = _conflicts(tx, scope.book)
+    for key in sorted(_note_keys(tx, scope.book)):
         note = db.json_member(tx, Revision.values, key, "text")
-        written = revisions_of(book, Revision.record_id, Revision.number, note)
+        written = scope.revisions(Revision.record_id, Revision.number, note)
         rows = tx.execute(written.where(note != "").execution_options(yield_per=READ_AT_ONCE))
-        naming = [(record_id, number) for record_id, number, text in rows if names.are_in(text)]
+        naming = [(record_id, number) for record_id, number, text in rows if names_it(text)]
         yield from (Mention(tx.get_one(Revision, identity), key) for identity in naming)
-        yield from (Mention(row, key) for row in conflicts if names.are_in(row.values.get(key)))
+        yield from (Mention(row, key) for row in conflicts if names_it(row.values.get(key)))
 
 
-def _notes_in_rows(tx: Session, book: Book, names: Names) -> Iterator[Mention]:
-    repeats = [field for field in books.whole_spec(tx, book).context if field.inner_fields]
+def _notes_in_rows(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mention]:
+    repeats = [field for field in books.whole_spec(tx, scope.book).context if field.inner_fields]
     if not repeats:
         return
-    conflicts = tx.scalars(select(Conflict).join(Record).where(Record.book_id == book.id)).all()
-    written = revisions_of(book, Revision.record_id, Revision.number, Revision.values)
+    written = scope.revisions(Revision.record_id, Revision.number, Revision.values)
     stored = tx.execute(written.execution_options(yield_per=READ_AT_ONCE))
-    naming = [(record_id, number) for record_id, number, values in stored if names.are_in(values)]
-    rows: list[Any] = [*conflicts, *(tx.get_one(Revision, identity) for identity in naming)]
-    for row in rows:
+    naming = [(record_id, number) for record_id, number, values in stored if names_it(values)]
+    rows: list[Any] = [tx.get_one(Revision, identity) for identity in naming]
+    for row in [*_conflicts(tx, scope.book), *rows]:
         for (key, *within), field, holder in holders(repeats, row.values):
-            if isinstance(field, TextField) and names.are_in(holder[field.key]):
+            if isinstance(field, TextField) and names_it(holder[field.key]):
                 yield Mention(row, str(key), tuple(within))
 
 
-def _comments(tx: Session, book: Book, names: Names) -> Iterator[Mention]:
-    for model in (Label, Remark, SendBack):
-        commented = select(model).join(Record).where(Record.book_id == book.id, model.comment != "")
-        rows: Iterator[Any] = iter(tx.scalars(commented.execution_options(yield_per=READ_AT_ONCE)))
-        yield from (Mention(row, None) for row in rows if names.are_in(row.comment))
+def _comments(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mention]:
+    in_book = Record.book_id == scope.book.id
+    queries: list[Select[Any]] = [
+        select(Label).join(Record).where(scope.records, Label.comment != ""),
+        select(Remark).join(Record).where(in_book, Remark.comment != ""),
+        select(SendBack).join(Record).where(in_book, SendBack.comment != ""),
+        select(WaitingFact).filter_by(book_id=scope.book.id).where(WaitingFact.comment != ""),
+    ]
+    for commented in queries:
+        rows = tx.scalars(commented.execution_options(yield_per=READ_AT_ONCE))
+        yield from (Mention(row, None) for row in rows if names_it(row.comment))
 
 
-def blank(mentions: list[Mention], names: Names) -> None:
+def blank(mentions: Sequence[Mention], names: Names) -> None:
     """Take the names out of these notes and comments, and leave the rest of each."""
     for mention in mentions:
         text = names.blank(mention.text)

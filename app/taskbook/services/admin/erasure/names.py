@@ -1,13 +1,15 @@
 """Finding a subject's name, or its records' references, within other text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
 
 from taskbook.spec.rows import texts_in
 
 BLANK = "[erased]"
 SHORTEST_DISTINCTIVE = 3
 EXCERPT_MARGIN = 30
+NOTHING = "(?!)"
 _LETTER_OR_DIGIT = r"[^\W_]"
 
 
@@ -25,7 +27,8 @@ class Names:
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = sorted({name.strip() for name in names} - {""}, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(_as_pattern, self.names)), re.IGNORECASE)
+        either = "|".join(map(_as_pattern, self.names))
+        self._pattern = re.compile(either or NOTHING, re.IGNORECASE)
 
     def are_in(self, document: object) -> bool:
         """Return True if a text, or any text among a JSON document's values, holds a name."""
@@ -39,6 +42,18 @@ class Names:
         found = self._pattern.search(text)
         start, end = found.span() if found else (0, 0)
         return text[max(start - EXCERPT_MARGIN, 0) : end + EXCERPT_MARGIN]
+
+
+def stretches(text: str, lengths: Collection[int]) -> Iterator[str]:
+    """Yield each stretch of these lengths that could be a name in the text.
+
+    >>> list(stretches("ask p-7 now", [3]))
+    ['ask', 'p-7', 'now']
+    """
+    is_joined = [_ends_words(left) and _ends_words(right) for left, right in pairwise(text)]
+    edges = {place for place, joined in enumerate([False, *is_joined, False]) if not joined}
+    found = (text[at : at + size] for at in sorted(edges) for size in lengths if at + size in edges)
+    return (stretch for stretch in found if stretch == stretch.strip())
 
 
 def _as_pattern(name: str) -> str:

@@ -39,6 +39,7 @@ class Remains:
     backups: list[EarlierBackup]  # Newest first.
     is_backing_up: bool
     is_sqlite: bool
+    in_pieces: bool
     in_log: bool
     awaits_compacting: bool  # By an admin's command.
     terminals: Sequence[Terminal]  # Those that have not been in contact since.
@@ -51,7 +52,7 @@ class Remains:
     @property
     def is_on_server(self) -> bool:
         """Whether anything that the server can see still holds a subject."""
-        in_files = self.in_log or self.awaits_compacting or self.present_backups
+        in_files = self.in_pieces or self.in_log or self.awaits_compacting or self.present_backups
         return bool(self.model or self.going_runs or self.untraced_runs or in_files)
 
 
@@ -70,15 +71,18 @@ def of_book(tx: Session, book: Book) -> Remains | None:
     in_pages = is_sqlite and any(erasure.in_pages for erasure in erasures)
     awaits_compacting = in_pages and not scrubbing.compacts_unasked(tx)
     in_log = is_sqlite and any(erasure.in_log for erasure in erasures)
+    in_pieces = any(erasure.in_pieces for erasure in erasures)
+    is_held = marked_runs or untraced_runs or in_pieces
     return Remains(
         erasures=listed,
         model=model,
         going_runs=[run for run in marked_runs if not model or run is not model.run],
         untraced_runs=untraced_runs,
         # While a model holds a subject, so does every backup.
-        backups=_backups(tx, book, clock.now() if marked_runs or untraced_runs else deleted_at),
+        backups=_backups(tx, book, clock.now() if is_held else deleted_at),
         is_backing_up=queue.is_pending(tx, rotation.JOB, rotation.ITEM),
         is_sqlite=is_sqlite,
+        in_pieces=in_pieces,
         in_log=in_log or (in_pages and not awaits_compacting),
         awaits_compacting=awaits_compacting,
         terminals=_out_of_contact(tx, book, deleted_at),

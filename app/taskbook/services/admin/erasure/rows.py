@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.services.admin.erasure.cases import CaseMatcher
+from taskbook.services.admin.erasure.scopes import Scope
 from taskbook.services.admin.erasure.traces import Traces, renamings
 from taskbook.services.answers import held_photos
 from taskbook.services.records import unread_photos
@@ -31,7 +33,25 @@ from taskbook.tables import (
 READ_AT_ONCE = 5000
 
 
-def loose_answers(tx: Session, book: Book, traces: Traces) -> list[int]:
+class LooseRows(NamedTuple):
+    """The rows about a subject that are tied to none of its records."""
+
+    answer_ids: list[int]
+    waiting_ids: list[int]
+    # Results that came under its references: the id of each one's record, by the label's.
+    strayed: dict[int, int]
+
+
+def find_loose(tx: Session, scope: Scope, traces: Traces) -> LooseRows:
+    late = select(Label.id, Label.record_id, Label.reference).join(Record)
+    results = tx.execute(late.where(scope.records, Label.reference.is_not(None)))
+    strayed = {
+        row.id: row.record_id for row in results if folded(row.reference) in traces.own_references
+    }
+    return LooseRows(_answers(tx, scope, traces), _waiting(tx, scope.book, traces), strayed)
+
+
+def _answers(tx: Session, scope: Scope, traces: Traces) -> list[int]:
     """Return the ids of the logged answers about the subject, beside those of its records.
 
     One that names no subject, and is tied to no record, is known by its reference or its values.
@@ -45,7 +65,7 @@ def loose_answers(tx: Session, book: Book, traces: Traces) -> list[int]:
         LoggedAnswer.reference,
         LoggedAnswer.inputs,
     ).where(
-        LoggedAnswer.book_id == book.id,
+        scope.answers,
         LoggedAnswer.record_id.is_(None)
         | LoggedAnswer.subject.is_not(None)
         | LoggedAnswer.reference.is_not(None),
@@ -63,7 +83,7 @@ def loose_answers(tx: Session, book: Book, traces: Traces) -> list[int]:
     return found
 
 
-def waiting_results(tx: Session, book: Book, traces: Traces) -> list[int]:
+def _waiting(tx: Session, book: Book, traces: Traces) -> list[int]:
     """Return the ids of the results that wait under any reference of the subject."""
     waiting = select(WaitingFact.id).filter_by(book_id=book.id)
     return [
@@ -73,11 +93,9 @@ def waiting_results(tx: Session, book: Book, traces: Traces) -> list[int]:
     ]
 
 
-def erase(
-    tx: Session, book: Book, traces: Traces, answer_ids: Sequence[int], waiting_ids: Sequence[int]
-) -> None:
-    """Delete the subject's rows. The ids are from `loose_answers` and `waiting_results`."""
-    for model, ids in ((LoggedAnswer, answer_ids), (WaitingFact, waiting_ids)):
+def erase(tx: Session, book: Book, traces: Traces, loose: LooseRows) -> None:
+    """Delete the subject's rows."""
+    for model, ids in ((LoggedAnswer, loose.answer_ids), (WaitingFact, loose.waiting_ids)):
         for some_ids in db.slices(ids):
             tx.execute(delete(model).where(model.id.in_(some_ids)))
     for record_ids in db.slices(traces.erased_ids):
@@ -93,7 +111,7 @@ def erase(
     held_photos.forget(tx, book)
     _erase_former_names(tx, book, traces)
     _erase_cell_conflicts(tx, book, traces)
-    _erase_strayed_results(tx, book, traces)
+    _erase_strayed_results(tx, list(loose.strayed))
 
 
 def _erase_records(tx: Session, record_ids: Sequence[int]) -> None:
@@ -180,17 +198,11 @@ def _erase_cell_conflicts(tx: Session, book: Book, traces: Traces) -> None:
             tx.delete(cell)
 
 
-def _erase_strayed_results(tx: Session, book: Book, traces: Traces) -> None:
+def _erase_strayed_results(tx: Session, label_ids: Sequence[int]) -> None:
     """Deal with results that came under the subject's references, and went to other records.
 
     One that was taken back is deleted. One that stands is that record's, and loses the reference.
     """
-    late = select(Label.id, Label.reference).join(Record).where(Record.book_id == book.id)
-    label_ids = [
-        row.id
-        for row in tx.execute(late.where(Label.reference.is_not(None)))
-        if folded(row.reference) in traces.own_references
-    ]
     for some_ids in db.slices(label_ids):
         tx.execute(delete(Label).where(Label.id.in_(some_ids), Label.retracted))
         tx.execute(update(Label).where(Label.id.in_(some_ids)).values(reference=None))

@@ -9,9 +9,10 @@ from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.services.admin.erasure import registered
+from taskbook.services.admin.erasure import registered, scopes
 from taskbook.services.admin.erasure.cases import CaseMatcher
 from taskbook.services.admin.erasure.names import Names, is_distinctive
+from taskbook.services.admin.erasure.scopes import Scope
 from taskbook.services.records import subjects
 from taskbook.services.subjects import register
 from taskbook.spec import Spec, Values
@@ -61,19 +62,21 @@ class Traces:
         return Names([*self.folded_names, *self.registered, *self.spellings, *others])
 
 
-def find(tx: Session, book: Book, typed: str) -> Traces:
+def find(tx: Session, scope: Scope, typed: str) -> Traces:
     """Return the traces of a subject in any spelling, in records of any status or version."""
+    book = scope.book
     names = subjects.folded_names(tx, book, typed)
     in_register = register.stored(tx, book, typed)
     specs = versions(tx, book)
     subject_keys = {spec.subject_field.key for spec in specs if spec.subject_field}
     reference_keys = {spec.reference_field.key for spec in specs if spec.reference_field}
 
-    named = select(Record.id, Record.subject).filter_by(book_id=book.id)
-    named = named.where(Record.subject.in_(subjects.spellings(tx, book, typed)))
+    written = tx.scalars(select(Record.subject).where(scope.records).distinct())
+    spellings = [text for text in written if text and folded(text) in names]
+    named = select(Record.id, Record.subject).where(scope.records, Record.subject.in_(spellings))
     spelling_of = {record_id: str(spelling) for record_id, spelling in tx.execute(named)}
     earlier: dict[int, set[Revision]] = defaultdict(set)
-    for revision, spelling, is_current in _naming_revisions(tx, book, subject_keys, names):
+    for revision, spelling, is_current in _naming_revisions(tx, scope, subject_keys, names):
         if is_current:
             spelling_of.setdefault(revision.record_id, spelling)
         earlier[revision.record_id].add(revision)
@@ -107,7 +110,7 @@ def find(tx: Session, book: Book, typed: str) -> Traces:
                 for reference in row.renamed.get("reference", ())
             ),
             *of_records(tx, select(Label.reference), Label.record_id, record_ids),
-            *_references_asked_under(tx, book, names),
+            *_references_asked_under(tx, scope, names),
         ]
     )
     of_others = _held_by_others(tx, book, ever, spelling_of)
@@ -117,7 +120,7 @@ def find(tx: Session, book: Book, typed: str) -> Traces:
         display_names=registered.own_display_names(tx, book, in_register),
         spellings=Counter(spelling_of.values()),
         record_ids=record_ids,
-        question_ids=sorted(set(_questions(tx, book, cases)) - set(record_ids)),
+        question_ids=sorted(set(_questions(tx, scope, cases)) - set(record_ids)),
         corrected={key: [row.number for row in rows] for key, rows in corrected.items()},
         conflicts=[conflict for conflict in conflicts if conflict.record_id not in spelling_of],
         cases=cases,
@@ -140,33 +143,28 @@ def of_records(
         yield from tx.scalars(query.where(record_id.in_(some_ids))).all()
 
 
-def revisions_of(book: Book, *selected: Any) -> Select[*tuple[Any, ...]]:
-    """Select from every revision of every record of the book."""
-    every = select(*selected).select_from(Revision).join(Record, Record.id == Revision.record_id)
-    return every.where(Record.book_id == book.id)
-
-
 def _folded_texts(values: Collection[object] | Iterator[object]) -> set[str]:
     return {folded(value) for value in values if isinstance(value, str)} - {""}
 
 
 def _naming_revisions(
-    tx: Session, book: Book, keys: Collection[str], names: set[str]
+    tx: Session, scope: Scope, keys: Collection[str], names: set[str]
 ) -> Iterator[tuple[Revision, str, bool]]:
     """Yield each revision that names the subject, with its spelling and whether it is current."""
     for key in keys:
         name: ColumnElement[str] = db.json_member(tx, Revision.values, key, "text")
-        written = tx.scalars(revisions_of(book, name).distinct())
+        written = tx.scalars(scope.revisions(name).distinct())
         if spellings := [text for text in written if text and folded(text) in names]:
-            naming = revisions_of(book, Revision, Record.revision).where(name.in_(spellings))
+            naming = scope.revisions(Revision, Record.revision).where(name.in_(spellings))
             for revision, current in tx.execute(naming).all():
                 yield revision, revision.values[key], revision.number == current
 
 
 def renamings(tx: Session, book: Book) -> Sequence[Any]:
     """Return each revision that changed its record's subject or reference, oldest first."""
-    renaming = revisions_of(book, Revision.record_id, Revision.number, Revision.renamed)
-    return tx.execute(renaming.where(Revision.renamed.is_not(None)).order_by(Revision.number)).all()
+    renaming = scopes.whole(book).revisions(Revision.record_id, Revision.number, Revision.renamed)
+    renaming = renaming.where(Record.revision > 1, Revision.renamed.is_not(None))
+    return tx.execute(renaming.order_by(Revision.number)).all()
 
 
 def _before_renaming(tx: Session, renamed: Sequence[Any], names: set[str]) -> Iterator[Revision]:
@@ -182,8 +180,8 @@ def _before_renaming(tx: Session, renamed: Sequence[Any], names: set[str]) -> It
         named_since[row.record_id] = row.number
 
 
-def _references_asked_under(tx: Session, book: Book, names: set[str]) -> list[str | None]:
-    asked = select(LoggedAnswer.subject, LoggedAnswer.reference).filter_by(book_id=book.id)
+def _references_asked_under(tx: Session, scope: Scope, names: set[str]) -> list[str | None]:
+    asked = select(LoggedAnswer.subject, LoggedAnswer.reference).where(scope.answers)
     with_both = asked.where(LoggedAnswer.subject.is_not(None), LoggedAnswer.reference.is_not(None))
     return [row.reference for row in tx.execute(with_both) if folded(row.subject) in names]
 
@@ -200,9 +198,9 @@ def _held_by_others(
     }
 
 
-def _questions(tx: Session, book: Book, cases: Sequence[Values]) -> list[int]:
+def _questions(tx: Session, scope: Scope, cases: Sequence[Values]) -> list[int]:
     """Return the questions with one of these cases. They name no subject."""
-    asked = revisions_of(book, Revision.record_id, Revision.values.label("asked"))
+    asked = scope.revisions(Revision.record_id, Revision.values.label("asked"))
     asked = asked.join(Question, Question.record_id == Record.id).where(Record.subject.is_(None))
     matcher = CaseMatcher(cases)
     return [row.record_id for row in tx.execute(asked) if matcher.matches(row.asked)]

@@ -13,6 +13,7 @@ SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     op.add_column("jobs", sa.Column("done", SERIAL))
     op.add_column("jobs", sa.Column("total", SERIAL))
+    op.add_column("jobs", sa.Column("outages", SERIAL, nullable=False, server_default="0"))
     _keep_reworks()
 
 

@@ -4,12 +4,10 @@ The key is stretched from the exact times at which the book was made. Every back
 those, however old it is, and the ledger does not.
 """
 
-import base64
 import hashlib
 import hmac
 from functools import lru_cache
 
-from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -19,32 +17,20 @@ MARK_BYTES = 12
 
 
 class BookKey:
-    """Ledgers rest on these recipes."""
+    """Ledgers rest on this recipe."""
 
     def __init__(self, tx: Session, book: Book) -> None:
         version = select(SpecVersion.created_at).filter_by(book_id=book.id, version=1)
         events = select(AuditEvent.created_at).filter_by(book_id=book.id, record_id=None)
         first_event = events.order_by(AuditEvent.id).limit(1)
         times = [book.created_at, tx.scalar(version), tx.scalar(first_event)]
-        keys = _stretched(" ".join(f"{time:%Y%m%d%H%M%S%f}" for time in times if time))
-        self._marking = keys[:32]
-        self._cipher = Fernet(base64.urlsafe_b64encode(keys[32:]))
+        self._key = _stretched(" ".join(f"{time:%Y%m%d%H%M%S%f}" for time in times if time))
 
     def mark(self, text: str) -> str:
         """Return a digest of a text, against which no guess can be checked without the key."""
-        return hmac.digest(self._marking, text.encode(), "sha256")[:MARK_BYTES].hex()
-
-    def seal(self, text: str) -> str:
-        return self._cipher.encrypt(text.encode()).decode()
-
-    def unseal(self, sealed: str) -> str | None:
-        """Return the text, or None if it was sealed for another book."""
-        try:
-            return self._cipher.decrypt(sealed).decode()
-        except InvalidToken:
-            return None
+        return hmac.digest(self._key, text.encode(), "sha256")[:MARK_BYTES].hex()
 
 
 @lru_cache
 def _stretched(times: str) -> bytes:
-    return hashlib.scrypt(times.encode(), salt=b"taskbook ledger", n=2**13, r=8, p=1, dklen=64)
+    return hashlib.scrypt(times.encode(), salt=b"taskbook ledger", n=2**13, r=8, p=1, dklen=32)

@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0015"
-down_revision = "0014"
+revision = "0013"
+down_revision = "0012"
 
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
