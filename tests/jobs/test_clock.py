@@ -10,6 +10,7 @@ from taskbook.errors import Unavailable
 from taskbook.messages import Verbatim
 from taskbook.messages.alerts import MilestoneReached
 from taskbook.services.admin import rewinding
+from taskbook.services.books import terminals
 from taskbook.services.events import alerts
 from taskbook.services.insights.progress.report import Outlook
 from taskbook.services.jobs import analyses, leases, queue, workers
@@ -115,3 +116,22 @@ def test_alerts_and_claims_from_the_future_are_pulled_back(site, book, terminal,
 
     assert len(jobs.send_alerts(site.db, [PUBLIC])) == 1
     assert site.rows(Claim.expires_at)[0] <= clock.now() + CLAIM_LASTS
+
+
+def test_what_was_ended_under_a_clock_that_was_ahead_stays_ended(site, book, monkeypatch):
+    admin = site.visitor("admin")
+    cookies = dict(admin.cookies)
+    with site.db.write() as tx:
+        invitation = terminals.add_with_invitation(tx, None, book.row(), "North")
+    set_clock(monkeypatch, timedelta(hours=5))
+    admin.submit("/sign-out")
+    with site.db.write() as tx:
+        terminals.invite(tx, None, invitation.terminal)
+
+    set_clock(monkeypatch, RIGHT)
+
+    thief = site.visitor()
+    thief.cookies.update(cookies)
+    assert thief.get("/account").url.path == "/sign-in"
+    with site.db.read() as tx:
+        assert terminals.invitation_of(tx, book.row(), invitation.code) is None

@@ -8,19 +8,20 @@ import pytest
 from sqlalchemy import text
 
 from taskbook.errors import Refusal
-from taskbook.services.admin.erasure import erasing
+from taskbook.services.admin.erasure import erasing, learning, scrubbing
 from taskbook.services.editing import statuses
 from taskbook.services.jobs.registry import Lane
-from taskbook.services.labels import fact_changes, facts, rules, verdicts, votes, waiting
+from taskbook.services.labels import fact_changes, facts, reworks, rules, verdicts, votes, waiting
 from taskbook.services.labels.fact_changes import SeenFact
 from taskbook.services.labels.votes import NewLabel
 from taskbook.services.transfer.imports import undoing
 from taskbook.spec.rules import Rule
 from taskbook.tables import Import, ImportStatus, Label, Record, RecordStatus
-from tests.admin.erasure.support import PH, SUBJECT, enter, upload
+from tests.admin.erasure.support import PH, SUBJECT, do_training, enter, enter_others, upload
 from tests.labels.support import id_of, import_fact, send_results, verdict_on, visit_of
 from tests.support import jobs
 from tests.support.erasing import erase, found_in
+from tests.support.samples import train_here
 from tests.support.site import eventually
 
 
@@ -128,13 +129,15 @@ def test_a_rules_guess_that_was_worked_out_before_the_erasure_is_not_stored(site
     with site.db.write() as tx:
         rule = Rule(when="ph > 0", then="ph")
         rules.save(tx, visit.user, visit.book, visit.book.spec.targets[0], [rule])
-    store = rules._store
+    enter(book, ph=PH)
+    finish = reworks.finish
 
-    def erase_and_store(*arguments):
+    def erase_and_finish(*arguments):
         erase(book, SUBJECT)
-        store(*arguments)
+        finish(*arguments)
 
-    with mock.patch.object(rules, "_store", erase_and_store):
+    with mock.patch.object(rules, "reworks", wraps=reworks) as watched:
+        watched.finish = erase_and_finish
         rules.apply(site.db, visit.book.id)
 
     assert not found_in(site.db, PH)
@@ -157,3 +160,50 @@ def test_undo_waits_for_someone_who_is_moving_one_of_its_results(site, book):
 
     undone.result()
     assert site.rows(Import.status) == [ImportStatus.UNDONE]
+
+
+def erase_after(book, work):
+    """Erase the subject. `work` is done between the search and the write."""
+    write_replacements = learning.write_replacements
+
+    def write_and_work(*arguments):
+        written = write_replacements(*arguments)
+        work()
+        return written
+
+    with book.site.db.read() as tx:
+        digest = erasing.preview(tx, book.row(), SUBJECT).findings.digest
+    with mock.patch.object(learning, "write_replacements", write_and_work):
+        erasing.erase(book.site.db, None, book.row(), SUBJECT, digest, with_mentions=True)
+
+
+@pytest.mark.parametrize("change", ["record", "correction", "comment"])
+def test_what_names_the_subject_only_after_the_search_is_asked_about_again(site, book, change):
+    enter(book)
+    other = enter(book, "Ann", 6)
+    changes = {
+        "record": lambda: enter(book, ph=5),
+        "correction": lambda: book.admin.correct(other, {"ph": 6, "patient": SUBJECT}),
+        "comment": lambda: book.admin.label(other, 5, comment=f"Like {SUBJECT}"),
+    }
+
+    with pytest.raises(Refusal, match="check again"):
+        erase_after(book, changes[change])
+
+    assert found_in(site.db, PH)
+
+
+def test_a_run_and_an_answer_that_come_after_the_search_lose_the_subject_too(site, book):
+    enter_others(book)
+    enter(book, verdict=50)
+
+    def train_and_ask():
+        train_here(book)
+        book.admin.call("POST", "/answers", {"values": {"ph": 5}, "subject": SUBJECT})
+        enter(book, "Ann", 6)
+
+    erase_after(book, train_and_ask)
+    do_training(site)
+    scrubbing.scrub(site.db)
+
+    assert not found_in(site.db, SUBJECT, PH)

@@ -238,6 +238,7 @@ def test_a_deleted_model_leaves_memory(site, trained):
     do_training(site)
 
     housekeeping.retire_models(site.db, trained.row())
+    housekeeping.forget_deleted_models(site.db)
 
     assert tuple(key) not in serving._bundles
 

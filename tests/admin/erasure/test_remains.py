@@ -10,6 +10,7 @@ from taskbook.services.admin.erasure import remains, scrubbing
 from taskbook.services.runs import retiring
 from taskbook.worker import scheduler
 from tests.admin.erasure.support import PH, SUBJECT, YIELD, do_training, enter, enter_others
+from tests.jobs.support import set_clock
 from tests.support.erasing import erase, found_in
 from tests.support.samples import train_here
 from tests.support.site import eventually, new_record
@@ -167,3 +168,18 @@ def test_only_exports_from_before_are_listed_and_the_page_never_names_the_subjec
 
     assert [name for _, name in left(book).exports] == ["admin"]
     assert SUBJECT not in shown.text
+
+
+def test_a_database_that_is_not_small_is_compacted_in_a_lull(site, book, monkeypatch):
+    monkeypatch.setattr(scrubbing, "LARGEST_COMPACTED_AT_ONCE", 0)
+    enter(book)
+    leave_a_stale_copy(site.db)
+    erase(book, SUBJECT)
+    assert found_in(site.db, SUBJECT)
+    assert left(book).is_on_server
+
+    set_clock(monkeypatch, 2 * scrubbing.LULL)
+    scrubbing.scrub(site.db)
+
+    assert not found_in(site.db, SUBJECT)
+    assert not left(book).is_on_server
