@@ -23,7 +23,8 @@ ALLOWED = [
         f"""GET /healthz, GET /readyz, GET /api/v1/openapi.json, GET /plotly.js,
         GET /sign-in, POST /sign-in, GET /signed-in,
         GET /reference, GET /trust, GET /terminal/worker.js, GET /terminal/{{slug}}/,
-        GET /terminal/{{slug}}/manifest.json, POST {API}/enrolments, POST /sign-out""",
+        GET /terminal/{{slug}}/manifest.json, POST {API}/enrolments, POST /sign-out,
+        POST {API}/contact/standing""",
     ),
     # These need a secret that no caller here has, or a certificate that this server lacks.
     (
@@ -49,7 +50,8 @@ ALLOWED = [
         POST /new-book/lists,
         POST /users/reset, POST /users/disable, GET /imports, POST /imports, GET /users/access,
         POST /users/access, GET /status, POST /status/backups, GET /audit,
-        GET /new-form, POST /new-form""",
+        GET /new-form, POST /new-form, GET /status/backups/{backup_id}, GET /status/ledger,
+        GET /status/recovery-key, POST /status/recovery-key, GET /status/recovery-key/new""",
     ),
     (MEMBERS | {"terminal"}, f"GET {API}, POST {API}/answers, GET {API}/model, GET {API}/series"),
     (
@@ -62,12 +64,13 @@ ALLOWED = [
         POST {BOOK}/ask/file, GET {BOOK}/ask/questions, POST {BOOK}/ask/questions,
         POST {BOOK}/ask/questions/{{uuid}}/remarks, POST {BOOK}/ask/questions/{{uuid}}/withdraw,
         GET {BOOK}/ask/photos/{{digest}}, GET {BOOK}/progress/takeover,
-        GET {BOOK}/media/{{digest}}, GET {BOOK}/ask/series, GET {BOOK}/photo-reading""",
+        GET {BOOK}/media/{{digest}}, GET {BOOK}/ask/series, GET {BOOK}/photo-reading,
+        GET {BOOK}/rework""",
     ),
     (
         OPERATORS | {"terminal"},
         f"""POST {API}/records, POST {API}/records/{{uuid}}/revisions, POST {API}/contact,
-        POST {API}/contact/answers, GET {API}/attachment""",
+        POST {API}/contact/answers, POST {API}/contact/copies, GET {API}/attachment""",
     ),
     ({"terminal"}, f"POST {API}/contact/subjects"),
     (
@@ -105,7 +108,7 @@ ALLOWED = [
         POST {BOOK}/label/disputes, GET {BOOK}/label/rules, POST {BOOK}/label/rules,
         GET {BOOK}/ask/ranking, POST {BOOK}/ask/ranking, GET {BOOK}/ask/fuzzy,
         POST {BOOK}/ask/fuzzy, GET {BOOK}/training/learnt, POST {BOOK}/training/learnt,
-        GET {API}/learnt, POST {API}/learnt/rules""",
+        GET {API}/export, GET {API}/learnt, POST {API}/learnt/rules""",
     ),
     (
         ADMINS,
@@ -139,7 +142,7 @@ ALLOWED = [
         POST {BOOK}/records/imports, GET {BOOK}/records/results,
         POST {BOOK}/records/results/discard, GET /imports/{{import_id}},
         POST /imports/{{import_id}}, POST /imports/{{import_id}}/undo,
-        POST /imports/{{import_id}}/cancel, GET {API}/export,
+        POST /imports/{{import_id}}/cancel, POST {BOOK}/training/old-models/delete,
         GET {API}/xlsform, GET {BOOK}/design/xlsform,
         GET {BOOK}/progress/alerts, POST {BOOK}/progress/alerts, POST {BOOK}/progress/webhook,
         POST {BOOK}/progress/alerts/secret, POST {BOOK}/progress/alerts/test,
