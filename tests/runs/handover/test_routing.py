@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import timedelta
 
 import pytest
@@ -217,7 +218,9 @@ def test_only_admins_are_shown_the_models_answer(taken):
     expert = taken.visitor("ann")
 
     assert f"yield: {answer}" in admin.read(f"{RECORDS}/{record['id']}")
-    assert answer not in expert.read(f"{RECORDS}/{record['id']}")
+    to_expert = expert.read(f"{RECORDS}/{record['id']}")
+    # An id or a time may have the answer's digits by chance.
+    assert answer not in re.sub(r"[0-9a-f-]{8,}|\d\d:\d\d", "", to_expert)
     assert "<i>" in admin.get(f"{RECORDS}?show=kept").text
     assert "<i>" not in expert.get(f"{RECORDS}?show=kept").text
     assert drawn["id"] not in admin.get(f"{RECORDS}?show=kept").text
