@@ -30,7 +30,7 @@ class Killed(BaseException):
 @pytest.fixture(autouse=True)
 def slices_of_two(monkeypatch):
     monkeypatch.setattr(slicing, "FIRST_SIZE", 2)
-    monkeypatch.setattr(slicing, "_next_size", lambda size, seconds: 2)
+    monkeypatch.setattr(slicing, "_next_size", lambda size, seconds, aim: 2)
     monkeypatch.setattr("taskbook.services.transfer.imports.steps.RECORDS_SHOWN_IN_A_STEP", 1)
 
 

@@ -6,9 +6,11 @@ import pytest
 import xlsxwriter
 
 from taskbook.messages.imports import ColumnMissing, RowsImported
+from taskbook.services.jobs import queue
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.transfer.imports.previews import Preview
-from taskbook.tables import Import, ImportStatus
+from taskbook.sheets import limits
+from taskbook.tables import Import, ImportStatus, Piece
 from tests.support import jobs
 from tests.support.files import exported_rows, load
 from tests.support.site import SOIL, Book, words
@@ -240,3 +242,15 @@ def test_a_series_whose_first_import_died_is_set_up_by_the_next(site):
         load(site, file, "well", die, series="level")
 
     assert load(site, file, "well", series="level").row().series.parameter == "level"
+
+
+def test_a_table_past_the_limit_of_cells_is_refused_by_name_and_not_kept(site, book, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 100)
+
+    upload = Upload(site, INTO_SOIL, b"ph,yield\n" + b"5,40\n" * 60)
+
+    assert upload.stored(Import.status) is ImportStatus.FAILED
+    assert "more than 100 cells" in upload.admin.read(upload.path)
+    queue.add_due(site.db)
+    jobs.do_ready(site.db, Lane.ANALYSIS)
+    assert site.rows(Piece.value_id) == []

@@ -101,3 +101,31 @@ def test_a_bug_gives_a_page_whose_incident_is_in_the_log(site, book, monkeypatch
     assert (response.status_code, response.headers["X-Frame-Options"]) == (500, "DENY")
     assert entry.incident in words(response)
     assert "ZeroDivision" not in response.text
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_body_past_its_limit_is_refused_with_the_limit_as_json_or_a_page(
+    site, book, terminal, chunked
+):
+    def post(client, path, megabytes, content_type):
+        parts = [b" " * 2**20] * megabytes
+        content = iter(parts) if chunked else b"".join(parts)
+        return client.post(path, content=content, headers={"Content-Type": content_type})
+
+    as_json = post(terminal, "/records", 9, "application/json")
+    form = "application/x-www-form-urlencoded"
+    as_page = post(site.visitor("admin"), "/books/soil/settings", 9, form)
+
+    assert as_json.status_code == as_page.status_code == 413
+    assert "larger than 8 MB" in as_json.json()["detail"]
+    assert "larger than 8 MB" in words(as_page)
+    assert "Content-Security-Policy" in as_page.headers
+
+
+@pytest.mark.sqlite_only
+def test_a_file_past_a_raised_limit_is_refused_with_the_limit_of_the_file(site, book):
+    response = site.visitor("admin").post("/new-form", files={"files": bytes(102 * 2**20)})
+
+    assert response.status_code == 413
+    assert "larger than 100 MB" in words(response)

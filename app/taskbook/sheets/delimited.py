@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from taskbook.errors import Invalid
 from taskbook.sheets import limits
@@ -20,7 +20,9 @@ OTHER_DOCUMENT = re.compile(r"\s*(<(!doctype|html|\?xml|table)\b|%PDF-)", re.IGN
 DOS_END_OF_FILE = "\x1a"
 SAMPLE_CHARACTERS = 200_000
 SAMPLE_ROWS = 200
-ROWS_BETWEEN_SIZE_CHECKS = 1000
+ROWS_BETWEEN_SIZE_CHECKS = 100
+PART_CHARACTERS = 1_000_000
+LINE_END = re.compile(r"\r\n?|\n")
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,17 @@ def read(text: str) -> Delimited:
     return Delimited(_rows(text, separator), separator, names_separator=False)
 
 
+def _parts(text: str) -> Iterator[str]:
+    """Cut a text between lines, as a StringIO of it all would take four bytes for each letter."""
+    start = 0
+    while line_end := LINE_END.search(text, start + PART_CHARACTERS):
+        yield text[start : line_end.end()]
+        start = line_end.end()
+    yield text[start:]
+
+
 def _split(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
+    lines = chain.from_iterable(io.StringIO(part, newline="") for part in _parts(text))
     # Spaces are the user's own, unless they would hide a cell's opening quotation mark.
     skip_spaces = separator == " " or (
         '"' in text and re.search(rf' "(?<=[\n {re.escape(separator)}] ")', text) is not None
@@ -69,17 +80,27 @@ def _rows_split_alike(sample: str, separator: str) -> int:
 
 
 def _rows(text: str, separator: str) -> list[list[str]]:
-    """Split the whole text, and stop as soon as the table proves too large."""
-    rows: list[list[str]] = []
-    widest = 0
+    """Split the whole text. One that may be too large is first measured, and no row of it kept."""
+    lines = max(text.count("\n"), text.count("\r"))
+    if lines > limits.MAX_ROWS or lines + text.count(separator) > limits.MAX_CELLS:
+        deque(_checked_batches(text, separator), maxlen=0)
+    return list(chain.from_iterable(_checked_batches(text, separator)))
+
+
+def _checked_batches(text: str, separator: str) -> Iterator[list[list[str]]]:
+    """Yield the rows some at a time, and stop as soon as the table proves too large."""
+    rows_before = widest = 0
+    batch: list[list[str]] = []
     reader = _split(text, separator, strict=True)
     try:
         for first in reader:
-            start = len(rows)
-            rows.append(first)
-            rows.extend(islice(reader, ROWS_BETWEEN_SIZE_CHECKS))
-            widest = max(widest, *map(len, rows[start:]))
-            limits.check_shape(len(rows) - 1, widest)
+            batch.append(first)
+            batch.extend(islice(reader, ROWS_BETWEEN_SIZE_CHECKS))
+            widest = max(widest, *map(len, batch))
+            rows_before += len(batch)
+            limits.check_shape(rows_before - 1, widest)
+            yield batch
+            batch = []
     except csv.Error as error:
         cause = "has a quotation mark that is never closed, or text right after a closing one"
         if "field limit" in str(error):
@@ -87,5 +108,5 @@ def _rows(text: str, separator: str) -> list[list[str]]:
                 f"has a cell of over {csv.field_size_limit():,} characters, "
                 "or a quotation mark that is never closed"
             )
-        raise Invalid(f"Row {len(rows) + 1} {cause}. Correct that row.") from None
-    return rows
+        row = rows_before + len(batch) + 1
+        raise Invalid(f"Row {row} {cause}. Correct that row.") from None

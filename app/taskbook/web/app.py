@@ -8,6 +8,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from taskbook.db import Database
 from taskbook.settings import Settings
 from taskbook.web import api, assets, guards, monitoring, observing, pages, refusals, throttle
+from taskbook.web.body_limit import BodyLimit
 from taskbook.web.links import Links
 from taskbook.web.openrosa import routes as openrosa
 
@@ -21,7 +22,6 @@ def create_app(db: Database, authority: bytes | None = None) -> FastAPI:
         title="Taskbook",
         version=version("taskbook"),
         openapi_url="/api/v1/openapi.json",
-        max_body_size=guards.MAX_BODY_BYTES,
         # FastAPI's own reference pages load their scripts from the internet.
         docs_url=None,
         redoc_url=None,
@@ -48,6 +48,7 @@ def create_app(db: Database, authority: bytes | None = None) -> FastAPI:
 def _add_middleware(app: FastAPI, settings: Settings, has_own_authority: bool) -> None:
     """Wrap the application, from the inside out."""
     durations = observing.request_durations(app.state.metrics)
+    app.add_middleware(BodyLimit)
     app.add_middleware(GZipMiddleware, compresslevel=6)
     app.add_middleware(throttle.Throttle, settings.requests_a_minute)
     app.add_middleware(observing.Observer, durations, settings.log_requests)

@@ -6,9 +6,11 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
 
 from taskbook import errors, logs
-from taskbook.errors import InvalidValues, NotSignedIn, Refusal, Unavailable
+from taskbook.errors import InvalidValues, NotSignedIn, Refusal, TooLarge, Unavailable
+from taskbook.web import guards
 from taskbook.web.openrosa import replies
 from taskbook.web.page import Page
 from taskbook.web.rendering import problems_of, status_of
@@ -44,11 +46,23 @@ def add_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     def unroutable(request: Request, error: HTTPException) -> Response:
+        if error.status_code == 413:
+            return too_large(request, request.scope[MAX_BODY_SIZE_SCOPE_KEY])
         # FastAPI says 400 of a body that is not UTF-8, or is nested too deeply to parse.
         status = 422 if error.status_code == 400 else error.status_code
         response = respond(request, status, Refusal(f"{error.detail}."))
         response.headers.update(error.headers or {})
         return response
+
+
+def too_large(request: Request, limit: int) -> Response:
+    """Refuse a body of over `limit` bytes. A raised limit has room for a form beside its file."""
+    size = limit if limit == guards.MAX_BODY_BYTES else limit - guards.FORM_BYTES
+    refusal = TooLarge(
+        f"What was sent is larger than {size // 2**20:,} MB, the most that can be taken here. "
+        "Nothing was stored. Send it in smaller parts."
+    )
+    return respond(request, 413, refusal)
 
 
 def _wants_json(request: Request) -> bool:
