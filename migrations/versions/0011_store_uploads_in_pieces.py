@@ -43,7 +43,7 @@ def _track_endings() -> None:
 def _move_uploads() -> None:
     _add_value_column("imports", "upload_id")
     op.add_column("imports", sa.Column("is_zip", sa.Boolean()))
-    for [import_id] in _rows("SELECT id FROM imports WHERE data IS NOT NULL"):
+    for [import_id] in _rows("SELECT id FROM imports WHERE data IS NOT NULL ORDER BY id"):
         [[data]] = _rows("SELECT data FROM imports WHERE id = :id", id=import_id)
         parts = "SELECT position FROM upload_parts WHERE import_id = :id ORDER BY position"
         positions = [position for [position] in _rows(parts, id=import_id)]
@@ -63,7 +63,7 @@ def _parts(import_id: int, positions: list[int]) -> Iterator[bytes]:
 def _move_snapshots() -> None:
     moved = []
     listed = "SELECT id, book_id, contents FROM import_snapshots JOIN imports ON id = import_id"
-    for import_id, book_id, contents in _rows(listed):
+    for import_id, book_id, contents in _rows(f"{listed} ORDER BY id"):
         packed = 'SELECT "rows", cells FROM import_snapshots WHERE import_id = :id'
         rows_id, cells_id = (_store([data], book_id) for data in _rows(packed, id=import_id)[0])
         moved.append(
@@ -87,7 +87,7 @@ def _move_snapshots() -> None:
 def _move_subject_lists() -> None:
     moved = [
         {"book_id": book_id, "file_id": _store([data], book_id)}
-        for book_id, data in _rows("SELECT book_id, data FROM subject_lists")
+        for book_id, data in _rows("SELECT book_id, data FROM subject_lists ORDER BY book_id")
     ]
     op.drop_table("subject_lists")
     table = op.create_table(

@@ -16,6 +16,18 @@ def contents(db):
         }
 
 
+def differing_tables(first, second):
+    """Name the tables in which two `contents` differ, but for what a restore or migration sets."""
+    made_anew = {"jobs": "ready_at", "large_values": "written_at", "terminals": "recheck"}
+
+    def comparable(name, rows):
+        return [row._asdict() | {made_anew.get(name): None} for row in rows]
+
+    return [
+        name for name in first if comparable(name, first[name]) != comparable(name, second[name])
+    ]
+
+
 def backdate(db, table, **age):
     """Make every row of a table as old as this."""
     with db.write() as tx:

@@ -18,7 +18,7 @@ from taskbook.services.books import books, views
 from taskbook.services.events import alerts
 from taskbook.settings import Settings
 from taskbook.tables import AlertDelivery, Book, Job
-from tests.admin.support import contents
+from tests.admin.support import contents, differing_tables
 from tests.formats.comparing import assert_same, assert_same_answer, assert_same_rows, missing_texts
 from tests.formats.owner import Owner
 from tests.support.commands import Command
@@ -166,14 +166,8 @@ def owner(in_place, expected):
 
 
 def test_postgresql_is_migrated_to_the_same_rows_as_sqlite(in_place, tmp_path):
-    def comparable(db):
-        rows = contents(db)
-        # Some jobs are ready from the moment of the migration.
-        rows["jobs"] = [row._asdict() | {"ready_at": None} for row in rows["jobs"]]
-        return rows
-
     with closing(Database.open(copy_of_fixture(RELEASED_RICH, tmp_path / "data"))) as sqlite:
-        assert comparable(in_place) == comparable(sqlite)
+        assert differing_tables(contents(in_place), contents(sqlite)) == []
 
 
 def test_postgresql_migrated_in_place_shows_all_that_it_showed(owner, expected):

@@ -41,12 +41,12 @@ CHANGES = {
     "policy": lambda book: book.set_policy(quorum=2),
     "version": lambda book: book.publish(parameters=SOIL["parameters"][:1]),
     "revocation": lambda book: book.admin.call("DELETE", "/terminals/1"),
+    "member": lambda book: book.member("ann"),
     "erasure": erase,
 }
 NO_CHANGES = {
     "retry": lambda book: book.admin.submit(RECORD),
     "export": lambda book: book.site.visitor("admin").get("/books/soil/export").raise_for_status(),
-    "member": lambda book: book.member("ann"),
     "other book": lambda book: book.site.create_book(slug="other").admin.submit(new_record()),
 }
 

@@ -61,7 +61,8 @@ def test_a_backup_restores_whole(file, site):
 
 
 def test_a_backup_of_an_older_database_is_migrated_on_its_way_in(site, tmp_path):
-    archive.pack(tmp_path / "old.zip", clock.now(), FORMATS / "0001", [])
+    manifest = archive.Manifest(made_at=clock.now(), certificates=[])
+    archive.pack(tmp_path / "old.zip", manifest, FORMATS / "0001", [])
 
     copying.restore(site.db.settings, tmp_path / "old.zip")
 

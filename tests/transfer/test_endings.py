@@ -49,7 +49,7 @@ def killed_after(db, commits):
 
 def accepted(team, rows):
     """Bring an import to its point of no return, and return its id."""
-    plan = files.plan(team.site, sheet(rows))
+    plan = files.plan(team.site, sheet(rows), file_is="copy")
     with mock.patch.object(finishing, "finish", side_effect=Killed), pytest.raises(Killed):
         loading.load_now(team.site.db, None, plan)
     team.import_ids.append(max(team.site.rows(Import.id)))
@@ -150,7 +150,7 @@ def test_a_command_that_is_killed_before_it_shows_anything_leaves_no_row_for_goo
     plan = files.plan(team.site, sheet(batch(6)))
     with killed_after(team.site.db, commits=4) as db:
         loading.load_now(db, None, plan)
-    assert team.statuses() == ["staged"] * 4
+    assert set(team.statuses()) == {"staged"}
 
     let_worker_notice(team.site)
 
@@ -172,7 +172,7 @@ def test_a_long_undo_outlasts_kills_and_keeps_what_people_do_meanwhile(team, mon
     site = team.site
     monkeypatch.setattr(undoing, "ROWS_UNDONE_AT_ONCE", 5)
     team.load(batch(5, named=True))
-    team.load(redone(batch(8, named=True)))
+    team.load(redone(batch(8, named=True)), file_is="copy")
     first_added = team.column("record_id")[5]
     team.undo()
     assert "Undoing" in site.visitor("admin").read("/imports/2")

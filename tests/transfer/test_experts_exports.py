@@ -15,8 +15,8 @@ def download(client, query=""):
     data = client.get(f"/export?{query}").raise_for_status().content
     if "xlsx" in query:
         header, *rows = (
-            CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
-            .get_sheet_by_index(0)
+            CalamineWorkbook.from_filelike(io.BytesIO(data))
+            .get_sheet_by_index(0, load_merged_cells=False)
             .to_python()
         )
         return [dict(zip(header, row, strict=True)) for row in rows]

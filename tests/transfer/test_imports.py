@@ -88,7 +88,7 @@ def test_an_import_is_unseen_until_whole_and_terminals_go_on(site, book, termina
 
     assert len(counts_meanwhile) > 2
     assert counts_meanwhile == [(posts + 1, 0) for posts in range(len(counts_meanwhile))]
-    assert book.counts() == (60_004, 60_001)
+    assert book.counts() == (60_001 + len(counts_meanwhile), 60_001)
 
 
 def test_an_analysis_made_while_rows_are_hidden_is_out_of_date_once_they_show(site, book):

@@ -21,7 +21,7 @@ from taskbook.services.jobs import queue
 from taskbook.services.jobs.registry import Lane
 from taskbook.tables import AuditEvent, Backup, Book, Job, Record, Revision
 from taskbook.worker.dispatch import Dispatcher
-from tests.admin.support import backdate, contents, status_of
+from tests.admin.support import backdate, contents, differing_tables, status_of
 from tests.support import jobs
 from tests.support.commands import Command
 from tests.support.crowd import Crowd
@@ -44,7 +44,7 @@ def test_the_commands_move_every_row_to_the_other_database(db, taskbook, other, 
                 expected_of(NEWEST)["rows"]
             )
     assert after["audit_events"].pop().action == Action.BACKUP_RESTORED
-    assert after == before
+    assert differing_tables(before, after) == []
     assert for_lan(other.tls_folder, ["10.0.0.7"]).authority == authority
     assert (tmp_path / "new/folder/all.zip").stat().st_mode & 0o077 == 0
 

@@ -16,7 +16,7 @@ from taskbook.db import SQLITE_FILE, Database
 from taskbook.errors import Invalid, Refusal
 from taskbook.services.admin.backups import archive, copying
 from taskbook.settings import Settings
-from tests.admin.support import contents
+from tests.admin.support import contents, differing_tables
 from tests.support.kept import FORMATS
 
 RICH = FORMATS / "0002-rich" / "backup.zip"
@@ -53,11 +53,8 @@ def test_every_value_key_and_index_survives_the_way_through_postgresql(db, tmp_p
     with closing(Database(direct)) as first, closing(Database.in_folder(tmp_path / "back")) as last:
         before, after = contents(first), contents(last)
     for rows in (before, after):
-        # Each restore makes these at its own time.
-        rows["audit_events"].pop()
-        for table in ("jobs", "large_values"):
-            rows[table] = len(rows[table])
-    assert after == before
+        rows["audit_events"].pop()  # Each restore notes itself.
+    assert differing_tables(before, after) == []
     assert state(db)[1] == definitions
 
 

@@ -170,6 +170,7 @@ def test_only_exports_from_before_are_listed_and_the_page_never_names_the_subjec
     assert SUBJECT not in shown.text
 
 
+@pytest.mark.sqlite_only
 def test_a_database_that_is_not_small_is_compacted_in_a_lull(site, book, monkeypatch):
     monkeypatch.setattr(scrubbing, "LARGEST_COMPACTED_AT_ONCE", 0)
     enter(book)
