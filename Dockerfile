@@ -13,6 +13,7 @@ COPY pyproject.toml README.md LICENSE ./
 COPY app app
 COPY migrations migrations
 COPY templates templates
+COPY docs docs
 # LightGBM needs OpenMP.
 RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 \
     && rm -r /var/lib/apt/lists \

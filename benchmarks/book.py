@@ -8,9 +8,11 @@ from functools import partial
 from sqlalchemy import insert, literal, select
 
 from benchmarks.common import fresh_site, peak_megabytes, print_table, seconds, synthetic_csv
+from benchmarks.imports import with_references
 from taskbook.db import Database
 from taskbook.messages.schedule import StartedByHand
 from taskbook.services.insights.health import checks
+from taskbook.services.records import blocks
 from taskbook.tables import Prediction, PredictionSet, Run, RunStatus, Verdict
 from tests.support.files import load
 
@@ -20,8 +22,17 @@ PAGES = {
     "worst error first": {"sort": "error"},
     "a filter that half pass": {"column": "p0", "test": "at least", "value": "0"},
     "sorted by a parameter": {"sort": "value:p0"},
+    "sorted by the verdict, with a filter": {
+        "sort": "value:y",
+        "column": "p0",
+        "test": "at least",
+        "value": "0",
+    },
     "a search that finds nothing": {"search": "nothing"},
+    "a search for one reference": {"search": "S-7654"},
 }
+# These read every record.
+WHOLE = {"the count of a filter": "count?column=p0&test=at least&value=0", "a report": "reports"}
 
 
 def health_job(settings):
@@ -51,17 +62,32 @@ def add_made_up_errors(site):
         tx.execute(insert(Prediction).from_select(Prediction.__table__.c.keys(), made_up))
 
 
+def sum_up(db, book):
+    """Do what the worker does after an import."""
+    while True:
+        with db.read() as tx:
+            if not blocks.are_due(tx, book):
+                return
+        blocks.sum_up(db, book.id)
+
+
 def page_milliseconds(records):
     """Return how long each of `PAGES` takes to open, in a book of this size."""
     with fresh_site() as site:
-        load(site, synthetic_csv(records))
+        book = load(site, with_references(synthetic_csv(records))).row()
+        print(f"Summing up {records:,} records: {seconds(partial(sum_up, site.db, book)):.3g} s")
         add_made_up_errors(site)
         admin = site.visitor("admin")
 
-        def open_page(query):
-            admin.get("/books/soil/records", params=query).raise_for_status()
+        def milliseconds(path, query=None, rounds=5):
+            address = f"/books/soil/records{path}"
+            return 1000 * seconds(
+                lambda: admin.get(address, params=query).raise_for_status(), rounds
+            )
 
-        return {name: 1000 * seconds(partial(open_page, query), 5) for name, query in PAGES.items()}
+        return {name: milliseconds("", query) for name, query in PAGES.items()} | {
+            name: milliseconds(f"/{path}", rounds=2) for name, path in WHOLE.items()
+        }
 
 
 if __name__ == "__main__":
@@ -72,6 +98,6 @@ if __name__ == "__main__":
         ["Page", "10,000 records, ms", "1,000,000, ms", "Ratio"],
         [
             [page, round(small[page]), round(large[page]), large[page] / small[page]]
-            for page in PAGES
+            for page in small
         ],
     )

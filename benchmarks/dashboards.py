@@ -21,7 +21,8 @@ SIZES, TRAINED_ON, TERMINALS, BLOCKS = (10_000, 1_000_000), 1000, 20, 500
 ASK, CASE = "/books/soil/ask", {f"value:{key}": 1 for key in load.PARAMETERS}
 PAGES = {
     "Home": "/",
-    "Forecast": "/books/soil",
+    "At a glance": "/books/soil/overview",
+    "Forecast": "/books/soil/progress",
     "What if": "/books/soil/progress/what-if",
     "Stages": "/books/soil/progress/stages",
     "How much is enough": "/books/soil/progress/enough",

@@ -20,7 +20,8 @@ SUBJECTS = f"{BOOK}/records/subjects"
 ALLOWED = [
     (
         ANYONE,
-        f"""GET /healthz, GET /readyz, GET /api/v1/openapi.json, GET /plotly.js,
+        f"""GET /healthz, GET /readyz, GET /api/v1/openapi.json, GET /manual, GET /manual/{{name}},
+        GET /manual/images/{{name}},
         GET /sign-in, POST /sign-in, GET /signed-in,
         GET /reference, GET /trust, GET /terminal/worker.js, GET /terminal/{{slug}}/,
         GET /terminal/{{slug}}/manifest.json, POST {API}/enrolments, POST /sign-out,
@@ -30,7 +31,8 @@ ALLOWED = [
     (
         set(),
         """GET /setup/{secret}, POST /setup/{secret}, GET /password/{secret},
-        POST /password/{secret}, GET /e/{code}, GET /trust/taskbook.crt, GET /metrics""",
+        POST /password/{secret}, GET /e/{code}, GET /trust/taskbook.crt, GET /metrics,
+        GET /demo/{secret}/{name}""",
     ),
     # The token is in the path. Each caller puts their own there.
     (
@@ -57,7 +59,7 @@ ALLOWED = [
     (
         MEMBERS,
         f"""GET {API}/accumulation, GET {API}/goal, GET {API}/runs,
-        GET {BOOK}, GET {BOOK}/training,
+        GET {BOOK}, GET {BOOK}/overview, GET {BOOK}/progress, GET {BOOK}/training,
         GET {BOOK}/ask, POST {BOOK}/ask, GET {BOOK}/progress/what-if, GET {BOOK}/progress/stages,
         GET {BOOK}/progress/enough, GET {BOOK}/training/model, GET {BOOK}/training/compare,
         GET {BOOK}/training/live, GET {BOOK}/training/{{run_id}}/card, GET {BOOK}/ask/file,
@@ -91,6 +93,19 @@ ALLOWED = [
         POST {SUBJECTS}/phones, GET {SUBJECTS}/labels""",
     ),
     (ADMINS, f"POST {BOOK}/progress/takeover/rate"),
+    (
+        EXPERTS,
+        f"""GET {BOOK}/records/count, GET {BOOK}/records/shown, POST {BOOK}/records/views,
+        POST {BOOK}/records/views/{{view_id}}/delete, GET {BOOK}/records/reports,
+        GET {BOOK}/records/reports/download, GET {BOOK}/records/map, GET {BOOK}/records/monthly""",
+    ),
+    (
+        ADMINS,
+        f"""GET {BOOK}/records/{{uuid}}/cell, POST {BOOK}/records/{{uuid}}/cell,
+        GET {BOOK}/design/kind, POST {BOOK}/design/kind, GET {BOOK}/settings/book,
+        POST {BOOK}/settings/book/archive""",
+    ),
+    ({"admin"}, f"POST {BOOK}/settings/book/copy, POST {BOOK}/settings/book/delete"),
     (OPERATORS, f"GET {BOOK}/terminals/this-browser, POST {BOOK}/terminals/this-browser"),
     (
         EXPERTS,
@@ -169,7 +184,7 @@ ROUTES = {route.strip(): callers for callers, listed in ALLOWED for route in lis
 @pytest.mark.sqlite_only
 def test_every_route_is_listed(site):
     served = {
-        f"{method} {re.sub(r'plotly-.*', 'plotly.js', route.path)}"
+        f"{method} {route.path}"
         for route in iter_route_contexts(site.app.routes)
         for method in route.methods or ()
         if method != "HEAD" or "GET" not in route.methods

@@ -53,12 +53,13 @@ class Calendar:
         """Return the day's last microsecond."""
         return datetime.combine(day, time.max, self.zone)
 
-    def instant_of(self, iso_date: str | None) -> datetime | None:
-        """Return when a date field's value was, or None for a gap or a year that cannot be stored.
 
-        A day counts from its start, and a time with no zone is in this calendar's.
-        """
-        written = datetime.fromisoformat(iso_date) if iso_date else None
-        if written is None or not 1000 < written.year < 9000:
-            return None
-        return written.replace(tzinfo=written.tzinfo or self.zone).astimezone(UTC)
+def instant_of(iso_date: str | None) -> datetime | None:
+    """Return a date field's value as it is stored, or None for a gap or a year that cannot be.
+
+    A day, or a time with no zone, is stored as if in UTC, so that no change of zone moves it.
+    """
+    written = datetime.fromisoformat(iso_date) if iso_date else None
+    if written is None or not 1000 < written.year < 9000:
+        return None
+    return written.replace(tzinfo=written.tzinfo or UTC).astimezone(UTC)

@@ -24,7 +24,8 @@ TYPED = {
 }
 # These end something that other steps need, so the story presses them when it is ready to.
 NOT_PRESSED = re.compile(
-    r"/(sign-out|disable|reset|revoke|erase|undo|discard|members|access|training|recipes)$"
+    r"/(sign-out|disable|reset|revoke|erase|undo|discard|members|access|training|recipes"
+    r"|archive|copy)$"
 )
 
 

@@ -51,7 +51,9 @@ class Story:
     def post(self, path, fields=None, file=None, title=""):
         data = {"csrf": self.admin.csrf()} | (fields or {})
         files = {"file": (file.name, file.read_bytes())} if file else None
-        with self.meter.step(f"{self.routes.name_of('POST', path)} {title}".strip()):
+        with self.meter.step(
+            f"{self.routes.name_of('POST', path.partition('?')[0])} {title}".strip()
+        ):
             response = self.admin.post(path, data=data, files=files)
         assert response.is_success, words(response)
         return response
@@ -171,6 +173,7 @@ class Story:
         targets = [*spec["targets"], {"key": "sold", "type": "choice", "levels": ["no", "yes"]}]
         design = {"parameters": spec["parameters"], "context": context, "targets": targets}
         self.call("POST", "/versions", design, "with a new target")
+        self.post(f"{BOOK}/design/kind?field=p1&kind=note")
 
     def forecast_a_series(self):
         kinds = ("--series", "level", "--column", "well=subject")
@@ -187,6 +190,10 @@ class Story:
         self.post(f"{BOOK}/erase", form.fields)
         if not self.site.db.settings.database_url:
             self.command("compact")
+
+    def delete(self):
+        self.post(f"{BOOK}/settings/book/archive", {"archived": "true"})
+        self.post(f"{BOOK}/settings/book/delete", {"short_name": "soil"})
 
     def back_up(self):
         backup = self.shape.folder / "all.zip"
@@ -208,4 +215,5 @@ CHAPTERS = (
     "redesign",
     "erase",
     "forecast_a_series",
+    "delete",
 )

@@ -44,7 +44,7 @@ def test_advice_follows_the_decision_and_a_decision_by_costs_gives_its_reason(si
     reason = messages.DecidedByCosts(
         decision="positive", likeliest="negative", chance=chance, times=20
     )
-    assert f"result positive {reason} {VOID_IS_RARE} Isolate." in words(on_page(viewer, FEVERISH))
+    assert f"result positive Isolate. {reason} {VOID_IS_RARE}" in words(on_page(viewer, FEVERISH))
 
 
 def test_a_file_gains_its_decisions_after_the_columns_that_it_had(site, lab):

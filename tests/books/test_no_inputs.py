@@ -40,7 +40,7 @@ def test_every_page_and_analysis_works_or_refuses(book, terminal):
     for path in ["/", *(path for path in paths if "{" not in path)]:
         client = book.admin if path.startswith("/api/") else admin
         status = client.get(book.site.url + path).status_code
-        may_refuse = client is book.admin or path.endswith("/ruling")
+        may_refuse = client is book.admin or path.endswith(("/ruling", "/cell"))
         assert status in ({200, 404, 409, 422} if may_refuse else {200, 404}), path
     assert 'id="no-inputs"' in admin.get(f"{book.path}/training").text
     Listener(terminal).contact()

@@ -68,7 +68,7 @@ def test_fuzzy_columns_give_a_fuzzy_answer_and_a_head_start(page):
     expect(page.locator(".answer")).to_have_text("About 61.1")
     expect(page.get_by_text("Between 51.9 and 76.3")).to_be_visible()
     assert_accessible(page)
-    expect(page.get_by_role("link", name="Training")).to_be_visible()
+    expect(page.get_by_role("link", name="Model", exact=True)).to_be_visible()
     page.goto("/books/own/training")
     expect(page.locator("h1")).to_have_text("Run 1 serves", timeout=240_000)
     page.goto("/books/own/ask/fuzzy")
@@ -88,7 +88,7 @@ def test_a_file_of_readings_is_forecast_with_an_interval(page):
     page.get_by_role("link", name="Ask", exact=True).click()
 
     expect(page.locator("h1")).to_contain_text("in 12 months", timeout=240_000)
-    expect(page.locator("#chart-series .legendtext")).to_contain_text(
+    expect(page.locator("#chart-series .legend li")).to_contain_text(
         ["After the filter", "90% interval"]
     )
     july = page.get_by_role("row", name="1940-07-01").locator("td").all_inner_texts()

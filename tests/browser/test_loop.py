@@ -74,8 +74,9 @@ def test_from_an_empty_database_to_an_answer(site, browsers):
     admin.goto("/books/ripe-fruit/training")
     with scheduler.running(site.db):
         expect(admin.locator("h1")).to_have_text("Run 1 serves", timeout=240_000)
-    expect(admin.locator("#chart-convergence .legendtext")).to_contain_text(["Fitted E(t)"])
-    admin.get_by_role("link", name="Progress").click()
+    expect(admin.locator("#chart-convergence .legend li")).to_contain_text(["Fitted E(t)"])
+    admin.get_by_role("link", name="Overview").click()
+    admin.get_by_role("link", name="Forecast", exact=True).click()
     expect(admin.locator("#chart-growth")).to_contain_text("K = 15")
     expect(admin.get_by_role("row", name="Orchard")).to_contain_text("15")
 

@@ -27,9 +27,11 @@ def test_every_page_fits_a_phone_is_accessible_and_shows_users_text_as_text(site
     for kind in registry.names_in(Lane.ANALYSIS):
         jobs.do(site.db, kind, book.row().id)
     page = browsers.signed_in(site, "admin", viewport=PHONE)
-    paths = ["/", "/users", "/account", "/new-book", "/imports", "/planner", "/books/soil"]
+    paths = ["/", "/users", "/account", "/new-book", "/imports", "/planner", "/books/soil/overview"]
     paths += [
         "/reference",
+        "/manual/index",
+        "/manual/first-book",
         "/status",
         "/audit",
         "/users/access?user=admin",
@@ -40,7 +42,7 @@ def test_every_page_fits_a_phone_is_accessible_and_shows_users_text_as_text(site
     for path in paths:
         assert page.goto(path).ok, path
         for chart in page.locator(".chart").all():
-            expect(chart.locator(".main-svg").first).to_be_visible()
+            expect(chart.locator(".plot svg").first).to_be_visible()
         assert_accessible(page)
         assert page.locator("img[src=x], a[*|href='/trap']").count() == 0, path
         links = page.locator("nav:is(.tabs, .sections) a[href^='/books']")

@@ -34,21 +34,20 @@ def test_an_untidy_workbook_becomes_a_trained_model(site, browsers):
         page.get_by_label("Shelf is a target").uncheck()
         page.get_by_label("Yield is a target").check()
         press(page, "Update the preview")
-        expect(page.get_by_text("200 rows, with n = 2 parameters")).to_be_visible()
+        expect(page.get_by_text("200 rows, with 2 inputs")).to_be_visible()
         expect(page.get_by_role("row", name="Kind")).to_contain_text("choice of 2: clay, sand")
         assert_accessible(page)
         press(page, "Import")
         expect(page.get_by_text("200 rows: 200 added")).to_be_visible()
 
         page.get_by_role("link", name="Check their health").click()
-        cell = page.locator("#chart-map .heatmap-label").first
+        cell = page.locator(".cells a").first
         cell.scroll_into_view_if_needed(timeout=60_000)
-        cell.hover(force=True)
-        expect(page.locator("#chart-map .hovertext")).to_be_visible()
-        cell.click(force=True)
+        cell.click()
         expect(page.get_by_text("the records of one finding")).to_be_visible()
 
-        page.get_by_role("link", name="Training").click()
+        page.get_by_role("link", name="Model", exact=True).click()
+        page.get_by_role("link", name="Runs", exact=True).first.click()
         expect(page.locator("h1")).to_have_text("Run 1 serves", timeout=240_000)
     page.get_by_role("link", name="Ask", exact=True).click()
     page.get_by_label("pH").fill("8")

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from tests.support.site import Visitor, eventually
+from tests.walk.desks import forms_on
 
 
 @pytest.mark.sqlite_only
@@ -41,11 +42,16 @@ def test_the_web_process_never_loads_torch():
 @pytest.mark.long
 def test_the_demo_crosses_k_trains_and_answers(taskbook, settings):
     with taskbook.running_forked("demo", "--port", 0, "--no-browser") as demo:
-        url = demo.printed(r"(http://\S+)/books")
-        password = demo.printed(r"password (\w+)")
+        links = {name: demo.printed(rf"(http://\S+/{name})\n") for name in ("expert", "operator")}
+        url = links["expert"].partition("/demo/")[0]
         with Visitor(url) as visitor:
-            visitor.sign_in("operator", password)
-            eventually(lambda: "simulated" in visitor.read("/books/penguins"))
+            assert visitor.get(f"/demo/{'0' * 48}/admin").status_code == 404
+            assert visitor.get(links["operator"]).url.path == "/terminal/penguins/"
+            assert "With 3 more verdicts" in visitor.read("/books/penguins/overview")
+            queue = visitor.get(links["expert"])
+            for _ in range(3):
+                [form] = forms_on(queue, r"/books/penguins/label/[0-9a-f-]{36}")
+                queue = visitor.submit(form[0], form[1] | {"value:species": "Gentoo"})
             eventually(lambda: "serves It learnt" in visitor.read("/books/penguins/training"), 300)
             case = {"bill_length_mm": 47, "bill_depth_mm": 14.5, "flipper_length_mm": 218}
             answer = visitor.submit(
@@ -53,6 +59,6 @@ def test_the_demo_crosses_k_trains_and_answers(taskbook, settings):
             )
 
             assert "data-spoken>Gentoo</p>" in answer.text
-            assert "provisionally" in visitor.read("/books/concrete/training")
+            eventually(lambda: "provisionally" in visitor.read("/books/concrete/training"), 300)
         assert httpx.get(f"{url}/healthz").status_code == 200
     assert not settings.data.exists()

@@ -4,6 +4,8 @@ import pytest
 
 from taskbook.services.datasets import datasets, readings
 from taskbook.services.records import frames, listing
+from taskbook.services.records.filtering import Sight
+from taskbook.services.records.queries import TableQuery
 from taskbook.spec.series import Series
 from tests.support.site import SOIL
 
@@ -55,12 +57,12 @@ def test_the_spellings_are_one_series(site, book):
     }
 
 
-@pytest.mark.parametrize("query", [{"column": "plot", "value": "äP 7"}, {"search": "äP 7"}])
+@pytest.mark.parametrize("query", [{"column": ["plot"], "value": ["äP 7"]}, {"search": "äP 7"}])
 def test_the_table_finds_every_spelling(site, book, query):
     for spelling in SPELLINGS:
         fill(book, spelling)
 
     with site.db.read() as tx:
-        found, _ = listing.page(tx, book.row(), listing.TableQuery(**query), None)
+        found, _ = listing.page(tx, Sight(book.row()), TableQuery(**query))
 
     assert len(found) == 3

@@ -28,3 +28,24 @@ def test_withdrawing_from_a_filtered_table_comes_back_to_it(terminal, admin):
     assert dict(page.url.params) == {"show": "unsettled"}
     assert listed(admin) == ids(kept)
     assert listed(admin, show="withdrawn") == ids(gone)
+
+
+def test_undoing_a_withdrawal_leaves_an_exclusion_as_it_was(terminal, admin):
+    terminal.submit(excluded := new_record(), plain := new_record())
+    admin.submit(TABLE, record=excluded["id"], status="excluded")
+
+    for status in ("withdrawn", "withdrawn", "active"):
+        admin.submit(TABLE, record=ids(excluded, plain), status=status)
+
+    assert listed(admin, show="excluded") == ids(excluded)
+    for status in ("active", "withdrawn", "active"):
+        admin.submit(TABLE, record=excluded["id"], status=status)
+        assert listed(admin, show="excluded") == []
+
+
+def test_a_history_is_in_order_of_time(book, terminal, admin):
+    terminal.submit(record := new_record())
+    admin.submit(TABLE, record=record["id"], status="excluded")
+    terminal.correct(record, {"ph": 7})
+
+    assert re.search("Entered by.*excluded.* by.*Corrected by", admin.read(path_of(record)), re.I)

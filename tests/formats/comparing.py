@@ -18,6 +18,7 @@ REWORDED = {
     r"(.+ New link) Revoke": r"\1 Code for Collect Revoke",
     r"(\S+) one fixed answer's": r"\1 the last season's, repeated",
     r"(.+ Linear model) Fixed answer (.+)": r"\1 Last season \2",
+    r"(\S+) their error": r"\1 their typical error",
     r"(ph .+ place \S+ \S+) photo (drain open)": r"\1 \2",
 }
 

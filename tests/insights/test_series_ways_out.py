@@ -91,11 +91,12 @@ def test_a_pinned_model_for_other_settings_is_named_and_can_be_replaced(site, ta
     book.set_policy(pinned=True)
     change_series(book, ahead=2)
 
-    assert forecasts(book).why_none == OtherModelServes(serving=1, is_pinned=True, waiting=None)
+    pinned = {"serving": 1, "is_pinned": True}
+    assert forecasts(book).why_none == OtherModelServes(**pinned, waiting=None, to_serve=1)
 
     trained(book)
 
-    assert forecasts(book).why_none == OtherModelServes(serving=1, is_pinned=True, waiting=2)
+    assert forecasts(book).why_none == OtherModelServes(**pinned, waiting=2, to_serve=2)
     assert "/training/2/serve" in page_for(site, "admin")
 
     taskbook("series", "soil", "--unpin")

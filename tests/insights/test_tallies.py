@@ -11,11 +11,11 @@ def test_a_large_books_pages_use_the_workers_count_and_say_when_it_is_behind(
     admin = site.visitor("admin")
     book.fill(soil_rows(8))
     checks.refresh_tally(site.db, book.row())
-    assert "counted in the background" not in admin.read("/books/soil")
+    assert "counted in the background" not in admin.read("/books/soil/progress")
 
     terminal.submit(new_record())
 
-    page = admin.get("/books/soil")
+    page = admin.get("/books/soil/progress")
     assert "8 records 8 usable" in words(page)
     assert "counted in the background" in words(page)
     assert book.counts() == (9, 8)

@@ -206,9 +206,9 @@ def test_rules_keep_training_going_until_they_pass_their_share_and_experts_revie
     with site.db.read() as tx:
         assert rules.share_of_verdicts(tx, book.row()).excess == 6
     assert "6 rule verdicts" in ann.read("/")
-    assert "It goes on when experts have reviewed 6 records" in ann.read("/books/soil")
+    assert "It goes on when experts have reviewed 6 records" in ann.read("/books/soil/progress")
 
     for _ in range(6):
         judge(ann, next_case(ann), "40")
-    assert "is paused" not in ann.read("/books/soil")
+    assert "is paused" not in ann.read("/books/soil/progress")
     assert starts_a_run()

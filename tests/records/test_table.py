@@ -3,7 +3,9 @@ import re
 
 import pytest
 
-from taskbook.services.records import listing, table
+from taskbook.services.records import table
+from taskbook.services.records.filtering import Sight
+from taskbook.services.records.queries import TableQuery
 from taskbook.services.records.table import MissSize
 from tests.records.support import DEPTH, KIND, PH, PHOTO, TABLE, ids, listed, text_of
 from tests.support.samples import soil_rows, train_here
@@ -22,13 +24,13 @@ def column_keys(page):
 
 def last_cells(page, count):
     """Return the class and the text of the last cells of the table's last row."""
-    cells = re.findall(r'<td class="([^"]*)">(.*?)</td>', page.text, re.DOTALL)
+    cells = re.findall(r'<td class="([^"]*)"[^>]*>(.*?)</td>', page.text, re.DOTALL)
     return [(style, text_of(content)) for style, content in cells[-count:]]
 
 
 def worst_first(book):
     with book.site.db.read() as tx:
-        return table.page(tx, book.row(), listing.TableQuery(sort="error"), None).rows
+        return table.page(tx, Sight(book.row()), TableQuery(sort="error")).rows
 
 
 def test_the_pages_list_every_record_once_newest_first(admin, sixty):
@@ -78,7 +80,7 @@ def test_the_worst_prediction_comes_first_and_the_frozen_dataset_stays_frozen(bo
     run = train_here(book)
     book.fill(soil_rows(3, seed=1))
 
-    [worst] = worst_first(book)[0].targets
+    [worst] = worst_first(book)[0].targets.values()
     dataset = admin.get(f"/books/soil/training/{run['id']}/dataset").content.decode("utf-8-sig")
 
     assert listed(admin, sort="error")[0] == records[-1]["id"]
@@ -99,7 +101,7 @@ def test_the_error_on_a_choice_is_the_chance_given_to_other_levels(site, admin):
     book.fill([*graded, ({"ph": 4.1, "kind": "sand"}, {"grade": "good"})])
     train_here(book)
 
-    [worst] = worst_first(book)[0].targets
+    [worst] = worst_first(book)[0].targets.values()
 
     assert worst.miss.predicted == "poor"
     assert 0.8 < worst.miss.chance_of_others <= 1

@@ -47,7 +47,7 @@ def pages_of_the_book(db):
     paths = {
         route.path.replace("{slug}", "soil") for route in routes if "GET" in (route.methods or ())
     }
-    return {path for path in paths if "{" not in path and "plotly" not in path} - CLAIMING
+    return {path for path in paths if "{" not in path} - CLAIMING
 
 
 def count(site, action):
@@ -76,7 +76,7 @@ def test_whatever_only_reads_works_and_its_audit_lines_follow(db, site, server, 
         assert [path for path in pages_of_the_book(db) if admin.get(path).is_server_error] == []
         assert "CSV needs no room" in book.admin.get("/export?format=xlsx").text
 
-    eventually(lambda: count(site, Action.RECORDS_EXPORTED) == exports + 2)
+    eventually(lambda: count(site, Action.RECORDS_EXPORTED) == exports + 3)
     assert count(site, Action.SIGNED_IN) == sign_ins + 1
     assert site.rows(LoggedAnswer.id) == logged
     assert terminal.statuses(record) == ["stored"]

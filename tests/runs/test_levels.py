@@ -41,7 +41,7 @@ def curve_of(book):
 
 
 def staircase_of(book):
-    traces = charts.stages(viewed(book, stages.view))["stages"]["data"]
+    traces = charts.stages(viewed(book, stages.view))["stages"]["traces"]
     return {trace["name"]: trace["y"] for trace in traces}
 
 

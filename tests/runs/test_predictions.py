@@ -5,6 +5,8 @@ import pytest
 from taskbook.services.jobs import leases, queue
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.records import listing
+from taskbook.services.records.filtering import Sight
+from taskbook.services.records.queries import TableQuery
 from taskbook.services.runs import attempts
 from taskbook.tables import Prediction, PredictionSet
 from tests.support import jobs
@@ -13,8 +15,8 @@ from tests.support.samples import soil_rows, train_here
 
 def shown_runs(book):
     with book.site.db.read() as tx:
-        query = listing.TableQuery(sort="error")
-        rows, _ = listing.page(tx, book.row(), query, None)
+        query = TableQuery(sort="error")
+        rows, _ = listing.page(tx, Sight(book.row()), query)
     return [prediction.run_id for row in rows for prediction in row.predictions.values()]
 
 

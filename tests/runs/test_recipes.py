@@ -83,10 +83,10 @@ def test_compared_runs_are_named_in_a_legend_and_timed_by_the_processor(site, bo
     train_here(book, **STEEPEST)
 
     with site.db.read() as tx:
-        layout = comparison(overview.compare(tx, book.row(), None).chosen)["scores"]["layout"]
+        chart = comparison(overview.compare(tx, book.row(), None).chosen)["scores"]
 
-    assert layout["showlegend"]
-    assert "Processor seconds" in str(layout["xaxis"])
+    assert [trace["name"] for trace in chart["traces"]] == ["Run 1"]
+    assert "Processor seconds" in chart["x"]["title"]
 
 
 def test_the_page_times_every_recipe(site, book):

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from taskbook.web.navigation import BOOK_TABS
+from taskbook.web import navigation
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -15,9 +15,9 @@ def current_links(response):
 def test_the_menu_offers_exactly_the_pages_that_a_role_may_open(site, book, role):
     visitor = book.visitor("ann", role)
     # The terminal's page opens for anyone, and asks for its own token.
-    items = [item for tab in BOOK_TABS for item in (tab, *tab.sections)]
-    # This book has no photos, so its menu must leave out the pages for them.
-    routes = {item.route for item in items if not item.needs_photos} - {"terminal"}
+    tabs = [tab for tab in vars(navigation).values() if isinstance(tab, navigation.Tab)]
+    # This book has no use for the special pages, so its menu must leave them out.
+    routes = {item.route for tab in tabs for item in tab.sections if not item.tool} - {"terminal"}
     paths = {site.app.state.links.url_for(route, slug=book.slug) for route in routes}
 
     responses = {path: visitor.get(path) for path in paths}
@@ -34,9 +34,9 @@ def test_the_menu_offers_exactly_the_pages_that_a_role_may_open(site, book, role
 @pytest.mark.parametrize(
     ("path", "marked"),
     [
-        ("/books/soil", ["/books/soil", "/books/soil"]),
-        ("/books/soil/progress/alerts", ["/books/soil", "/books/soil/progress/alerts"]),
-        ("/books/soil/terminals/this-browser", ["/books/soil/terminals"]),
+        ("/books/soil", ["/books/soil/overview"] * 2),
+        ("/books/soil/progress/alerts", ["/books/soil/overview", "/books/soil/progress/alerts"]),
+        ("/books/soil/terminals/this-browser", ["/books/soil/settings", "/books/soil/terminals"]),
         ("/users/access?user=admin", ["/users"]),
         ("/account", []),
     ],

@@ -73,7 +73,7 @@ def train(
         if run.status is not RunStatus.FINISHED:
             if as_json:
                 print(RunSummary.of(run).model_dump_json())
-            raise WrongState(f"Run {run.id}: {run.status}. {run.failure or ''}".strip())
+            raise WrongState(f"Run {run.number}: {run.status}. {run.failure or ''}".strip())
         with db.read() as tx:
             book = books.named(tx, slug)
             model = descriptions.of_run(tx, book, run.id)
@@ -93,7 +93,7 @@ def _train(db: Database, book: Book, recipe: Recipe, pool: ProcessPoolExecutor) 
     with db.read() as tx:
         earlier = runs.under_way(tx, book)
     if earlier:
-        say(f"Waiting for run {earlier.id}, which is under way.")
+        say(f"Waiting for run {earlier.number}, which is under way.")
         earlier = _see_through(db, book, earlier)
         with db.read() as tx:
             if runs.would_repeat(tx, earlier, recipe):
@@ -113,12 +113,12 @@ def _see_through(
     """Wait for the run to end, training it here unless a server's worker gets to it first."""
     dispatcher = Dispatcher(db, Lane.TRAINING, early_pool=pool)
     try:
-        with common.console.status(f"Training run {run.id}") as status:
-            line = ProgressLine(run.id, status)
+        with common.console.status(f"Training run {run.number}") as status:
+            line = ProgressLine(run.number, status)
             while run.status in runs.UNDER_WAY:
                 dispatcher.tick(only_item=run.id)
                 if dispatcher.trouble:
-                    raise WrongState(f"{dispatcher.trouble} Run {run.id} waits in the queue.")
+                    raise WrongState(f"{dispatcher.trouble} Run {run.number} waits in the queue.")
                 time.sleep(POLL_SECONDS)
                 with db.read() as tx:
                     run = runs.get(tx, book, run.id)

@@ -121,6 +121,5 @@ def demo(
         logs.start(settings, logging.WARNING)
         with closing(Database.open(settings)) as db:
             address = run.Address("127.0.0.1", port)
-            run.serve(
-                db, address, worker=True, listening=lambda url: show.start(db, url, say, browser)
-            )
+            played = show.Show(db, say, browser)
+            run.serve(db, address, worker=True, listening=played.start, demo=played.demo)

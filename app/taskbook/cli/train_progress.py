@@ -15,14 +15,14 @@ SECONDS_BETWEEN_COUNTS = 30
 class ProgressLine:
     """One line that keeps changing on a terminal. In a log, it is a line for each stage."""
 
-    def __init__(self, run_id: int, status: Status) -> None:
-        self._run_id = run_id
+    def __init__(self, number: int, status: Status) -> None:
+        self._number = number
         self._status = status
         self._stage: Message | None = None
         self._said_at = 0.0
 
     def show(self, progress: Progress) -> None:
-        line = f"Run {self._run_id}: {progress.stage}."
+        line = f"Run {self._number}: {progress.stage}."
         if progress.seconds_left is not None:
             seconds = max(progress.seconds_left, 1)
             line += f" {progress.share_done:.0%} done, roughly {seconds:,.0f} s left."

@@ -30,7 +30,7 @@ def print_json(model: ModelDescription, left_out: Sequence[LeftOut]) -> None:
 def print_scores(model: ModelDescription) -> None:
     run = model.run
     caveat = " (provisional)" if run.provisional and not run.flattened else ""
-    print(f"Run {run.id} finished on {run.records:,} records{caveat}.")
+    print(f"Run {run.number} finished on {run.records:,} records{caveat}.")
     baseline_name = "last season" if model.bundle.series else "constant"
     for target, score, _, _, outcomes in model.targets:
         if outcomes:

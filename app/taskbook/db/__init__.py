@@ -16,6 +16,7 @@ from taskbook.db.side_writes import incidental, postpone, write_or_postpone
 from taskbook.db.sql import (
     among,
     contains,
+    in_byte_order,
     is_sqlite,
     json_member,
     json_scalar,
@@ -26,7 +27,7 @@ from taskbook.db.sql import (
     unix_time,
     upsert,
 )
-from taskbook.db.views import replace_view
+from taskbook.db.views import drop_view, replace_view
 from taskbook.tables.types import dump_json
 
 __all__ = [
@@ -39,7 +40,9 @@ __all__ = [
     "columns_like",
     "columns_of",
     "contains",
+    "drop_view",
     "dump_json",
+    "in_byte_order",
     "incidental",
     "insert_many",
     "is_sqlite",

@@ -9,7 +9,7 @@ from taskbook.db.sql import lock
 from taskbook.errors import WrongState
 
 # The newest migration. Knowing it spares most starts Alembic, and a write.
-REVISION = "0013"
+REVISION = "0014"
 
 
 def revision(tx: Session) -> str | None:

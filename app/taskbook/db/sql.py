@@ -88,6 +88,11 @@ def json_member(
     return cast(member, SQL_TYPES[sql_type])
 
 
+def in_byte_order(tx: Session, text: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Make a text compare by its bytes, whatever the database's language."""
+    return text if is_sqlite(tx) else text.collate("C")
+
+
 def json_scalar(
     tx: Session, json_text: SQLColumnExpression[Any], sql_type: SqlType
 ) -> ColumnElement[Any]:

@@ -59,3 +59,15 @@ def _replace_on_postgresql(
         quoted = connection.dialect.identifier_preparer.quote(name)
         connection.exec_driver_sql(f"ALTER VIEW {quoted} SET ({', '.join(options)})")
     connection.execute(select(func.set_config("lock_timeout", usual_wait, True)))
+
+
+def drop_view(tx: Session, name: str) -> None:
+    """Drop a view, or refuse if the database does, as when another view is built on it."""
+    quoted = tx.get_bind().dialect.identifier_preparer.quote(name)
+    try:
+        tx.connection().exec_driver_sql(f"DROP VIEW IF EXISTS {quoted}")
+    except DBAPIError as error:
+        if engines.outage(error):
+            raise
+        cause = str(error.orig).partition("\n")[0]
+        raise WrongState(f"Nothing was changed. The database says: {cause}.") from error

@@ -16,7 +16,6 @@ class Story:
     policy: dict[str, Any]
     rows: list[dict[str, Any]]  # Each has "terminal" beside its parameters and target.
     past_rows: int  # So many were entered before the demo starts.
-    seconds_between_rows: int  # The pace of the rest.
 
 
 def _number(
@@ -38,7 +37,7 @@ def _shuffled_rows(name: str) -> list[dict[str, Any]]:
 
 
 def penguins() -> Story:
-    """Return a book whose target is a level, and which is about to reach K."""
+    """Return a book whose target is a level, and which is three verdicts short of K."""
     declaration = {
         "slug": "penguins",
         "title": "Penguin species",
@@ -84,7 +83,7 @@ def penguins() -> Story:
     )
     rows = [row | {"terminal": f"{row['island']} Island"} for row in _shuffled_rows("penguins")]
     policy = {"guide": guide, "offline_answers": True}
-    return Story(declaration, policy, rows, past_rows=196, seconds_between_rows=2)
+    return Story(declaration, policy, rows, past_rows=226)
 
 
 def concrete() -> Story:
@@ -122,4 +121,4 @@ def concrete() -> Story:
         ["Plant A", "Plant B", "Mobile lab"], weights=[5, 3, 1], k=len(mixes)
     )
     rows = [mix | {"terminal": plant} for mix, plant in zip(mixes, plants, strict=True)]
-    return Story(declaration, policy, rows, past_rows=700, seconds_between_rows=15)
+    return Story(declaration, policy, rows, past_rows=700)

@@ -1,6 +1,5 @@
 """Runs the demo beside its server: sets its books up, and then keeps records coming."""
 
-import secrets
 import time
 import webbrowser
 from collections.abc import Callable
@@ -16,9 +15,10 @@ from taskbook import clock
 from taskbook.db import Database
 from taskbook.demo import books, examples
 from taskbook.demo.simulation import ApiTokens, Simulation
-from taskbook.services.accounts import passwords, users
+from taskbook.services.accounts import users
 from taskbook.services.insights.progress import outlook, track_record
 from taskbook.tables import Book, PastForecast, Role, User
+from taskbook.web.demo import Demo
 
 VISITORS = (Role.ADMIN, Role.EXPERT, Role.OPERATOR)
 SIMULATED_EXPERT = "simulated-expert"
@@ -30,41 +30,48 @@ SECONDS_BETWEEN_POLLS = 0.2
 DAYS_OF_PAST_FORECASTS = 21
 
 
-def start(db: Database, url: str, say: Callable[[str], None], open_browser: bool) -> None:
-    """Play the demo in the background, against the server at `url`, until the process ends."""
-    Thread(target=_play, args=(db, url, say, open_browser), daemon=True).start()
+class Show:
+    """Plays the demo in the background, until the process ends."""
+
+    def __init__(self, db: Database, say: Callable[[str], None], open_browser: bool) -> None:
+        self.demo = Demo(toured="penguins", visitors=VISITORS)
+        self._db = db
+        self._say = say
+        self._open_browser = open_browser
+
+    def start(self, url: str) -> None:
+        Thread(target=self._play, args=(url,), daemon=True).start()
+
+    def _play(self, url: str) -> None:
+        admin, tokens = _add_users(self._db)
+        with httpx.Client(base_url=f"{url}/api/v1", timeout=60, trust_env=False) as client:
+            penguins = Simulation(client, books.penguins(), tokens)
+            concrete = Simulation(client, books.concrete(), tokens)
+            self._say("Setting up a few weeks of history…")
+            _train_early(penguins)
+            penguins.play_past()
+            concrete.declare(MEMBERS)
+            concrete.play_past()
+            _keep_past_forecasts(self._db)
+            examples.load(self._db, admin)
+            self._invite(url)
+            _play_forever([penguins, concrete])
+
+    def _invite(self, url: str) -> None:
+        links = f"{url}/demo/{self.demo.secret}"
+        self._say("The demo is ready. Each link signs you in, and the first has a short tour:")
+        for name in VISITORS:
+            self._say(f"  {name:<9}{links}/{name}")
+        self._say("The penguins need a few more verdicts for a full model. You can give them.")
+        self._say("Ctrl+C stops it, and nothing is kept.")
+        if self._open_browser:
+            webbrowser.open(f"{links}/{Role.ADMIN}")
 
 
-def _play(db: Database, url: str, say: Callable[[str], None], open_browser: bool) -> None:
-    password = secrets.token_hex(5)
-    admin, tokens = _add_users(db, password)
-    with httpx.Client(base_url=f"{url}/api/v1", timeout=60, trust_env=False) as client:
-        penguins = Simulation(client, books.penguins(), tokens)
-        concrete = Simulation(client, books.concrete(), tokens)
-        say("Setting up a few weeks of history…")
-        _train_early(penguins)
-        penguins.play_past()
-        concrete.declare(MEMBERS)
-        concrete.play_past()
-        _keep_past_forecasts(db)
-        examples.load(db, admin)
-
-        first_page = f"{url}/books/penguins"
-        say(f"The demo is at {first_page}")
-        names = f"{', '.join(VISITORS[:-1])} or {VISITORS[-1]}"
-        say(f"Sign in as {names}, with the password {password}")
-        say("From now on the simulation runs fast: the penguins reach K in about a minute.")
-        say("Ctrl+C stops it, and nothing is kept.")
-        if open_browser:
-            webbrowser.open(first_page)
-        _play_forever([penguins, concrete])
-
-
-def _add_users(db: Database, password: str) -> tuple[User, ApiTokens]:
+def _add_users(db: Database) -> tuple[User, ApiTokens]:
     """Add the visitors and the simulated expert. Return the admin, and the simulation's tokens."""
-    password_hash = passwords.hash_new(password)
     with db.write() as tx:
-        visitors = {role: users.add(tx, None, role, role, password_hash) for role in VISITORS}
+        visitors = {role: users.add(tx, None, role, role, None) for role in VISITORS}
         admin = visitors[Role.ADMIN]
         expert = users.add(tx, None, SIMULATED_EXPERT, Role.EXPERT, None)
         expert.simulated = True
@@ -98,7 +105,7 @@ def _play_forever(simulations: list[Simulation]) -> None:
     for second in count(1):
         time.sleep(1)
         for simulation in simulations:
-            if second % simulation.story.seconds_between_rows == 0:
+            if second % simulation.seconds_between_rows == 0:
                 # A visitor may revoke a terminal or remove the expert. The rest goes on.
                 with suppress(httpx.HTTPError):
                     simulation.play_next_row()

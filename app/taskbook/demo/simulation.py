@@ -41,6 +41,8 @@ class Simulation:
 
     def __init__(self, client: httpx.Client, story: Story, tokens: ApiTokens) -> None:
         self.story = story
+        # The pace of its past, so that the forecast on its page holds.
+        self.seconds_between_rows = int(timedelta(days=PAST_DAYS).total_seconds() / story.past_rows)
         self._client = client
         self._tokens = tokens
         self._path = f"/books/{story.declaration['slug']}"

@@ -135,7 +135,7 @@ class OutliersFound(AlertMessage):
         return (
             f'Run {self.run} left out "{self.target}" in {counted(self.records, "record")}, where '
             "it looks like a typing mistake or a code for a missing value. "
-            "See Training, The model."
+            "See Model, How good it is."
         )
 
 

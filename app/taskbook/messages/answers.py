@@ -165,10 +165,23 @@ def _listed(levels: list[str]) -> str:
 
 class ErrorRose(Message):
     code = "error_rose"
-    wording = "Its error is now {error:.3g}, against {promised:.3g} in training."
+    wording = "It is now typically off by {error:.3g}, against {promised:.3g} in training."
 
     error: float
     promised: float
+
+
+class LessOftenRight(Message):
+    code = "less_often_right"
+
+    right: float
+    promised: float
+
+    def __str__(self) -> str:
+        shares = f"{self.right:.0%} of the time, against {self.promised:.0%} in training"
+        if round(self.right, 2) < round(self.promised, 2):
+            return f"Its likeliest level is now right {shares}."
+        return f"It is surer of its mistakes than it was, though it is right {shares}."
 
 
 class CoverageFell(Message):

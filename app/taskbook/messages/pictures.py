@@ -98,7 +98,7 @@ class PhotosOnlyShown(Message):
     code = "photos_only_shown"
     wording = (
         'The model does not read "{key}". To have it learn from these photos, '
-        "make it a parameter under Design."
+        "make it a parameter under Settings, Design."
     )
 
     key: str

@@ -131,6 +131,7 @@ class OtherModelServes(Message):
     serving: int
     is_pinned: bool
     waiting: int | None
+    to_serve: int = 0  # The id of the run that mends it.
 
     def __str__(self) -> str:
         state = "is pinned" if self.is_pinned else "serves"

@@ -15,6 +15,7 @@ from taskbook.db import Database
 from taskbook.errors import WrongState
 from taskbook.server.tls.certificates import Certificate
 from taskbook.web.app import create_app
+from taskbook.web.demo import Demo
 from taskbook.worker import scheduler
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -41,10 +42,16 @@ def exit_cleanly_when_terminated() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
 
-def serve(db: Database, address: Address, worker: bool, listening: Callable[[str], None]) -> None:
+def serve(
+    db: Database,
+    address: Address,
+    worker: bool,
+    listening: Callable[[str], None],
+    demo: Demo | None = None,
+) -> None:
     """Answer requests until stopped. `listening` is called with the URL once it is open."""
     listener = _listen(address)
-    config = _uvicorn_config(db, address.certificate)
+    config = _uvicorn_config(db, address.certificate, demo)
     exit_cleanly_when_terminated()
     memory.collect_seldom(ALLOCATIONS_BETWEEN_COLLECTIONS)
     with ExitStack() as stack:
@@ -69,9 +76,11 @@ def _listen(address: Address) -> socket.socket:
     return listener
 
 
-def _uvicorn_config(db: Database, certificate: Certificate | None) -> uvicorn.Config:
+def _uvicorn_config(
+    db: Database, certificate: Certificate | None, demo: Demo | None
+) -> uvicorn.Config:
     return uvicorn.Config(
-        create_app(db, certificate.authority if certificate else None),
+        create_app(db, certificate.authority if certificate else None, demo),
         log_config=None,
         # Paths hold one-time secrets, which must not reach a log.
         access_log=False,

@@ -106,3 +106,6 @@ COUNT = re.compile(
 PLACE = re.compile(
     r"(.* )?(gps|geo ?point|location|coordinates?|coords|position|place|where)( .*)?"
 )
+# These two are searched for, as the other words tell whose degrees they are.
+LATITUDE = re.compile(r"\b(lat|latitude?|широта)\b")
+LONGITUDE = re.compile(r"\b(lon|long|lng|longitude?|долгота)\b")

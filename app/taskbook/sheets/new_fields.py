@@ -69,8 +69,20 @@ def _limits(reading: Reading) -> dict[str, Any]:
         for end in ranges.find(reading.table, reading.column.name) or ():
             end_reading = Reading(reading.table, end, reading.key, is_exported=reading.is_exported)
             values += numbers.parse(end_reading, parsed.unit).numbers.values()
-    low, high = roomy_range(values or [0])
+    values = values or [0]
+    low, high = _range_of_degrees(reading, values) or roomy_range(values)
     return {"min": low, "max": high, "unit": parsed.unit}
+
+
+def _range_of_degrees(reading: Reading, values: Sequence[float]) -> tuple[float, float] | None:
+    """Return the globe's limits for either of a table's latitude and longitude."""
+    axes = {names.LATITUDE: 90.0, names.LONGITUDE: 180.0}
+    titles = [names.words(column.name) for column in reading.table.columns]
+    if all(any(map(axis.search, titles)) for axis in axes):
+        for axis, limit in axes.items():
+            if axis.search(names.words(reading.column.name)) and max(map(abs, values)) <= limit:
+                return -limit, limit
+    return None
 
 
 def _levels(reading: Reading) -> dict[str, Any]:

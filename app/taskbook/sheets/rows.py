@@ -91,6 +91,12 @@ def _match_by_name(table: Table, fields: Sequence[Field]) -> dict[str, SheetColu
         column = table.column(field.name)
         if column and all(column is not taken for taken in matched.values()):
             matched.setdefault(field.key, column)
+    # A field whose kind was changed leaves its column to the one that was made from it.
+    heirs = {field.made_from: field.key for field in fields if field.made_from}
+    for key in list(matched):
+        while key in heirs and heirs[key] not in matched:
+            matched[heirs[key]] = matched.pop(key)
+            key = heirs[key]
     return matched
 
 

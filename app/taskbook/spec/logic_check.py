@@ -14,6 +14,7 @@ from taskbook.spec.expressions.syntax import PLACEHOLDER, parts_of, unparse, wal
 from taskbook.spec.expressions.values import CannotTell
 from taskbook.spec.fields.base import Field
 from taskbook.spec.logic import FormItem
+from taskbook.spec.text import folded
 
 if TYPE_CHECKING:
     from taskbook.spec.book import Spec
@@ -201,12 +202,19 @@ class _Expressions:
                 reads = reads[:1]
         return [need for read in reads for need in read]
 
+    def _hint(self, name: str) -> str:
+        """Say how to write the question that has this title or key, if there is one."""
+        for field in self.spec.all_fields.values():
+            if folded(name) in (folded(field.name), folded(field.key)):
+                return f' For "{printable(field.name)}", write ${{{field.key}}}.'
+        return ""
+
     def _read_by_path(self, tree: Tree, own: Path, context: Path | None) -> list[tuple[Path, str]]:
         _, origin, key, steps = tree
         path: Path | None = {"here": context, "current": own, "list": None}.get(origin, ())
         if origin != "list" and key:
             if key not in self.spec.named_branches:
-                raise BadExpression(f'No question has the key "{printable(key)}".')
+                raise BadExpression(f'No question has the key "{printable(key)}".{self._hint(key)}')
             path = self.spec.named_branches[key].path
         elif path == ():
             steps = steps[1:] if origin in ("root", "saved") else steps
@@ -217,7 +225,10 @@ class _Expressions:
             elif name != ".":
                 path = path[:-1] if name == ".." else (*path, name)
                 if path and path not in self.items:
-                    raise BadExpression(f"No question is at {printable(unparse(tree))}.")
+                    missing = unparse(tree)
+                    raise BadExpression(
+                        f"No question is at {printable(missing)}.{self._hint(missing)}"
+                    )
             read = [need for test in tests for need in self._read_by(test, own, path)]
             needs += read if path is None else []
         # With a predicate, it may read its own field in another row.

@@ -7,10 +7,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from taskbook.spec.bands import MAX_BANDS, Band
-from taskbook.spec.declaration import Declaration
+from taskbook.spec.declaration import OPTIONAL, Declaration
 from taskbook.spec.goals import AnyGoal, ErrorGoal, Goal
 from taskbook.spec.index import Index
 from taskbook.spec.numbers import Amount
+from taskbook.spec.places import TileAddress, TimeZone
 from taskbook.spec.rules import MAX_RULES, Rule
 from taskbook.spec.series import Series
 from taskbook.spec.staffing import Staffing
@@ -76,6 +77,12 @@ class Policy(Declaration):
     # Ranking and series
     index: Index | None = None
     series: Series | None = None
+
+    tools: Annotated[list[Literal["ranking", "fuzzy", "series"]], OPTIONAL] = []  # Always offered.
+
+    # Pages and reports
+    time_zone: Annotated[TimeZone, OPTIONAL] = ""  # Without one, days are those of UTC.
+    map_tiles: Annotated[TileAddress, OPTIONAL] = ""
 
     # Planning
     plan: Staffing | None = None

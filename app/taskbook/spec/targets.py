@@ -32,6 +32,10 @@ class Target(EncodableField):
         """The one model column that stands for its verdicts."""
         return self.columns[0]
 
+    def retitled_like(self, newer: "Target") -> "Target":
+        """Return this target with the titles of a later version of it."""
+        return self.constructed(title=newer.title, titles=newer.titles)
+
     @property
     @abstractmethod
     def output_width(self) -> int:
@@ -96,6 +100,11 @@ class LevelsTarget(LevelsField, Target):
 
 class ChoiceTarget(Choice, LevelsTarget):
     """A target that is one of several declared levels."""
+
+    def retitled_like(self, newer: Target) -> Target:
+        today = {level.key: level for level in getattr(newer, "levels", ())}
+        levels = [today.get(level.key, level) for level in self.levels]
+        return self.constructed(title=newer.title, titles=newer.titles, levels=levels)
 
 
 class YesNoTarget(YesNo, LevelsTarget):

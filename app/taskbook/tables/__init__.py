@@ -40,6 +40,7 @@ from taskbook.tables.labels import (
     WaitingFact,
 )
 from taskbook.tables.ledger import LedgerEntry, LedgerKind
+from taskbook.tables.listing import IDS_A_BLOCK, RecordBlock, SavedView
 from taskbook.tables.people import Role, SignIn, SignInAttempt, Token, TokenKind, User
 from taskbook.tables.photos import (
     AskedPhoto,
@@ -82,6 +83,7 @@ from taskbook.tables.subjects import (
 from taskbook.tables.submissions import Flag, FormEdit, SentForm
 
 __all__ = [
+    "IDS_A_BLOCK",
     "Alert",
     "AlertDelivery",
     "AlertRecipient",
@@ -135,6 +137,7 @@ __all__ = [
     "Question",
     "QueuePart",
     "Record",
+    "RecordBlock",
     "RecordFile",
     "RecordStatus",
     "RecoveryKey",
@@ -147,6 +150,7 @@ __all__ = [
     "Role",
     "Run",
     "RunStatus",
+    "SavedView",
     "SendBack",
     "SentForm",
     "SharedSubject",

@@ -1,6 +1,7 @@
 """Books, their versions, members and terminals."""
 
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import (
     ForeignKey,
@@ -37,11 +38,13 @@ class Book(Base):
     # The version that laid out its SQL view. Later ones only add columns at the end.
     view_version: Mapped[int] = mapped_column(default=1)
     created_at: Mapped[Now]
+    archived_at: Mapped[datetime | None]
+    deleted_at: Mapped[datetime | None]  # Its row stays, so that its id is never used again.
 
     @property
     def calendar(self) -> Calendar:
         """The days that the book's dates and reports follow."""
-        return Calendar()
+        return Calendar(ZoneInfo(self.policy.time_zone or "UTC"))
 
     @property
     def series(self) -> Series | None:

@@ -110,6 +110,7 @@ class ReworkKind(StrEnum):
     ENTERED_FACTS = "entered_facts"
     MATCHING = "matching"
     DISCARDING = "discarding"
+    CONVERSION = "conversion"
 
 
 class Rework(Base):

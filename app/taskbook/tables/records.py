@@ -74,6 +74,7 @@ class Record(Base):
     uuid: Mapped[UUID]
     status: Mapped[RecordStatus] = mapped_column(default=RecordStatus.ACTIVE)
     status_before_undo: Mapped[RecordStatus | None]  # Only while its import is undone.
+    was_excluded: Mapped[bool | None]  # Only while an admin has withdrawn it.
     revision: Mapped[int] = mapped_column(default=1)
     settled: Mapped[bool] = mapped_column(default=False)  # By people or facts, on every target.
     subject: Mapped[str | None]
@@ -98,6 +99,7 @@ class Revision(Base):
     __tablename__ = "revisions"
     __table_args__ = (
         partial_index("ix_revisions_import", "import_id", where="import_id IS NOT NULL"),
+        partial_index("ix_revisions_renamed", "record_id", where="renamed IS NOT NULL"),
         STORED_BY_KEY,
     )
 

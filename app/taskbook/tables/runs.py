@@ -8,8 +8,10 @@ from sqlalchemy import (
     ColumnElement,
     Index,
     false,
+    func,
     select,
 )
+from sqlalchemy.engine.default import DefaultExecutionContext
 from sqlalchemy.orm import Mapped, mapped_column
 
 from taskbook.messages import Message
@@ -36,6 +38,12 @@ class RunStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
+def _next_number(context: DefaultExecutionContext) -> int:
+    book_id = context.get_current_parameters()["book_id"]  # type: ignore[no-untyped-call]
+    last = select(func.max(Run.number)).filter_by(book_id=book_id)
+    return (context.root_connection.scalar(last) or 0) + 1
+
+
 class Run(Base):
     """One training. While it is queued or running it also has a job, which holds the lease."""
 
@@ -49,6 +57,7 @@ class Run(Base):
 
     id: Mapped[Id]
     book_id: Mapped[BookId] = mapped_column(index=True)
+    number: Mapped[int] = mapped_column(default=_next_number)  # What pages call it in its book.
     status: Mapped[RunStatus]
     reason: Mapped[Message]
     recipe: Mapped[Document]

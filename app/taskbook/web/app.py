@@ -9,11 +9,12 @@ from taskbook.db import Database
 from taskbook.settings import Settings
 from taskbook.web import api, assets, guards, monitoring, observing, pages, refusals, throttle
 from taskbook.web.body_limit import BodyLimit
+from taskbook.web.demo import Demo
 from taskbook.web.links import Links
 from taskbook.web.openrosa import routes as openrosa
 
 
-def create_app(db: Database, authority: bytes | None = None) -> FastAPI:
+def create_app(db: Database, authority: bytes | None = None, demo: Demo | None = None) -> FastAPI:
     """Return the application, with its API, pages and middleware.
 
     `authority` is the certificate that devices must install, if the server made its own.
@@ -29,6 +30,7 @@ def create_app(db: Database, authority: bytes | None = None) -> FastAPI:
     built_in_routes = list(app.routes)
     app.state.db = db
     app.state.authority = authority
+    app.state.demo = demo
     app.state.metrics = monitoring.registry(db)
     api.mount(app, db)
     app.include_router(monitoring.router)

@@ -1,13 +1,9 @@
-"""Serves the static files, the list of the kinds of field among them, and Plotly's script."""
+"""Serves the static files, and among them the list of the kinds of field."""
 
-import gzip
 import json
-from functools import cache
-from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -17,7 +13,6 @@ COMMON_KINDS = "fields/common.js"
 ALL_KINDS = "fields/index.js"
 # A terminal loads these only for a book that needs more than a plain form.
 RARE_KINDS = ("file", "multi", "notice", "repeat", "route", "time")
-PLOTLY_PATH = f"/plotly-{version('plotly')}.js"
 JAVASCRIPT = "text/javascript"
 # Python's own guess comes from the registry on Windows, which may call a script plain text.
 CONTENT_TYPES = {
@@ -78,23 +73,5 @@ class _StaticFiles(StaticFiles):
 
 
 def mount(app: FastAPI) -> None:
-    """Add the routes of the static files and of Plotly's script."""
+    """Add the route of the static files."""
     app.mount("/static", _StaticFiles(directory=STATIC))
-    app.add_api_route(PLOTLY_PATH, _plotly, include_in_schema=False)
-
-
-def _plotly(request: Request) -> Response:
-    """Serve the script from Plotly's installed package. Its address changes with its version."""
-    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
-    script = _gzipped_plotly()
-    if "gzip" in request.headers.get("accept-encoding", ""):
-        headers["Content-Encoding"] = "gzip"
-    else:
-        script = gzip.decompress(script)
-    return Response(script, headers=headers, media_type=JAVASCRIPT)
-
-
-@cache
-def _gzipped_plotly() -> bytes:
-    script = files("plotly") / "package_data" / "plotly.min.js"
-    return gzip.compress(script.read_bytes(), compresslevel=6)

@@ -30,7 +30,7 @@ BYTES_KEPT_IN_MEMORY = 2**22
 EXPORTS_AT_ONCE = 2
 
 # Further exports wait, as each takes a connection and a share of the process from terminals.
-_exporting = Semaphore(EXPORTS_AT_ONCE)
+exporting = Semaphore(EXPORTS_AT_ONCE)
 
 
 class NoRoom(Unavailable):
@@ -67,11 +67,11 @@ def export(db: Database, visit: Visit, plain: bool, format: ExportFormat) -> Res
     exports.note(db, visit, format)
     if format == "zip":
         chunks = zip_exports.chunks(db, book, plain, reader)
-        with _exporting, _needing_room(), giving_way():
+        with exporting, _needing_room(), giving_way():
             first = next(chunks)
         return _streamed(chain([first], chunks), book.slug, format)
     try:
-        with _exporting, db.read() as tx:
+        with exporting, db.read() as tx:
             rows, repeats = exports.sheets(tx, book, plain, format == "xlsx", reader)
             return table(rows, book.slug, format, further=repeats)
     except NoRoom:

@@ -14,13 +14,17 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from taskbook import clock
+from taskbook.errors import printable
 from taskbook.messages import base as base_messages
 from taskbook.methods.rounding import rounded_interval
 from taskbook.services.books.list_titles import ListTitles
+from taskbook.services.records.queries import OF_A_FIELD
 from taskbook.spec import Field
 from taskbook.spec.numbers import plain
+from taskbook.web import wording
 
 UNKNOWN = "–"
+MOST_LEVELS_OFFERED = 200
 # A smaller number is rounding noise, and is shown as 0.
 NEGLIGIBLE = 1e-9
 SMALLEST_SCALE = 1e-6
@@ -36,6 +40,9 @@ def _filter(function: Filter) -> Filter:
     """Let templates use the function as a filter, by its own name."""
     BY_NAME[function.__name__] = function
     return function
+
+
+_filter(wording.with_boxes)
 
 
 @_filter
@@ -101,6 +108,30 @@ def pairs(items: Iterable[Any], value: str, text: str) -> list[tuple[Any, Any]]:
 
 
 @_filter
+def column_options(fields: Iterable[Field]) -> list[tuple[str, str]]:
+    """Return options whose values name the fields' columns."""
+    return [(OF_A_FIELD + field.key, field.name) for field in fields]
+
+
+@_filter
+def described_options(fields: Iterable[Field]) -> list[tuple[str, str]]:
+    """Return an option for each field, which says what it takes."""
+    return [(field.key, f"{field.name} ({printable(field.describe(), 40)})") for field in fields]
+
+
+@_filter
+def filter_hints(fields: Iterable[Field]) -> dict[str, dict[str, Any]]:
+    """Return, by key, what a filter's box offers for each field."""
+    return {
+        field.key: {
+            "levels": list(field.level_titles.values())[:MOST_LEVELS_OFFERED],
+            "placeholder": field.control.placeholder if field.is_filtered_by_start else "",
+        }
+        for field in fields
+    }
+
+
+@_filter
 def twice(value: str) -> tuple[str, str]:
     """Return an option whose text is its value."""
     return value, value
@@ -139,6 +170,30 @@ def counted(number: int, noun: str = "") -> str:
     ('1,200 records', '1 record')
     """
     return base_messages.counted(number, noun) if noun else f"{number:,}"
+
+
+@_filter
+def roughly(number: int, noun: str = "") -> str:
+    """Like `counted`, for an estimate, of which two digits are all that is known.
+
+    >>> roughly(46_623, "record"), roughly(87)
+    ('47,000 records', '87')
+    """
+    return counted(int(float(f"{number:.2g}")), noun)
+
+
+@_filter
+def share(part: float | None) -> str:
+    """Return a report's rate, to a tenth of a per cent, or finer if it would seem none or all.
+
+    >>> share(0.1234), share(0.00004), share(1)
+    ('12.3%', '<0.1%', '100%')
+    """
+    if part is None:
+        return UNKNOWN
+    if 0 < part < 0.0005 or 0.9995 <= part < 1:
+        return "<0.1%" if part < 0.5 else ">99.9%"
+    return f"{100 * part:.1f}".removesuffix(".0") + "%"
 
 
 @_filter
@@ -186,10 +241,17 @@ def ago(time: datetime | None) -> str:
 
 @_filter
 def moment(time: datetime | None) -> Markup:
-    """Return a time as a tag, which the browser rewrites in the reader's own time zone."""
+    """Return a time as a tag, which the browser rewrites in the book's zone, or else its own."""
     if time is None:
         return Markup(UNKNOWN)
     tag = Markup('<time datetime="{}">{:%d %b %Y, %H:%M} UTC</time>')
+    return tag.format(time.isoformat(timespec="seconds"), time)
+
+
+@_filter
+def day(time: datetime) -> Markup:
+    """Like `moment`, without the time of day."""
+    tag = Markup('<time datetime="{}" data-day>{:%d %b %Y}</time>')
     return tag.format(time.isoformat(timespec="seconds"), time)
 
 

@@ -15,8 +15,6 @@ POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
-# Plotly styles its charts inline. Scripts stay strict.
-CHART_POLICY = f"{POLICY}; style-src 'self' 'unsafe-inline'"
 # For files that users uploaded, which must never run as a page.
 INERT_POLICY = "default-src 'none'; sandbox"
 
@@ -32,6 +30,11 @@ HEADERS = {
 # Browsers complain of this over plain HTTP.
 HTTPS_HEADERS = {"Cross-Origin-Opener-Policy": "same-origin"}
 STRICT_HEADERS = {"Strict-Transport-Security": "max-age=15552000"}
+
+
+def with_pictures_from(server: str) -> str:
+    """Return the policy for a page that also shows pictures from another server."""
+    return POLICY.replace("img-src", f"img-src {server}")
 
 
 class SecurityHeaders:

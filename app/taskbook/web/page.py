@@ -13,13 +13,15 @@ from fastapi.responses import RedirectResponse
 
 from taskbook.errors import NotFound, NotSignedIn, Refusal
 from taskbook.services.accounts import sign_ins
-from taskbook.services.books import access, list_titles
+from taskbook.services.books import access, books, list_titles
 from taskbook.services.books.access import Right, Visit
+from taskbook.services.insights import tools
+from taskbook.services.insights.tools import Tool
 from taskbook.services.labels import reworks
-from taskbook.services.runs import photo_progress
+from taskbook.services.runs import photo_progress, runs
 from taskbook.spec import Target
 from taskbook.tables import Book, Rework, Role, User
-from taskbook.web import navigation, rendering
+from taskbook.web import navigation, rendering, wording
 from taskbook.web.context import Db, note_caller, public_address
 from taskbook.web.forms import Form
 from taskbook.web.links import Links
@@ -43,6 +45,8 @@ class Page:
         self.photo_notice: photo_progress.Notice | None = None
         self.rework: Rework | None = None
         self.list_titles = list_titles.NO_TITLES
+        self.tools: set[Tool] = set()
+        self.run_numbers: dict[int, int] = {}  # By id.
         # If set, the page is rendered with this refusal's message and status.
         self.refusal: Refusal | None = None
         self._links: Links = request.app.state.links
@@ -73,6 +77,10 @@ class Page:
         if target := self.book.spec.target(key or self.book.spec.targets[0].key):
             return target
         raise NotFound("The book has no such target.")
+
+    def worded(self, error: Exception) -> str:
+        """Return an error's message, with the titles of whatever it is about."""
+        return wording.of_refusal(error, self.book.spec if self.visiting else None)
 
     def url_for(self, route: str, /, **arguments: Any) -> str:
         """Return a route's path, as `Links.url_for` does. `slug` defaults to this book's."""
@@ -118,7 +126,9 @@ class Page:
     def _menu(self) -> navigation.Menu:
         path = self.request.url.path
         if self.visiting:
-            return navigation.book_menu(self.visiting, path, self.url_for)
+            if path.startswith("/imports/"):
+                path = self.url_for("list_imports")
+            return navigation.book_menu(self.visiting, self.tools, path, self.url_for)
         if self.is_server_admin:
             return navigation.server_menu(path, self.url_for)
         return navigation.Menu()
@@ -164,16 +174,26 @@ async def _server_admin(page: _Identified) -> Page:
     return page
 
 
-def _in_book(right: Right) -> Callable[..., Page]:
+def _in_book(right: Right, even_if_archived: bool = False) -> Callable[..., Page]:
     def admit(page: _Identified, db: Db, slug: str) -> Page:
         with db.read() as tx:
             page.visiting = access.visit(tx, page.user, slug, right)
             page.photo_notice = photo_progress.notice(tx, page.book)
             page.rework = reworks.under_way(tx, page.book.id)
             page.list_titles = list_titles.of_book(tx, page.book)
+            page.tools = tools.of_book(tx, page.book)
+            page.run_numbers = runs.numbers(tx, page.book)
+        changes_it = page.request.method == "POST" and right not in (Right.ASK, Right.READ)
+        if changes_it and not even_if_archived:
+            books.require_open(page.book)
         return page
 
     return admit
+
+
+def managing_by_cookie(request: Request, db: Db, slug: str) -> Page:
+    """Like `Managing`, for a route that may admit its caller in another way."""
+    return _in_book(Right.MANAGE)(_anyone(request, db), db, slug)
 
 
 def _admitting(admit: Callable[..., Any]) -> Any:
@@ -200,3 +220,5 @@ Entering = Annotated[Page, _admitting(_in_book(Right.ENTER))]
 Reading = Annotated[Page, _admitting(_in_book(Right.READ))]
 Labelling = Annotated[Page, _admitting(_in_book(Right.LABEL))]
 Managing = Annotated[Page, _admitting(_in_book(Right.MANAGE))]
+# For what an admin must be able to do in an archived book too, such as shutting someone out.
+Keeping = Annotated[Page, _admitting(_in_book(Right.MANAGE, even_if_archived=True))]

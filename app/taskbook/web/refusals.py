@@ -25,6 +25,9 @@ def add_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(Refusal)
     def refused(request: Request, refusal: Refusal) -> Response:
+        if isinstance(refusal, NotSignedIn) and _is_a_programs_export(request):
+            detail = {"detail": "Give an API token, as a bearer token or as a basic password."}
+            return JSONResponse(detail, 401, {"WWW-Authenticate": 'Basic realm="Taskbook"'})
         if isinstance(refusal, NotSignedIn) and not _wants_json(request):
             come_back_to = request.url.path if request.method == "GET" else None
             return _page_of(request).redirect("sign_in_form", next=come_back_to)
@@ -65,6 +68,13 @@ def too_large(request: Request, limit: int) -> Response:
     return respond(request, 413, refusal)
 
 
+def _is_a_programs_export(request: Request) -> bool:
+    """Return True unless a person has followed a link, and is better sent to sign in."""
+    is_followed = "text/html" in request.headers.get("accept", "")
+    is_export = getattr(request.scope.get("route"), "name", "") == "export_records"
+    return is_export and ("authorization" in request.headers or not is_followed)
+
+
 def _wants_json(request: Request) -> bool:
     return request.url.path.startswith(JSON_PATHS)
 
@@ -81,7 +91,7 @@ def respond(request: Request, status: int, error: Exception) -> Response:
     if not _wants_json(request):
         page = _page_of(request)
         page.refusal = None  # Showing a refused form again may itself be what failed.
-        return page.render("refused.html", status=status, message=str(error))
+        return page.render("refused.html", status=status, message=page.worded(error))
     body = {"detail": str(error), "errors": [asdict(problem) for problem in problems_of(error)]}
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
     return JSONResponse(body, status, headers)

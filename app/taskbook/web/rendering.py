@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from taskbook import errors
 from taskbook.errors import InvalidValues, Problem, Refusal
-from taskbook.web import guards
+from taskbook.web import wording
 from taskbook.web.templating import templates
 
 STATUSES = {
@@ -34,9 +34,6 @@ def html_response(
     template: str, context: Mapping[str, Any], status: int, refusal: Refusal | None
 ) -> HTMLResponse:
     """Render a page. Its `problems` are the refusal's messages, by the key of their field."""
-    problems = {problem.key: problem.message for problem in problems_of(refusal)}
+    problems = {problem.key: wording.plainly(problem.message) for problem in problems_of(refusal)}
     html = templates.get_template(template).render(context, problems=problems)
-    response = HTMLResponse(html, status_of(refusal) if refusal else status)
-    if "charts" in context:
-        response.headers["Content-Security-Policy"] = guards.CHART_POLICY
-    return response
+    return HTMLResponse(html, status_of(refusal) if refusal else status)

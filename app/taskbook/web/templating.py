@@ -5,7 +5,7 @@ from importlib.resources import files
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from taskbook.services.books.access import Right
-from taskbook.web import assets, filters, links
+from taskbook.web import filters, links, wording
 
 templates = Environment(
     loader=FileSystemLoader(str(files("taskbook.templates"))),
@@ -14,4 +14,4 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters.update(filters.BY_NAME)
-templates.globals.update(Right=Right, static_url=links.static_url, plotly_path=assets.PLOTLY_PATH)
+templates.globals.update(Right=Right, static_url=links.static_url, describe_event=wording.of_detail)

@@ -78,7 +78,8 @@ def _credential_of(request: Request) -> int:
         return hash(request.headers.get("authorization"))
     if request.scope["path"].startswith(replies.PREFIX):
         return hash(request.scope["path"].removeprefix(replies.PREFIX).partition("/")[0])
-    return hash(request.cookies.get(SECRET_COOKIE))
+    # An export takes either.
+    return hash((request.cookies.get(SECRET_COOKIE), request.headers.get("authorization")))
 
 
 def _cost_of(path: str) -> int:

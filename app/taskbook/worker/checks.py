@@ -7,11 +7,14 @@ import time
 
 from taskbook.db import Database
 from taskbook.messages.schedule import OldModelWaits
+from taskbook.services.books import importing
+from taskbook.services.editing import conversions
 from taskbook.services.insights import tallies
 from taskbook.services.insights.progress import outlook
 from taskbook.services.insights.progress.report import Outlook
 from taskbook.services.jobs import analyses, queue
 from taskbook.services.labels import matching
+from taskbook.services.records import blocks
 from taskbook.services.runs import (
     editions,
     handover,
@@ -71,6 +74,8 @@ def read_photos(db: Database, book: Book) -> float | None:
 
 def retrain_old_model(db: Database, book: Book) -> float | None:
     """Queue a run if an earlier release trained the book's model."""
+    if book.archived_at:
+        return None
     with db.read() as tx:
         if editions.is_done(tx, book) or editions.prospect(tx, book) != OldModelWaits():
             return None
@@ -83,6 +88,8 @@ def retrain_old_model(db: Database, book: Book) -> float | None:
 
 def refresh_outlook(db: Database, book: Book) -> float | None:
     """Renew the forecast: here for a small book, and in a job for one that would slow the web."""
+    if book.archived_at:
+        return None  # Its silent terminals call for no alert.
     with db.read() as tx:
         if queue.is_pending(tx, Outlook.kind, book.id):
             return SOON
@@ -112,6 +119,23 @@ def route_records(db: Database, book: Book) -> float | None:
         is_unsettled |= queue.is_pending(tx, photo_reading.JOB, book.id)
         is_unsettled |= stored_photos.is_due(tx, book)
     return AFTER_A_WHILE if is_unsettled else TAKEOVER_SECONDS
+
+
+def sum_up_blocks(db: Database, book: Book) -> float | None:
+    """Queue the job that keeps a large book's table quick, if enough of it has changed."""
+    with db.read() as tx:
+        if queue.is_pending(tx, blocks.JOB, book.id) or importing.is_loading(tx, book.id):
+            return SOON
+        if not blocks.are_due(tx, book):
+            return None
+    with db.write() as tx:
+        queue.add(tx, blocks.JOB, book.id)
+    return SOON
+
+
+def convert_values(db: Database, book: Book) -> None:
+    """Give a field of a new kind its values in records that came under an earlier version."""
+    conversions.catch_up(db, book)
 
 
 def match_facts(db: Database, book: Book) -> None:

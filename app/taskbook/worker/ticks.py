@@ -44,6 +44,8 @@ OF_EACH_BOOK: list[tuple[Check, float]] = [
     (checks.retrain_old_model, 3),
     (checks.refresh_outlook, 3),
     (checks.match_facts, 10),
+    (checks.sum_up_blocks, 3),
+    (checks.convert_values, 10),
     (housekeeping.retire_models, 2),
     (housekeeping.sweep_asked_features, 600),
 ]

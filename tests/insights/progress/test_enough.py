@@ -37,7 +37,9 @@ def test_a_goal_well_above_the_noise_is_met(trained, admin):
 
     # Nine in ten of a normal noise of 1 are within 1.645.
     assert view.judged.today == pytest.approx(1.645, rel=0.15)
-    assert "Your goal is met Your goal: yield within 3, 9 times in 10." in admin.read("/books/soil")
+    assert "Your goal is met Your goal: yield within 3, 9 times in 10." in admin.read(
+        "/books/soil/progress"
+    )
     assert outlook_of(trained).goal.is_reached
 
 
@@ -46,7 +48,7 @@ def test_a_goal_that_is_met_by_less_than_the_noise_is_only_probably_met(trained,
 
     with_goal(trained, admin, round(1.01 * today, 4))
 
-    assert "Your goal is probably met" in admin.read("/books/soil")
+    assert "Your goal is probably met" in admin.read("/books/soil/progress")
 
 
 def test_a_goal_below_the_noise_is_out_of_reach_and_the_headline_says_what_might_help(
@@ -54,7 +56,7 @@ def test_a_goal_below_the_noise_is_out_of_reach_and_the_headline_says_what_might
 ):
     with_goal(trained, admin, 0.2)
 
-    page = admin.read("/books/soil")
+    page = admin.read("/books/soil/progress")
     assert "More records will not reach your goal" in page
     assert "add it as a parameter" in page
     assert outlook_of(trained).goal is None
@@ -68,9 +70,10 @@ def test_a_goal_a_little_below_todays_error_takes_more_cycles(trained, admin):
     after_the_cycles = 300 * schedule.GROWTH**view.cycles_left
     assert after_the_cycles / schedule.GROWTH < view.needed.likely <= after_the_cycles
     assert outlook_of(trained).goal.records == view.needed.likely
-    assert f"{view.needed.likely:,}" in admin.read(ENOUGH)
-    assert f"{view.needed.likely - 300:,} more usable records to your goal" in admin.read(
-        "/books/soil"
+    assert f"about {round(view.needed.likely, -2):,} usable records in all" in admin.read(ENOUGH)
+    assert (
+        f"{round(view.needed.likely - 300, -2):,} more usable records to your goal"
+        in admin.read("/books/soil/progress")
     )
 
 
@@ -89,10 +92,10 @@ def test_the_headline_what_if_and_the_api_give_a_goal_one_date(trained, admin):
     date = datetime.fromisoformat(goal["forecast"]["p50"])
     assert (goal["standing"], goal["records"]) == ("ahead", 300 + to_go)
     assert (date - clock.now()) / timedelta(weeks=1) == pytest.approx(10, abs=0.01)
-    page = admin.read("/books/soil")
+    page = admin.read("/books/soil/progress")
     assert "By the plan, about 2 months to your goal" in page
     assert f"{goal['records']:,} records – {date:%d %b %Y}" in page
-    assert '"Your goal"' in admin.get("/books/soil").text.partition('id="chart-growth"')[2]
+    assert '"Your goal"' in admin.get("/books/soil/progress").text.partition('id="chart-growth"')[2]
     what_if = admin.read("/books/soil/progress/what-if")
     assert f"As things are {goal['records']:,} 2 months, on {date:%d %b %Y}" in what_if
 

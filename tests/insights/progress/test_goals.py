@@ -109,7 +109,7 @@ def test_a_flat_model_stops_saying_provisional_but_still_says_that_it_is_weak(si
     assert book.admin.call("POST", "/answers", {"values": case})["provisional"] is True
 
     checks.refresh(site.db, book.row().id)
-    headline = admin.read("/books/soil")
+    headline = admin.read("/books/soil/progress")
     assert "more records show no sign of helping" in headline
     assert "to a full model" not in headline
     assert "Set a goal" in headline

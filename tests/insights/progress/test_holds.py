@@ -10,7 +10,7 @@ from tests.support.samples import soil_rows
 
 pytestmark = pytest.mark.sqlite_only
 
-PAGE = "/books/soil"
+PAGE = "/books/soil/progress"
 NO_WORKER = "worker is not running"
 
 

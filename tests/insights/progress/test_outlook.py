@@ -32,7 +32,7 @@ def test_when_experts_keep_up_entry_sets_the_date(site, book, terminal, admin):
     assert days_to_k(book) == pytest.approx((K - 200) / 20, rel=0.03)
     assert isinstance(bottleneck, EntryIsBottleneck)
     assert bottleneck.records_a_day == pytest.approx(20, rel=0.03)
-    assert str(bottleneck) in admin.read("/books/soil")
+    assert str(bottleneck) in admin.read("/books/soil/progress")
     assert alerts_of(site, BacklogGrowing) == []
 
 
@@ -155,6 +155,6 @@ def test_past_forecasts_are_kept_six_hours_apart_and_judged_once_k_is_reached(
     kept = viewed(book, overview.view).track_record
     assert len(kept.forecasts) == 3
     assert kept.held == 3
-    assert 'id="chart-past"' in admin.get("/books/soil").text
+    assert 'id="chart-past"' in admin.get("/books/soil/progress").text
     assert api_forecast(book) is None
     assert {alert.records for alert in alerts_of(site, MilestoneReached)} == {81, K}

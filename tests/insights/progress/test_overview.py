@@ -29,7 +29,7 @@ def test_the_staffing_does_not_hide_a_stall(book, terminal, admin):
     reason = outlook_of(book).full.why_no_date
 
     assert viewed(book, overview.view).forecast.expected is None
-    assert str(reason) in admin.read("/books/soil")
+    assert str(reason) in admin.read("/books/soil/progress")
 
 
 def test_the_idle_times_are_the_busiest_terminals_unless_another_is_asked_for(book, terminal):

@@ -81,9 +81,9 @@ def test_the_planner_and_the_book_made_from_it_give_one_date(site, admin, hours,
     assert days_to_k(book) == pytest.approx(days, abs=0.01)
     assert as_it_is.seconds / DAY == pytest.approx(days)
     assert (forecast.bottleneck == HoursNotGiven()) == (hours is None)
-    for path in (f"/planner?{query}", "/books/soil"):
+    for path in (f"/planner?{query}", "/books/soil/progress"):
         assert ("would have to label for" in admin.read(path)) == (hours is None)
-    for path in (f"/planner?{query}", "/books/soil", "/books/soil/progress/what-if"):
+    for path in (f"/planner?{query}", "/books/soil/progress", "/books/soil/progress/what-if"):
         assert str(forecast.bottleneck) in admin.read(path)
 
 

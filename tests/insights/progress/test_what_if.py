@@ -127,7 +127,7 @@ def test_a_backlog_sets_the_date_though_labelling_outruns_entry(book, terminal, 
     page = admin.read("/books/soil/progress/what-if")
     assert str(LabellingIsBottleneck(waiting=420)) in page
     assert "keep up" not in page
-    assert "0 seconds after entry" not in admin.read("/books/soil")
+    assert "0 seconds after entry" not in admin.read("/books/soil/progress")
 
 
 def test_stalled_labelling_is_never_on_course(book, terminal, admin):
@@ -174,7 +174,7 @@ def test_facts_that_never_come_are_not_waited_for(book, terminal, admin):
     assert days[Scenario.AS_IT_IS] == pytest.approx((K - 80) / 10, rel=0.05)
     assert days[Scenario.TERMINAL_MORE] == pytest.approx(2 + (K - 100) / 20, rel=0.05)
     assert Scenario.EXPERT_MORE not in days
-    assert "never get one" in admin.read("/books/soil")
+    assert "never get one" in admin.read("/books/soil/progress")
 
 
 def test_rare_votes_are_not_taken_to_keep_up(book, terminal):

@@ -30,6 +30,7 @@ class LoggedScore(NamedTuple):
 
     loss: float
     covered: bool  # The verdict is within the interval, or among the plausible levels.
+    is_right: bool | None = None  # Of the likeliest level. None for a number.
 
 
 @dataclass(frozen=True)

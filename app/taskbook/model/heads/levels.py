@@ -53,7 +53,8 @@ class LevelsHead(Head):
     def score_logged(self, logged: Mapping[str, Any], verdict: str | bool) -> LoggedScore:
         name = level_name(verdict)
         chance = max(logged["probabilities"].get(name, 0), LEAST_PROBABILITY)
-        return LoggedScore(loss=-math.log(chance), covered=name in logged["plausible"])
+        is_right = chance >= max(logged["probabilities"].values())
+        return LoggedScore(-math.log(chance), name in logged["plausible"], is_right)
 
     def accuracy(self, predicted: Floats, y: Floats) -> float:
         return float((self.likeliest(predicted) == y).mean())

@@ -130,4 +130,5 @@ def of_server(tx: Session, settings: Settings) -> ServerStatus:
 
 def tally_books(tx: Session) -> dict[str, Tally]:
     """Return every book's recent counts, by slug."""
-    return {book.slug: tallies.recent(tx, book) for book in tx.scalars(select(Book)).all()}
+    books = tx.scalars(select(Book).filter_by(deleted_at=None)).all()
+    return {book.slug: tallies.recent(tx, book) for book in books}

@@ -11,6 +11,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from taskbook import db
 from taskbook.services.books import usable
 from taskbook.services.books.access import Right, Visit
+from taskbook.services.books.usable import STANDING
 from taskbook.services.labels import blinding, verdicts
 from taskbook.spec import Values
 from taskbook.tables import (
@@ -166,7 +167,7 @@ def _is_reply(visit: Visit, owed: dict[str, ColumnElement[bool]]) -> ColumnEleme
     is_hidden = or_(false(), *((Label.target == key) & is_owed for key, is_owed in owed.items()))
     is_fact = Label.source == Source.FACT
     return and_(
-        verdicts.STANDING,
+        STANDING,
         Label.source != Source.RULE,
         Label.target.in_([target.key for target in visit.book.spec.targets]),
         # Once withdrawn it is an ordinary record, whose comments are not the asker's to read.

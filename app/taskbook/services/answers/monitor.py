@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import or_, select
+from sqlalchemy import ColumnElement, Select, or_, select
 from sqlalchemy.orm import Session
 
 from taskbook.db import Database
 from taskbook.messages import Message
 from taskbook.messages.alerts import InputsDrifted, ModelDecayed
-from taskbook.messages.answers import CoverageFell, ErrorRose
+from taskbook.messages.answers import CoverageFell, ErrorRose, LessOftenRight
 from taskbook.model.heads import Head, heads_of
 from taskbook.model.losses import standard_error
 from taskbook.model.report import Score
@@ -40,6 +40,7 @@ class _ScoredAnswer(NamedTuple):
     settled_at: datetime
     loss: float
     covered: bool
+    is_right: bool | None
 
 
 def _is_monitored(tx: Session, book: Book) -> bool:
@@ -54,10 +55,11 @@ def refresh(db: Database, book_id: int) -> None:
     if live.run is None or not (live.decayed or live.drifted):
         return
     with db.write() as tx:
+        number = serving.number_of(tx, live.run)
         if live.decayed:
-            alerts.add(tx, book_id, ModelDecayed(run=live.run, evidence=live.decayed))
+            alerts.add(tx, book_id, ModelDecayed(run=number, evidence=live.decayed))
         if live.drifted:
-            alerts.add(tx, book_id, InputsDrifted(run=live.run, parameters=live.drifted))
+            alerts.add(tx, book_id, InputsDrifted(run=number, parameters=live.drifted))
     schedule.start_if_outdated(db, book_id, fewest_new=FEWEST_TO_JUDGE)
 
 
@@ -79,7 +81,21 @@ def compute(tx: Session, book: Book) -> Live:
     return live
 
 
-def _scored_answers(tx: Session, book: Book, head: Head) -> list[_ScoredAnswer]:
+def record_of(tx: Session, book: Book, record_ids: Select[int]) -> ScoredPeriod | None:
+    """Return how the book's models did on these records, or None if none of them is scored."""
+    head = heads_of(book.spec)[0]
+    is_listed = LoggedAnswer.record_id.in_(record_ids.correlate(None))
+    scored = _scored_answers(tx, book, head, is_listed, most=None)
+    return _period(head, scored, None) if scored else None
+
+
+def _scored_answers(
+    tx: Session,
+    book: Book,
+    head: Head,
+    *which: ColumnElement[bool],
+    most: int | None = NEWEST_ANSWERS,
+) -> list[_ScoredAnswer]:
     """Return the answers that were given before their verdicts, in the order of the verdicts.
 
     Someone who asks about a settled case may know its verdict, and so may the model. Records
@@ -89,9 +105,9 @@ def _scored_answers(tx: Session, book: Book, head: Head) -> list[_ScoredAnswer]:
     newest = (
         select(LoggedAnswer.run_id, LoggedAnswer.result, Verdict.settled_at, Verdict.value)
         .where(LoggedAnswer.book_id == book.id, LoggedAnswer.record_id == Record.id)
-        .where(usable.toward_milestones(book), before_verdict, ~kept.IS_HAND_PICKED)
+        .where(usable.toward_milestones(book), before_verdict, ~kept.IS_HAND_PICKED, *which)
         .order_by(Verdict.settled_at.desc(), Record.id.desc())
-        .limit(NEWEST_ANSWERS)
+        .limit(most)
     )
     return [
         _ScoredAnswer(run_id, settled_at, *head.score_logged(logged, verdict))
@@ -114,12 +130,15 @@ def _periods(
 
 
 def _period(head: Head, scored: Sequence[_ScoredAnswer], promise: Score | None) -> ScoredPeriod:
+    judged = [answer.is_right for answer in scored if answer.is_right is not None]
     return ScoredPeriod(
         until=scored[-1].settled_at,
         answers=len(scored),
         error=head.error(float(np.mean([answer.loss for answer in scored]))),
         coverage=float(np.mean([answer.covered for answer in scored])),
         promised=promise.error if promise else None,
+        right=float(np.mean(judged)) if judged else None,
+        promised_right=promise.accuracy if promise else None,
     )
 
 
@@ -132,6 +151,8 @@ def _evidence_of_decay(
     losses = np.array([answer.loss for answer in recent])
     least_error = head.error(losses.mean() - STANDARD_ERRORS * standard_error(losses))
     if promise and period.error > NOTABLE_RISE * promise.error and least_error > promise.high:
+        if period.right is not None and promise.accuracy is not None:
+            return LessOftenRight(right=period.right, promised=promise.accuracy)
         return ErrorRose(error=period.error, promised=promise.error)
     coverage_noise = math.sqrt(PROMISED_COVERAGE * (1 - PROMISED_COVERAGE) / len(recent))
     if period.coverage < TOLERATED_COVERAGE - STANDARD_ERRORS * coverage_noise:

@@ -72,7 +72,7 @@ def withdraw(tx: Session, visit: Visit, uuid: UUID) -> bool:
         question.withdrawn_at = clock.now()
         audit.log(tx, visit.user, Action.QUESTION_WITHDRAWN, visit.book.id, record)
         if record.status is RecordStatus.EXCLUDED:
-            record.status = RecordStatus.WITHDRAWN
+            record.status, record.was_excluded = RecordStatus.WITHDRAWN, True
             changes.note(tx, visit.book.id)
     return record.status is RecordStatus.WITHDRAWN
 

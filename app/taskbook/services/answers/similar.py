@@ -62,7 +62,7 @@ def photos(tx: Session, visit: Visit, key: str, photo: EncodedPhoto) -> list[Lis
 def _with_verdicts(tx: Session, visit: Visit, nearest_ids: list[int]) -> list[ListedRecord]:
     """Return the first few of these records that have a verdict which the visitor may see."""
     hidden = blinding.hidden_verdicts(visit)
-    records, _ = listing.page(tx, visit.book, listing.TableQuery(), nearest_ids, hidden)
+    records = listing.among(tx, visit.book, nearest_ids, hidden)
     settled = [listed for listed in records if listed.verdicts]
     return sorted(settled, key=lambda listed: nearest_ids.index(listed.record.id))[:SHOWN]
 

@@ -62,7 +62,7 @@ def visit(tx: Session, actor: User | Terminal, slug: str, right: Right) -> Visit
 
 def part_in(tx: Session, actor: User | Terminal, book: Book | None) -> Visit | None:
     """Return the actor's visit to the book, or None if there is no book or they have no role."""
-    if book and (rights := _rights(tx, actor, book)):
+    if book and not book.deleted_at and (rights := _rights(tx, actor, book)):
         return Visit(actor, book, rights)
     return None
 
@@ -78,13 +78,19 @@ def require(part: Visit | None, slug: str, right: Right) -> Visit:
 
 
 def visits(
-    tx: Session, user: User, search: str = "", skip: int = 0, most: int | None = None
+    tx: Session,
+    user: User,
+    search: str = "",
+    skip: int = 0,
+    most: int | None = None,
+    archived: bool = False,
 ) -> list[Visit]:
-    """Return visits to the books that the user has a part in, by title.
+    """Return visits to the books in use, or the archived ones, that the user has a part in.
 
     With `search`, only to those that have it in their title, short name or description.
     """
     listed = select(Book).order_by(Book.title, Book.id).offset(skip).limit(most)
+    listed = listed.where(Book.deleted_at.is_(None), Book.archived_at.is_not(None) == archived)
     if user.role is not Role.ADMIN:
         listed = listed.join(Member).where(Member.user_id == user.id)
     if search:
@@ -117,6 +123,7 @@ def members(tx: Session, book: Book) -> Sequence[Row[User, Role]]:
 
 def set_member(tx: Session, actor: Actor, book: Book, user: User, role: Role | None) -> None:
     """Give a user a role in the book, or with None take it away."""
+    before = tx.scalar(select(Member.role).filter_by(book_id=book.id, user_id=user.id))
     if role is None:
         tx.execute(delete(Member).where(Member.book_id == book.id, Member.user_id == user.id))
     else:
@@ -125,4 +132,6 @@ def set_member(tx: Session, actor: Actor, book: Book, user: User, role: Role | N
         tx.execute(new.on_conflict_do_update(index_elements=key, set_={"role": role}))
     changes.note(tx, book.id)  # Its forecast goes by its experts.
     ledger.add(tx, LedgerKind.MEMBER, f"{ledger.key_of(book)} {ledger.key_of(user)}", role=role)
-    audit.log(tx, actor, Action.ROLE_SET, book.id, name=user.name, role=role)
+    audit.log(
+        tx, actor, Action.ROLE_SET, book.id, name=user.name, role=role, before={"role": before}
+    )

@@ -1,7 +1,7 @@
 """Creating and finding books, and storing their titles, policies and versions."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints, ValidationError
@@ -24,6 +24,8 @@ from taskbook.tables import Book, SpecVersion
 SLUG = r"^[a-z0-9][a-z0-9_-]{0,49}$"
 SLUG_RULE = "up to 50 small Latin letters, digits, hyphens and underscores"
 
+Slug = Annotated[str, StringConstraints(pattern=SLUG)]
+
 # Built once, as every post of records looks up its book.
 _IS_SLUG = re.compile(SLUG).fullmatch
 _BY_SLUG = select(Book).where(Book.slug == bindparam("slug"))
@@ -36,8 +38,13 @@ class About(BaseModel):
     description: Paragraph = ""
 
 
+class Naming(BaseModel):
+    title: Name
+    slug: Slug
+
+
 class NewBook(Spec, About):
-    slug: Annotated[str, StringConstraints(pattern=SLUG)]
+    slug: Slug
     quorum: Quorum = 1
     train_from: TrainFrom = TrainFrom.PROVISIONAL
     replies: bool = False
@@ -91,21 +98,39 @@ def locked(tx: Session, book: Book) -> Book:
 def describe(tx: Session, actor: Actor, book: Book, about: About) -> None:
     """Change the book's title and description."""
     book = locked(tx, book)
+    before = {"title": book.title}
     book.title = about.title
     book.description = about.description
-    audit.log(tx, actor, Action.BOOK_DESCRIBED, book.id, title=about.title)
+    audit.log(tx, actor, Action.BOOK_DESCRIBED, book.id, title=about.title, before=before)
 
 
 def store_policy(tx: Session, actor: Actor, book: Book, settings: Mapping[str, Any]) -> Policy:
     """Check and store changes to the policy. `editing.policy` also acts on what they mean."""
     book = locked(tx, book)
+    before = _as_json(book.policy, settings)
     try:
         book.policy = Policy.model_validate(dict(book.policy) | dict(settings))
     except ValidationError as error:
         raise InvalidValues(problems_in(error)) from None
-    changed = book.policy.model_dump(mode="json", include=set(settings))
-    audit.log(tx, actor, Action.POLICY_CHANGED, book.id, **changed)
+    after = _as_json(book.policy, settings)
+    if changed := {name: value for name, value in after.items() if value != before[name]}:
+        before = {name: before[name] for name in changed}
+        audit.log(tx, actor, Action.POLICY_CHANGED, book.id, before=before, **changed)
     return book.policy
+
+
+def _as_json(policy: Policy, names: Iterable[str]) -> dict[str, Any]:
+    dumped = policy.model_dump(mode="json")
+    return {name: dumped.get(name) for name in names}
+
+
+def require_open(book: Book) -> None:
+    """Refuse to change an archived book."""
+    if book.archived_at:
+        raise WrongState(
+            f'"{book.title}" is archived, so nothing was changed. An admin can take it out of '
+            "the archive under Settings."
+        )
 
 
 def spec_at(tx: Session, book: Book, version: int) -> Spec | None:

@@ -19,6 +19,12 @@ def half_done(tx: Session, book_id: int) -> int | None:
     return tx.scalar(its_imports.where(Import.status.in_(HALF_DONE)))
 
 
+def is_loading(tx: Session, book_id: int) -> bool:
+    """Return True while an import or its Undo writes to the book."""
+    writing = Import.status.in_((ImportStatus.RUNNING, *HALF_DONE))
+    return tx.scalar(select(Import.id).filter_by(book_id=book_id).where(writing)) is not None
+
+
 def has_half_a_list(tx: Session, book_id: int) -> bool:
     """Return True while a list of subjects is being written into the book's register."""
     return tx.get(SubjectJournal, book_id) is not None

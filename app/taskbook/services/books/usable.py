@@ -1,6 +1,7 @@
 """Which records count, and toward what. Every count of usable records comes from here."""
 
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Self
 
 from sqlalchemy import (
@@ -12,15 +13,18 @@ from sqlalchemy import (
     false,
     func,
     literal_column,
+    or_,
     select,
+    text,
     true,
 )
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from taskbook.clock import Calendar
 from taskbook.errors import WrongState
 from taskbook.methods import accumulation
 from taskbook.spec import Spec
-from taskbook.tables import Book, Question, Record, RecordStatus, Revision, Source, Verdict
+from taskbook.tables import Book, Label, Question, Record, RecordStatus, Revision, Source, Verdict
 
 # The statuses of the records that are in a book, as its users see it.
 SHOWN = (RecordStatus.ACTIVE, RecordStatus.EXCLUDED, RecordStatus.FLAGGED)
@@ -29,6 +33,22 @@ OPEN = Record.settled == literal_column("false")
 IS_QUESTION = exists().where(Question.record_id == Record.id, Question.withdrawn_at.is_(None))
 # Joins a record to its current values.
 CURRENT_REVISION = (Revision.record_id == Record.id) & (Revision.number == Record.revision)
+# True for a label on another revision with the values that its record has now. It is text, so that
+# a join on it still finds its two tables.
+_JUDGED_THE_SAME = text(
+    """
+    (SELECT coalesce(judged.same_as, judged.number) FROM revisions AS judged
+     WHERE judged.record_id = records.id AND judged.number = labels.revision)
+    = (SELECT coalesce(latest.same_as, latest.number) FROM revisions AS latest
+       WHERE latest.record_id = records.id AND latest.number = records.revision)
+    """
+)
+# Joins a record to its standing labels: those not retracted, nor made on other values.
+STANDING = (
+    (Label.record_id == Record.id)
+    & ~Label.retracted
+    & or_(Label.revision.is_(None), Label.revision == Record.revision, _JUDGED_THE_SAME)
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +76,8 @@ def require_inputs(spec: Spec) -> None:
     if not spec.parameters:
         raise WrongState(
             "This book has no inputs yet, so it collects records and trains no model. "
-            "An admin must pick its inputs under Design, by making some fields parameters."
+            "An admin must pick its inputs, by making some fields parameters under Settings, "
+            "Design."
         )
 
 
@@ -69,13 +90,36 @@ def in_sample(book: Book) -> ColumnElement[bool]:
     """Match the records that may train, once they have a verdict."""
     policy = book.policy
     condition = (Record.book_id == book.id) & (Record.status == RecordStatus.ACTIVE)
-    if policy.since:
-        condition &= Record.observed_at >= book.calendar.start_of(policy.since)
-    if policy.until:
-        condition &= Record.observed_at <= book.calendar.end_of(policy.until)
+    if policy.since or policy.until:
+        condition &= observed_within(book, policy.since, policy.until)
     if policy.without_terminals:
         condition &= func.coalesce(Record.terminal_id, 0).not_in(policy.without_terminals)
     return condition
+
+
+def observed_within(book: Book, since: date | None, until: date | None) -> ColumnElement[bool]:
+    """Match the records of these days: by a date field, or else by entry in the book's zone."""
+
+    def within(calendar: Calendar) -> ColumnElement[bool]:
+        return on_days(Record.observed_at, calendar, since, until)
+
+    if not (book.policy.time_zone and book.spec.date_field):
+        return within(book.calendar)
+    is_undated = Record.observed_at == Record.entered_at
+    return (is_undated & within(book.calendar)) | (~is_undated & within(Calendar()))
+
+
+def on_days(
+    time: InstrumentedAttribute[datetime],
+    calendar: Calendar,
+    since: date | None,
+    until: date | None,
+) -> ColumnElement[bool]:
+    """Match the times from the start of one day to the end of another. Either may be left out."""
+    return and_(
+        time >= calendar.start_of(since) if since else true(),
+        time <= calendar.end_of(until) if until else true(),
+    )
 
 
 def to_judge(book: Book) -> ColumnElement[bool]:

@@ -115,5 +115,5 @@ def row_of(tx: Session, run_id: int) -> StoredDataset:
     if row := tx.get(StoredDataset, run_id):
         return row
     if tx.get(FormerDataset, run_id):
-        raise NotFound(f"The dataset of run {run_id} was deleted, to make room for newer runs.")
-    raise NotFound(f"Run {run_id} has no dataset yet.")
+        raise NotFound("That run's dataset was deleted, to make room for newer runs.")
+    raise NotFound("That run has no dataset yet.")

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from taskbook import db
+from taskbook import clock, db
 from taskbook.services.books import books
 from taskbook.services.labels import entered_facts, quorums, verdicts, waiting
 from taskbook.services.labels.entered_facts import Corrected
 from taskbook.services.records import flags, send_backs, writer
 from taskbook.services.records.writer import NextRevision
-from taskbook.spec import Field, Values
+from taskbook.spec import Field, Values, conversions
 from taskbook.spec.values import value_of
 from taskbook.tables import Book, Record, Revision
 
@@ -31,6 +31,7 @@ class Update(NamedTuple):
     subject: str | None = None
     reference: str | None = None
     photos: Mapping[str, bytes] | None = None
+    says_the_same: bool = False  # It only restates the values, so votes stand.
 
 
 class _StoredRecord(NamedTuple):
@@ -110,8 +111,9 @@ class _Reviser:
 
     def __init__(self, tx: Session, book: Book) -> None:
         self._whole = books.whole_spec(tx, book)
+        self._made = [field for field in book.spec.entered.values() if field.made_from]
         self._spec_at = cache(lambda version: books.spec_at(tx, book, version) or book.spec)
-        self._instant_of = cache(book.calendar.instant_of)
+        self._instant_of = cache(clock.instant_of)
 
     def next_revision(
         self, record: _StoredRecord, past: Sequence[_StoredRevision], update: Update
@@ -122,7 +124,8 @@ class _Reviser:
         subject_field = spec.subject_field or self._whole.subject_field
         reference_field = spec.reference_field or self._whole.reference_field
         date = value_of(spec.date_field or self._whole.date_field, update.values)
-        old, new = past[-1].values, update.values
+        old = past[-1].values
+        new = self._with_converted(old, update.values)
         subject = _name(record.subject, update.subject, subject_field, old, new)
         reference = _name(record.reference, update.reference, reference_field, old, new)
         names = {"subject": [record.subject, subject], "reference": [record.reference, reference]}
@@ -141,12 +144,24 @@ class _Reviser:
             document=new,
             as_written=update.as_written or None,
             renamed=renamed or None,
-            same_as=next(map(_first_like, alike), None),
+            same_as=next(map(_first_like, past[-1:] if update.says_the_same else alike), None),
             subject=subject,
             reference=reference,
             observed_at=self._instant_of(date) or record.entered_at,
             photos=update.photos,
         )
+
+    def _with_converted(self, old: Values, new: Values) -> Values:
+        """Carry the correction of a retired field on to the one that was made from it."""
+        for made in self._made:
+            sources = conversions.lineage(self._whole, made)
+            source = next(
+                (each for each in sources if new.get(each.key) != old.get(each.key)), made
+            )
+            if source is not made:
+                value = conversions.converted(source, made, new.get(source.key))
+                new = _without(new, [made.key]) | ({} if value is None else {made.key: value})
+        return new
 
 
 def _name(

@@ -6,14 +6,20 @@ from uuid import UUID
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from taskbook.db import Database
+from taskbook.errors import TooLarge, WrongState
 from taskbook.messages.audit import Action
 from taskbook.services.books import sent_copies
 from taskbook.services.books.sent_copies import Fate
 from taskbook.services.events import audit, changes
+from taskbook.services.jobs import slicing
 from taskbook.services.labels import waiting
-from taskbook.services.records import flags
+from taskbook.services.records import flags, listing
+from taskbook.services.records.filtering import Sight
+from taskbook.services.records.queries import TableQuery
 from taskbook.tables import Book, Record, RecordStatus, Revision, User
 
+MOST_AT_ONCE = 20_000
 # What the audit trail calls a change to each status.
 ACTIONS = {
     RecordStatus.ACTIVE: Action.RECORD_RESTORED,
@@ -27,7 +33,8 @@ def set_status(
 ) -> int:
     """Give records a status, and return how many changed. An erased record stays withdrawn.
 
-    Restoring accepts no flag: a record that has one is flagged again.
+    Restoring undoes one step: a record that was excluded when it was withdrawn is excluded again.
+    It accepts no flag either: a record that has one is flagged again.
     """
     waiting.lock(tx, book)
     chosen = select(Record).where(
@@ -43,12 +50,24 @@ def set_status(
         changed = [record for record in changed if record.status is not RecordStatus.FLAGGED]
     _note_withdrawals(tx, book, changed, status is RecordStatus.WITHDRAWN)
     for record in changed:
-        is_restored = status is RecordStatus.ACTIVE
-        record.status = flags.status_when_restored(tx, record) if is_restored else status
-        record.status_before_undo = None
-        audit.log(tx, user, ACTIONS[status], book.id, record, status=status)
+        _move(tx, record, status)
+        audit.log(tx, user, ACTIONS[status], book.id, record, status=record.status)
     changes.note_records(tx, book.id, (record.id for record in changed))
     return len(changed)
+
+
+def _move(tx: Session, record: Record, status: RecordStatus) -> None:
+    is_withdrawn = record.status is RecordStatus.WITHDRAWN
+    status_in_book = record.status_before_undo or record.status
+    was_excluded = status_in_book is RecordStatus.EXCLUDED or bool(record.was_excluded)
+    if status is not RecordStatus.ACTIVE:
+        record.status = status
+    elif is_withdrawn and was_excluded:
+        record.status = RecordStatus.EXCLUDED
+    else:
+        record.status = flags.status_when_restored(tx, record)
+    record.was_excluded = was_excluded if status is RecordStatus.WITHDRAWN else None
+    record.status_before_undo = None
 
 
 def _note_withdrawals(
@@ -62,3 +81,26 @@ def _note_withdrawals(
     else:
         record_ids = [record.id for record in records if record.status is RecordStatus.WITHDRAWN]
         sent_copies.note_fate(tx, book, record_ids, Fate.STANDS)
+
+
+def set_on_all(
+    db: Database, user: User, sight: Sight, query: TableQuery, expected: int, status: RecordStatus
+) -> int:
+    """Like `set_status`, on all that a query lists, if they are as many as `expected`."""
+    with db.read() as tx:
+        listed = listing.in_order(tx, sight, query).with_only_columns(Record.uuid)
+        uuids = tx.scalars(listed.limit(MOST_AT_ONCE + 1)).all()
+    if len(uuids) > MOST_AT_ONCE:
+        raise TooLarge(
+            f"More than {MOST_AT_ONCE:,} records match, so none was changed. Add a filter."
+        )
+    if len(uuids) != expected:
+        raise WrongState(
+            f"The page showed {expected:,} matches, and there are now {len(uuids):,}. "
+            "Nothing was changed. Check them, and try again."
+        )
+    changed: list[int] = []
+    slicing.work_through(
+        db, uuids, lambda tx, part: changed.append(set_status(tx, user, sight.book, part, status))
+    )
+    return sum(changed)

@@ -9,10 +9,11 @@ from sqlalchemy import event, func, select, text, update
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.tables import Book, BookChanges, Record
+from taskbook.tables import IDS_A_BLOCK, Book, BookChanges, Record, RecordBlock
 
 _NOTED = "changed books"
 _NOTED_RECORDS = "changed records"
+_NOTED_BLOCKS = "changed blocks"
 
 # Both databases take this as it is. It runs in every commit of records, so it is not built anew.
 _COUNT = text(
@@ -24,8 +25,18 @@ _COUNT = text(
                             ELSE book_changes.last_erasure END
     """
 )
+_OUTDATE_BLOCK = text(
+    """
+    INSERT INTO record_blocks (book_id, number, changes) VALUES (:book_id, :number, 0)
+    ON CONFLICT (book_id, number) DO UPDATE SET
+        changes = record_blocks.changes + 1, version = NULL, extremes = NULL, terms = NULL
+    """
+)
 _EVERY_COUNT = (
-    select(Book.id, func.coalesce(BookChanges.count, 0)).outerjoin(BookChanges).order_by(Book.id)
+    select(Book.id, func.coalesce(BookChanges.count, 0))
+    .outerjoin(BookChanges)
+    .where(Book.deleted_at.is_(None))
+    .order_by(Book.id)
 )
 
 
@@ -36,14 +47,24 @@ def note(tx: Session, book_id: int) -> None:
 
 def note_records(tx: Session, book_id: int, record_ids: Iterable[int]) -> None:
     """Like `note`, for locked records of which their terminals are to hear."""
-    note(tx, book_id)
+    record_ids = list(record_ids)
+    note_values(tx, book_id, record_ids)
     tx.info.setdefault(_NOTED_RECORDS, {}).setdefault(book_id, set()).update(record_ids)
+
+
+def note_values(tx: Session, book_id: int, record_ids: Iterable[int]) -> None:
+    """Like `note`, for records that are new or changed, whose blocks must be summed up again."""
+    note(tx, book_id)
+    numbers = {record_id // IDS_A_BLOCK for record_id in record_ids}
+    tx.info.setdefault(_NOTED_BLOCKS, set()).update((book_id, number) for number in numbers)
 
 
 def begin_erasure(tx: Session, book_id: int) -> None:
     """Like `note`, before a change after which nothing worked out earlier may be stored."""
     _lock_erasures(tx, book_id)
     tx.info.setdefault(_NOTED, {})[book_id] = 1
+    every_block = select(RecordBlock.book_id, RecordBlock.number).filter_by(book_id=book_id)
+    tx.info.setdefault(_NOTED_BLOCKS, set()).update(map(tuple, tx.execute(every_block)))
 
 
 def count(tx: Session, book_id: int) -> int:
@@ -84,6 +105,9 @@ def _count_noted(tx: Session) -> None:
         tx.flush()
         rows = [{"book_id": book_id, "erasures": noted[book_id]} for book_id in sorted(noted)]
         tx.connection().execute(_COUNT, rows)
+    if blocks := tx.info.pop(_NOTED_BLOCKS, None):
+        rows = [{"book_id": book_id, "number": number} for book_id, number in sorted(blocks)]
+        tx.connection().execute(_OUTDATE_BLOCK, rows)
     for book_id, record_ids in tx.info.pop(_NOTED_RECORDS, {}).items():
         _stamp(tx, book_id, sorted(record_ids))
 

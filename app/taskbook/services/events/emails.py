@@ -133,6 +133,6 @@ def _body(settings: Settings, parcel: Parcel) -> str:
         paragraphs.append(f"The book's alerts: {page}")
     paragraphs.append(
         f'You get this because an admin of the Taskbook book "{parcel.book.title}" listed your '
-        "address. An admin can remove it under Progress, Alerts."
+        "address. An admin can remove it under Overview, Alerts."
     )
     return "\n\n".join(paragraphs)

@@ -46,6 +46,7 @@ class NamedEvent:
     book_slug: str | None
     book_title: str | None
     record_uuid: UUID | None
+    book_is_deleted: bool
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ def page(tx: Session, book: Book | None, query: TrailQuery) -> TrailPage:
     """Return a page of the book's events, or with no book the whole server's."""
     newest_first = (
         select(AuditEvent, User.name, Terminal.name, Book.slug, Book.title, Record.uuid)
+        .add_columns(Book.deleted_at.is_not(None))
         .outerjoin(User, User.id == AuditEvent.user_id)
         .outerjoin(Terminal, Terminal.id == AuditEvent.terminal_id)
         .outerjoin(Book, Book.id == AuditEvent.book_id)

@@ -142,7 +142,12 @@ def _why_no_model(tx: Session, book: Book, series: Series) -> Message:
     waiting = waiting_run(tx, book, series)
     is_pinned = book.policy.pinned
     if serving_id and (waiting or is_pinned):
-        return messages.OtherModelServes(serving=serving_id, is_pinned=is_pinned, waiting=waiting)
+        return messages.OtherModelServes(
+            serving=serving.number_of(tx, serving_id),
+            is_pinned=is_pinned,
+            waiting=waiting and serving.number_of(tx, waiting),
+            to_serve=waiting or serving_id,
+        )
     return messages.NotTrained()
 
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from taskbook import clock
@@ -26,6 +26,8 @@ class Tally(Result):
 
     records: int
     usable: int
+    settled: int
+    waiting: int  # For a verdict.
     rule_excess: int
     second_looks: int
     overdue_results: int
@@ -34,13 +36,20 @@ class Tally(Result):
 
 def count(tx: Session, book: Book) -> Tally:
     """Count the book now, however long it takes."""
+    records = usable.count_records(tx, book)
     return Tally(
-        records=usable.count_records(tx, book),
+        records=records,
         usable=usable.count_usable(tx, book),
+        settled=records - _count(tx, usable.in_book(book) & usable.OPEN),
+        waiting=_count(tx, usable.to_judge(book)),
         rule_excess=rules.share_of_verdicts(tx, book).excess,
         second_looks=second_looks.count(tx, book),
         overdue_results=late_results.count_overdue(tx, book) if book.policy.fact_targets else 0,
     )
+
+
+def _count(tx: Session, records: ColumnElement[bool]) -> int:
+    return tx.execute(select(func.count(Record.id)).where(records)).scalar_one()
 
 
 def is_kept(tx: Session, book: Book) -> bool:

@@ -47,7 +47,7 @@ class Task:
 @dataclass(frozen=True)
 class BookCard:
     visit: Visit
-    usable: int
+    tally: Tally
     k_dense: int | None  # None until the book has inputs.
     has_model: bool
     is_training: bool
@@ -59,13 +59,18 @@ class Shelf(NamedTuple):
 
     cards: list[BookCard]
     has_more: bool
+    has_archive: bool
 
 
-def shelf(tx: Session, user: User, search: str = "", number: int = 1) -> Shelf:
+def shelf(
+    tx: Session, user: User, search: str = "", number: int = 1, archived: bool = False
+) -> Shelf:
     """Return a page of the books that the user has a part in, or of those that match."""
     skip = (number - 1) * BOOKS_A_PAGE
-    visits = access.visits(tx, user, search, skip, most=BOOKS_A_PAGE + 1)
-    return Shelf([_card(tx, visit) for visit in visits[:BOOKS_A_PAGE]], len(visits) > BOOKS_A_PAGE)
+    visits = access.visits(tx, user, search, skip, BOOKS_A_PAGE + 1, archived)
+    cards = [_card(tx, visit) for visit in visits[:BOOKS_A_PAGE]]
+    has_archive = bool(access.visits(tx, user, most=1, archived=True))
+    return Shelf(cards, len(visits) > BOOKS_A_PAGE, has_archive)
 
 
 def _card(tx: Session, visit: Visit) -> BookCard:
@@ -74,12 +79,19 @@ def _card(tx: Session, visit: Visit) -> BookCard:
     milestones = Milestones.if_any(book.trained_spec)
     return BookCard(
         visit=visit,
-        usable=tally.usable,
+        tally=tally,
         k_dense=milestones.k_dense if milestones else None,
         has_model=serving.run_id(tx, book) is not None,
         is_training=runs.under_way(tx, book) is not None,
-        tasks=[task for task in _possible_tasks(tx, visit, tally) if task.count],
+        tasks=tasks(tx, visit, tally),
     )
+
+
+def tasks(tx: Session, visit: Visit, tally: Tally) -> list[Task]:
+    """Return what waits for the visitor in a book, the most pressing first."""
+    if visit.book.archived_at:
+        return []
+    return [task for task in _possible_tasks(tx, visit, tally) if task.count]
 
 
 def _possible_tasks(tx: Session, visit: Visit, tally: Tally) -> Iterator[Task]:

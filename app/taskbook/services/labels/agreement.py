@@ -14,6 +14,7 @@ from taskbook.methods.agreement import krippendorff_alpha
 from taskbook.methods.arrays import Floats
 from taskbook.services.accounts import users
 from taskbook.services.books import usable
+from taskbook.services.books.usable import STANDING
 from taskbook.services.jobs import analyses
 from taskbook.services.labels import reworks, verdicts, weights
 from taskbook.services.labels.agreement_report import Agreement, ExpertSummary, TargetAgreement
@@ -60,7 +61,7 @@ def _plan_weighing(tx: Session, book: Book, rework: Rework) -> Plan:
     """Plan to decide again on each record that several experts have labelled."""
     shared = (
         select(Record.id)
-        .join(Label, verdicts.STANDING)
+        .join(Label, STANDING)
         .where(Record.book_id == book.id, Label.source == Source.EXPERT)
         .group_by(Record.id)
         .having(func.count(Label.user_id.distinct()) > 1)
@@ -95,7 +96,7 @@ def _newest_labels(tx: Session, book: Book, target: Target) -> list[_ExpertLabel
     its_prediction = (Prediction.record_id == Record.id) & (Prediction.target == target.key)
     newest_first = (
         select(Label.record_id, Label.user_id, Label.value, Label.seconds, Prediction.value)
-        .join(Record, verdicts.STANDING)
+        .join(Record, STANDING)
         .outerjoin(Prediction, its_prediction & Prediction.is_shown(book.id))
         .where(usable.in_book(book), Label.target == target.key, Label.source == Source.EXPERT)
         .where(Label.user_id.is_not(None), ~verdicts.REPLACED)

@@ -12,7 +12,8 @@ from sqlalchemy.orm import Session
 from taskbook.errors import Invalid, WrongState
 from taskbook.services.books import usable
 from taskbook.services.books.access import Visit
-from taskbook.services.labels import judgements, own_labels, queue, verdicts, votes
+from taskbook.services.books.usable import STANDING
+from taskbook.services.labels import judgements, own_labels, queue, votes
 from taskbook.services.labels.judgements import Judgement
 from taskbook.services.labels.own_labels import Save
 from taskbook.services.labels.relabelling import Effect
@@ -109,7 +110,7 @@ def undo(tx: Session, visit: Visit, submission: UUID) -> Batch | None:
 
 
 def _standing(tx: Session, visit: Visit, submission: UUID) -> Batch | None:
-    in_book = usable.where_record(Label.record_id, usable.in_book(visit.book), verdicts.STANDING)
+    in_book = usable.where_record(Label.record_id, usable.in_book(visit.book), STANDING)
     uuid = select(Record.uuid).where(Record.id == Label.record_id).scalar_subquery()
     query = (
         select(uuid, Label)

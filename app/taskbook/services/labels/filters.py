@@ -79,10 +79,8 @@ def matching(tx: Session, book: Book, criteria: Criteria) -> ColumnElement[bool]
     conditions: list[ColumnElement[bool]] = []
     if criteria.terminal:
         conditions.append(Record.terminal_id.in_(_same_device(tx, criteria.terminal)))
-    if criteria.since:
-        conditions.append(Record.observed_at >= book.calendar.start_of(criteria.since))
-    if criteria.until:
-        conditions.append(Record.observed_at <= book.calendar.end_of(criteria.until))
+    if criteria.since or criteria.until:
+        conditions.append(usable.observed_within(book, criteria.since, criteria.until))
     if criteria.has_photo:
         # A photo that a correction removed is still stored, for the record's history.
         is_current = cast(Revision.values, Text).contains(StoredPhoto.digest)

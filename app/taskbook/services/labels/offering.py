@@ -19,11 +19,12 @@ from sqlalchemy.orm import Session
 from taskbook import clock
 from taskbook.db import Database
 from taskbook.services.books import kept, usable
+from taskbook.services.books.usable import STANDING
 from taskbook.services.jobs import analyses
 from taskbook.services.labels import deciding, filters, parts, queue, rules
 from taskbook.services.labels.order import Order
 from taskbook.services.labels.parts import Given
-from taskbook.services.labels.verdicts import STANDING, VOTE
+from taskbook.services.labels.verdicts import VOTE
 from taskbook.tables import (
     Book,
     Claim,

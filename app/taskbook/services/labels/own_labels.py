@@ -13,6 +13,7 @@ from taskbook.errors import WrongState
 from taskbook.messages.audit import Action
 from taskbook.services.books import list_titles, usable
 from taskbook.services.books.access import Right, Visit
+from taskbook.services.books.usable import STANDING
 from taskbook.services.events import audit
 from taskbook.services.labels import queue, repeats, verdicts, writer
 from taskbook.services.records import lookup, naming
@@ -70,7 +71,7 @@ def page(tx: Session, visit: Visit, number: int) -> OwnLabelsPage:
     its_verdict = (Verdict.record_id == Record.id) & (Verdict.target == Label.target)
     is_disputed = exists().where(Dispute.record_id == Record.id, Dispute.target == Label.target)
     listed = (
-        select(Label, Record, Revision.values, verdicts.STANDING, Verdict, is_disputed)
+        select(Label, Record, Revision.values, STANDING, Verdict, is_disputed)
         .join_from(Label, Record)
         .join(Revision, usable.CURRENT_REVISION)
         .outerjoin(Verdict, its_verdict)
@@ -93,7 +94,7 @@ def page(tx: Session, visit: Visit, number: int) -> OwnLabelsPage:
 
 def last_save(tx: Session, visit: Visit) -> Save | None:
     """Return what Undo would take back: the user's newest save that still stands."""
-    label = tx.scalar(_newest_first(visit, verdicts.STANDING).limit(1))
+    label = tx.scalar(_newest_first(visit, STANDING).limit(1))
     if label is None:
         return None
     record = tx.get_one(Record, label.record_id)
@@ -153,7 +154,7 @@ def _newest_first(visit: Visit, *conditions: ColumnElement[bool]) -> Select[Labe
 
 
 def _standing_on(tx: Session, visit: Visit, record: Record) -> Sequence[Label]:
-    own = select(Label).join(Record, verdicts.STANDING).where(by_user(visit))
+    own = select(Label).join(Record, STANDING).where(by_user(visit))
     return tx.scalars(own.where(Label.record_id == record.id).order_by(Label.id)).all()
 
 

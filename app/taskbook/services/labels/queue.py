@@ -21,10 +21,11 @@ from sqlalchemy.orm import Session
 
 from taskbook import clock, db
 from taskbook.services.books import kept, usable
+from taskbook.services.books.usable import STANDING
 from taskbook.services.labels import deciding, filters, parts
 from taskbook.services.labels.filters import Criteria
 from taskbook.services.labels.parts import Given
-from taskbook.services.labels.verdicts import STANDING, VOTE
+from taskbook.services.labels.verdicts import VOTE
 from taskbook.services.records.send_backs import SENT_BACK
 from taskbook.spec import Target
 from taskbook.tables import (

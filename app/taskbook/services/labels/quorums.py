@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, case, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from taskbook import db
+from taskbook.services.books.usable import STANDING
 from taskbook.services.labels import standing, verdicts
 from taskbook.services.labels.standing import StandingLabel
 from taskbook.spec.policy import Policy
@@ -40,7 +41,7 @@ def apply(tx: Session, book: Book, record_ids: Collection[int], rework: Rework) 
     is_settled = exists().where(_ITS_VERDICT, Verdict.source != Source.RULE)
     open_targets = (
         select(Label.record_id, Label.target, func.max(Label.id))
-        .join(Record, verdicts.STANDING)
+        .join(Record, STANDING)
         .where(db.one_of(tx, Label.record_id, record_ids), Label.source == Source.EXPERT)
         .where(Label.target.in_([target.key for target in book.spec.targets]), ~is_settled)
         .group_by(Label.record_id, Label.target)
@@ -67,7 +68,7 @@ def _note_enough_votes(tx: Session, record_ids: Collection[int]) -> None:
     vote_count = func.count(case((~verdicts.REPLACED, 1)))
     fewer_than_noted = (
         select(Label.record_id, Label.target)
-        .join(Record, verdicts.STANDING)
+        .join(Record, STANDING)
         .join(Verdict, _ITS_VERDICT)
         .where(db.one_of(tx, Label.record_id, record_ids))
         .where(Verdict.source.in_([Source.EXPERT, Source.PANEL]))

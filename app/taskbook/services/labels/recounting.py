@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from taskbook.db import Database
 from taskbook.messages import Message
+from taskbook.services.books.usable import STANDING
 from taskbook.services.jobs import registry, slicing
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.labels import verdicts, waiting
@@ -26,7 +27,7 @@ def recount(db: Database, book_id: int) -> None:
     """Decide again on each target where an expert has replaced their vote by "Cannot tell"."""
     answers = (
         select(Label.record_id, Label.target, Label.user_id)
-        .join(Record, verdicts.STANDING)
+        .join(Record, STANDING)
         .where(Record.book_id == book_id, Label.source == Source.EXPERT)
     )
     withdrawn = answers.where(Label.value.is_(None)).intersect(

@@ -14,6 +14,7 @@ from taskbook.db import Database, one_of
 from taskbook.errors import Refusal
 from taskbook.messages.audit import Action
 from taskbook.services.books import books, usable
+from taskbook.services.books.usable import STANDING
 from taskbook.services.events import audit, changes
 from taskbook.services.jobs import analyses
 from taskbook.services.jobs.analyses import Result
@@ -21,7 +22,7 @@ from taskbook.services.labels import reworks, verdicts, writer
 from taskbook.services.labels.reworks import Plan
 from taskbook.services.labels.writer import LabelRow
 from taskbook.services.records import quality_index
-from taskbook.spec import Target
+from taskbook.spec import Spec, Target
 from taskbook.spec.index import Index
 from taskbook.spec.rules import INDEX, Procedure, Rule
 from taskbook.tables import Book, Label, Record, Revision, Rework, ReworkKind, Source, User, Verdict
@@ -61,13 +62,22 @@ def procedure_of(tx: Session, book: Book, target: Target, rules: Sequence[Rule])
     return Procedure(book.spec, target, rules)
 
 
-def _check(book: Book, target: Target, rules: Sequence[Rule]) -> None:
+def fit(book: Book, spec: Spec, target: Target) -> bool:
+    """Return True if the book's rules for a target could be applied under this spec."""
+    try:
+        _check(book, spec, target, book.policy.rules.get(target.key, []))
+    except Refusal:
+        return False
+    return True
+
+
+def _check(book: Book, spec: Spec, target: Target, rules: Sequence[Rule]) -> None:
     """Refuse what `procedure_of` would, without reading the records that the index is scaled by."""
     if index := _index_used(book, rules):
         quality_index.check_for_rules(book, index)
-        Procedure(book.spec, target, rules, lambda values: math.nan)
+        Procedure(spec, target, rules, lambda values: math.nan)
     else:
-        Procedure(book.spec, target, rules)
+        Procedure(spec, target, rules)
 
 
 def _index_used(book: Book, rules: Sequence[Rule]) -> Index | None:
@@ -77,7 +87,7 @@ def _index_used(book: Book, rules: Sequence[Rule]) -> Index | None:
 def save(tx: Session, user: User, book: Book, target: Target, rules: Sequence[Rule]) -> None:
     """Replace a target's rules. Once that is committed, their labels replace the old ones'."""
     book = books.locked(tx, book)
-    _check(book, target, rules)
+    _check(book, book.spec, target, rules)
     by_target = dict(book.policy.rules)
     old_rules = by_target.pop(target.key, None)
     if rules:
@@ -140,7 +150,7 @@ def within_reach(book: Book, target: Target) -> ColumnElement[bool]:
         Verdict.record_id == Record.id, Verdict.target == target.key, Verdict.source != Source.RULE
     )
     has_other_label = exists().where(
-        verdicts.STANDING,
+        STANDING,
         Label.target == target.key,
         Label.source != Source.FACT,
         Label.value.is_not(None),

@@ -5,8 +5,8 @@ from sqlalchemy.orm import Session
 
 from taskbook.db import Database
 from taskbook.services.books import usable
+from taskbook.services.books.usable import STANDING
 from taskbook.services.labels import queue
-from taskbook.services.labels.verdicts import STANDING
 from taskbook.services.records.table import VERY_LARGE_MISS
 from taskbook.tables import Book, Label, Prediction, Record, Source, User, Verdict
 

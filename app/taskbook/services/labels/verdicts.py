@@ -13,15 +13,14 @@ from sqlalchemy import (
     delete,
     func,
     literal_column,
-    or_,
     select,
-    text,
     update,
 )
 from sqlalchemy.orm import Session
 
 from taskbook import db
 from taskbook.services.books import books, kept
+from taskbook.services.books.usable import STANDING
 from taskbook.services.events import changes
 from taskbook.services.labels import weights
 from taskbook.services.labels.deciding import DISPUTED, Decision, decide, weight_of
@@ -33,22 +32,6 @@ from taskbook.tables import Book, Dispute, Label, Prediction, Record, Source, Ve
 RecordTarget = tuple[int, str]
 
 
-# True for a label on another revision with the values that its record has now. It is text, so that
-# a join on it still finds its two tables.
-_JUDGED_THE_SAME = text(
-    """
-    (SELECT coalesce(judged.same_as, judged.number) FROM revisions AS judged
-     WHERE judged.record_id = records.id AND judged.number = labels.revision)
-    = (SELECT coalesce(latest.same_as, latest.number) FROM revisions AS latest
-       WHERE latest.record_id = records.id AND latest.number = records.revision)
-    """
-)
-# Joins a record to its standing labels: those not retracted, nor made on other values.
-STANDING = (
-    (Label.record_id == Record.id)
-    & ~Label.retracted
-    & or_(Label.revision.is_(None), Label.revision == Record.revision, _JUDGED_THE_SAME)
-)
 # True for a label whose author has since given another of its source, on the same values.
 REPLACED = literal_column(
     """

@@ -1,50 +1,24 @@
-"""A book's records, a page at a time: sorted, filtered and searched."""
+"""A book's records in the table's order: a page of them, all their ids, or their number."""
 
-import json
-import operator
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
-from uuid import UUID
+from typing import Any
 
-from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Select, and_, asc, case, desc, func, literal, or_, select
+from sqlalchemy import Select, and_, asc, desc, func, select
 from sqlalchemy.orm import Session
 
-from taskbook import db, spec
-from taskbook.errors import Invalid
-from taskbook.services.books import kept, list_titles, usable, views
-from taskbook.services.records import conflicts, subjects
-from taskbook.spec import BadValue, Values
-from taskbook.spec.text import Line
-from taskbook.tables import Book, Prediction, Record, RecordStatus, Revision, Verdict
+from taskbook import db
+from taskbook.services.books import usable
+from taskbook.services.records import blocks, filtering, sort_keys
+from taskbook.services.records.blocks import Bound
+from taskbook.services.records.filtering import Hidden, Sight
+from taskbook.services.records.queries import OF_A_FIELD, OwnColumn, TableQuery
+from taskbook.spec import Field, Values
+from taskbook.tables import IDS_A_BLOCK, Book, Prediction, Record, Revision, Verdict
 
 PAGE = 50
-SORT_BY_VALUE = "value:"
-COMPARISONS = {"is": operator.eq, "at least": operator.ge, "at most": operator.le}
-
-# By target: matches the records whose verdict the reader may not see.
-Hidden = Mapping[str, ColumnElement[bool]]
-NOTHING_HIDDEN: Hidden = {}
-
-
-class TableQuery(BaseModel):
-    """Which records to list, and in what order. Its names and values are in the table's address."""
-
-    page: Annotated[int, Field(ge=1, le=100_000)] = 1
-    # "entered", "error", or "value:" and a field's key.
-    sort: Annotated[str, Field(max_length=300)] = "entered"
-    ascending: bool = False
-    search: Line = ""
-    show: Literal["all", "unsettled", "kept", "conflicts", "flagged", "excluded", "withdrawn"] = (
-        "all"
-    )
-    terminal: Annotated[int, Field(ge=0, lt=2**63)] = 0  # Its id, or 0 for any source.
-    # The key of a field, which `test` compares with the typed `value`.
-    column: Line = ""
-    test: Literal["is", "at least", "at most", "is empty"] = "is"
-    value: Line = ""
-    finding: Line = ""  # One of the health page's. The caller finds its records.
+# Blocks that are read for each row wanted: at first, and if a filter leaves too few in those.
+BLOCKS_A_ROW = (1.05, 4)
 
 
 @dataclass(frozen=True)
@@ -57,116 +31,37 @@ class ListedRecord:
     predictions: dict[str, Prediction] = field(default_factory=dict)
 
 
-def page(
-    tx: Session,
-    book: Book,
-    query: TableQuery,
-    among: Collection[int] | None,
-    hidden: Hidden = NOTHING_HIDDEN,
-) -> tuple[list[ListedRecord], bool]:
-    """Return a page of records, and whether another follows. `among` limits them to these ids.
-
-    There is no count of all matches, as its cost would grow with the book. A `hidden` verdict
-    is a gap, to filters and sorting too.
-    """
-    shown = _shown(book, query)
-    if among is not None:
-        shown = Record.id.in_(among) & usable.where_record(Revision.record_id, shown)
-    matching = (
-        select(Record, Revision.values)
-        .join(Revision, usable.CURRENT_REVISION)
-        .where(shown, *_filters(tx, book, query, hidden))
-    )
-    ordered = _sorted(tx, book, query, matching, hidden)
-    rows = tx.execute(ordered.offset((query.page - 1) * PAGE).limit(PAGE + 1)).all()
-    by_id = {record.id: ListedRecord(record, values) for record, values in rows[:PAGE]}
-    _add_verdicts_and_predictions(tx, book, by_id, hidden)
-    return list(by_id.values()), len(rows) > PAGE
+def page(tx: Session, sight: Sight, query: TableQuery) -> tuple[list[ListedRecord], bool]:
+    """Return a page of records, and whether another follows."""
+    skipped = (query.page - 1) * PAGE
+    first_ids = _first_by_blocks(tx, sight, query, skipped + PAGE + 1)
+    if first_ids is None:
+        ids = tx.scalars(in_order(tx, sight, query).offset(skipped).limit(PAGE + 1)).all()
+    else:
+        ids = first_ids[skipped:]
+    return with_ids(tx, sight, ids[:PAGE]), len(ids) > PAGE
 
 
-def _add_verdicts_and_predictions(
-    tx: Session, book: Book, by_id: Mapping[int, ListedRecord], hidden: Hidden
-) -> None:
-    for verdict in tx.scalars(select(Verdict).where(Verdict.record_id.in_(by_id))):
-        by_id[verdict.record_id].verdicts[verdict.target] = verdict
-    for key, is_hidden in hidden.items():
-        for record_id in tx.scalars(select(Record.id).where(Record.id.in_(by_id), is_hidden)):
-            by_id[record_id].verdicts.pop(key, None)
-    shown = select(Prediction).where(Prediction.is_shown(book.id), Prediction.record_id.in_(by_id))
-    for prediction in tx.scalars(shown):
-        listed = by_id[prediction.record_id]
-        # Where there is no verdict yet, a prediction would sway the experts.
-        if prediction.target in listed.verdicts:
-            listed.predictions[prediction.target] = prediction
+def among(
+    tx: Session, book: Book, record_ids: Collection[int], hidden: Hidden
+) -> list[ListedRecord]:
+    """Return those of a few records that are in the book, newest first."""
+    records, _ = page(tx, Sight(book, hidden, record_ids), TableQuery())
+    return records
 
 
-def _shown(book: Book, query: TableQuery) -> ColumnElement[bool]:
-    if query.show == "all":
-        return usable.in_book(book)
-    if query.show == "unsettled":
-        return usable.in_book(book) & usable.OPEN
-    if query.show == "kept":
-        return kept.by_model(book)
-    if query.show == "conflicts":
-        return usable.in_book(book) & conflicts.on_record()
-    return (Record.book_id == book.id) & (Record.status == RecordStatus(query.show))
+def count(tx: Session, sight: Sight, query: TableQuery) -> int:
+    """Return how many records the table lists on all its pages."""
+    listed = in_order(tx, sight, query).order_by(None).with_only_columns(func.count())
+    return tx.execute(listed).scalar_one()
 
 
-def _filters(
-    tx: Session, book: Book, query: TableQuery, hidden: Hidden
-) -> Iterator[ColumnElement[bool]]:
-    if query.terminal:
-        yield Record.terminal_id == query.terminal
-    if query.search:
-        yield _search(tx, book, query.search)
-    if query.column and (query.value or query.test == "is empty"):
-        yield _column_filter(tx, book, query, hidden)
-
-
-def _search(tx: Session, book: Book, text: str) -> ColumnElement[bool]:
-    """Match the record whose UUID is `text`, or else those that hold the text anywhere."""
-    try:
-        return Record.uuid == UUID(text)
-    except ValueError:
-        searched = (Record.subject, Record.reference, Revision.values)
-        is_subject = Record.subject.in_(subjects.spellings(tx, book, text))
-        return or_(is_subject, *(db.contains(column, text) for column in searched))
-
-
-def _column(tx: Session, book: Book, shown: spec.Field, hidden: Hidden) -> ColumnElement[Any]:
-    column = views.column(tx, book.spec, shown)
-    return case((~hidden[shown.key], column)) if shown.key in hidden else column
-
-
-def _column_filter(
-    tx: Session, book: Book, query: TableQuery, hidden: Hidden
-) -> ColumnElement[bool]:
-    filtered = _field(book, query.column)
-    column = _column(tx, book, filtered, hidden)
-    if query.test == "is empty":
-        return column.is_(None)
-    if query.test == "is" and filtered == book.spec.subject_field:
-        spellings = subjects.spellings(tx, book, query.value)
-        return Record.subject.in_(spellings) | (column == query.value)
-    try:
-        value = filtered.parse_filter(list_titles.of_book(tx, book).code_of(filtered, query.value))
-    except BadValue as error:
-        raise Invalid(f"{filtered.name}: {error}") from None
-    if filtered.holds_several:
-        if query.test != "is":
-            raise Invalid(f'{filtered.name}: choose "is", to find the records that have a level.')
-        # Unlike LIKE, this tells capitals apart on both databases.
-        return func.replace(column, json.dumps(value, ensure_ascii=False), "") != column
-    matches: ColumnElement[bool] = COMPARISONS[query.test](column, literal(value))
-    return matches
-
-
-def _sorted(
-    tx: Session, book: Book, query: TableQuery, records: Select[Record, Values], hidden: Hidden
-) -> Select[Record, Values]:
-    """Order the records. Sorting by error also leaves out those with no prediction."""
+def in_order(tx: Session, sight: Sight, query: TableQuery) -> Select[int]:
+    """Select the ids of all that match. Sorting by error leaves out those with no prediction."""
+    book = sight.book
+    records = filtering.matching(tx, sight, query)
     direction = asc if query.ascending else desc
-    if query.sort == "error":
+    if query.sort == OwnColumn.ERROR:
         on_first_target = and_(
             Prediction.record_id == Record.id,
             Prediction.is_shown(book.id),
@@ -174,13 +69,69 @@ def _sorted(
         )
         predicted = records.join(Prediction, on_first_target)
         return predicted.order_by(direction(Prediction.miss), direction(Prediction.record_id))
-    if query.sort.startswith(SORT_BY_VALUE):
-        column = _column(tx, book, _field(book, query.sort.removeprefix(SORT_BY_VALUE)), hidden)
-        records = records.order_by(direction(column).nulls_last())
+    if sorted_by := _sorted_by(sight, query):
+        key = sort_keys.in_sql(tx, sorted_by, sight.column(tx, sorted_by))
+        return records.order_by(direction(key).nulls_last(), direction(Record.id))
     return records.order_by(direction(Record.entered_at), direction(Record.id))
 
 
-def _field(book: Book, key: str) -> spec.Field:
-    if declared := book.spec.valued.get(key) or book.spec.target(key):
-        return declared
-    raise Invalid("The book has no such column.")
+def _sorted_by(sight: Sight, query: TableQuery) -> Field | None:
+    is_by_field = query.sort.startswith(OF_A_FIELD)
+    return sight.field(query.sort.removeprefix(OF_A_FIELD)) if is_by_field else None
+
+
+def _first_by_blocks(tx: Session, sight: Sight, query: TableQuery, wanted: int) -> list[int] | None:
+    """Return the first ids in a field's order from the likeliest blocks, if no other can matter."""
+    sorted_by = _sorted_by(sight, query)
+    if not (sorted_by and blocks.can_bound(sorted_by) and blocks.is_large(tx, sight.book)):
+        return None
+    bounds, outdated = blocks.bounds(tx, sight.book, sorted_by, query.ascending)
+    for blocks_a_row in BLOCKS_A_ROW:
+        read = round(blocks_a_row * wanted)
+        numbers = [*outdated, *(bound.number for bound in bounds[:read])]
+        if len(numbers) > blocks.LARGEST_SHARE_READ * blocks.count(tx, sight.book):
+            break
+        rows = _first_in(tx, sight, query, sorted_by, numbers, wanted)
+        if len(rows) == wanted:
+            last_id, last_key = rows[-1]
+            last = Bound(last_key, last_id // IDS_A_BLOCK)
+            unread = bounds[read : read + 1]
+            if not unread or (last < unread[0] if query.ascending else last > unread[0]):
+                return [record_id for record_id, _ in rows]
+    return None
+
+
+def _first_in(
+    tx: Session, sight: Sight, query: TableQuery, by: Field, numbers: list[int], wanted: int
+) -> list[tuple[int, Any]]:
+    """Return the id and the sort key of the first records in these blocks that have a value."""
+    key = sort_keys.in_sql(tx, by, sight.column(tx, by))
+    direction = asc if query.ascending else desc
+    records = filtering.matching(tx, sight, query, blocks.holding(tx, sight.book, numbers))
+    first = records.add_columns(key).order_by(direction(key).nulls_last(), direction(Record.id))
+    rows = tx.execute(first.limit(wanted))
+    return [(record_id, its_key) for record_id, its_key in rows if its_key is not None]
+
+
+def with_ids(tx: Session, sight: Sight, record_ids: Sequence[int]) -> list[ListedRecord]:
+    """Return these records, in this order."""
+    is_listed = db.one_of(tx, Record.id, record_ids)
+    current = select(Record, Revision.values).join(Revision, usable.CURRENT_REVISION)
+    by_id = {
+        record.id: ListedRecord(record, values)
+        for record, values in tx.execute(current.where(is_listed))
+    }
+    for verdict in tx.scalars(select(Verdict).where(db.one_of(tx, Verdict.record_id, by_id))):
+        by_id[verdict.record_id].verdicts[verdict.target] = verdict
+    for key, is_hidden in sight.hidden.items():
+        for record_id in tx.scalars(select(Record.id).where(is_listed, is_hidden)):
+            by_id[record_id].verdicts.pop(key, None)
+    shown = select(Prediction).where(
+        Prediction.is_shown(sight.book.id), db.one_of(tx, Prediction.record_id, by_id)
+    )
+    for prediction in tx.scalars(shown):
+        listed = by_id[prediction.record_id]
+        # Where there is no verdict yet, a prediction would sway the experts.
+        if prediction.target in listed.verdicts:
+            listed.predictions[prediction.target] = prediction
+    return [by_id[record_id] for record_id in record_ids if record_id in by_id]

@@ -10,6 +10,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 from sqlalchemy.orm import Session
 
+from taskbook import clock
 from taskbook.errors import InvalidValues, Problem, printable, problems_in
 from taskbook.services.books import books, form_files
 from taskbook.services.records import files, photos
@@ -140,7 +141,7 @@ class Checker:
             files=files.lift_out(self._tx, file_fields, values, record) if file_fields else {},
             subject=entry.subject or value_of(spec.subject_field, values),
             reference=entry.reference or value_of(spec.reference_field, values),
-            observed_at=self._book.calendar.instant_of(value_of(spec.date_field, values)),
+            observed_at=clock.instant_of(value_of(spec.date_field, values)),
         )
 
     def _load(self, version: int) -> None:

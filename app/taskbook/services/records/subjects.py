@@ -5,10 +5,11 @@ A record keeps the name that it came with, so a merge holds for later ones, and 
 
 from collections.abc import Mapping
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
+from taskbook.services.books import usable
 from taskbook.spec.text import folded
 from taskbook.tables import Book, Record, RegisteredSubject
 
@@ -60,13 +61,23 @@ def first_spellings(tx: Session, book: Book) -> dict[str | None, str]:
     return {spelling: first[mains.get(name, name)] for spelling, name in arrived.items() if name}
 
 
-def spellings(tx: Session, book: Book, subject: str) -> list[str]:
-    """Return every spelling of one subject that the book's records have, whatever their status."""
+def spellings(
+    tx: Session, book: Book, subject: str, few: ColumnElement[bool] | None = None
+) -> list[str]:
+    """Return every spelling of one subject that the book's records have, whatever their status.
+
+    With `few`, only those records are looked at.
+    """
     wanted = folded_names(tx, book, subject)
-    return [spelling for spelling in _in_order_of_arrival(tx, book) if folded(spelling) in wanted]
+    arrived = _in_order_of_arrival(tx, book, few)
+    return [spelling for spelling in arrived if folded(spelling) in wanted]
 
 
-def _in_order_of_arrival(tx: Session, book: Book) -> list[str]:
-    named = select(Record.subject).where(Record.book_id == book.id, Record.subject.is_not(None))
+def _in_order_of_arrival(
+    tx: Session, book: Book, few: ColumnElement[bool] | None = None
+) -> list[str]:
+    in_book = Record.book_id == book.id
+    in_scope = in_book if few is None else usable.among(few, in_book)
+    named = select(Record.subject).where(in_scope, Record.subject.is_not(None))
     in_order = named.group_by(Record.subject).order_by(func.min(Record.id))
     return [spelling for spelling in tx.scalars(in_order) if spelling]

@@ -84,7 +84,8 @@ def create_from_columns(tx: Session, columns: db.Columns) -> Sequence[int | None
     ):
         photos.store(tx, record_id, its_photos)
     for book_id in set(created["book_id"]):
-        changes.note(tx, book_id)
+        in_book = (its_book == book_id for its_book in created["book_id"])
+        changes.note_values(tx, book_id, compress(created["id"], in_book))
     return ids
 
 

@@ -71,13 +71,13 @@ def _mark_failed(tx: Session, run_id: int, cause: Message) -> None:
         run.status = RunStatus.FAILED
         run.ended_at = clock.now()
         _note_failure(tx, run, cause)
-        alerts.add(tx, run.book_id, RunFailed(run=run.id, cause=cause))
+        alerts.add(tx, run.book_id, RunFailed(run=run.number, cause=cause))
         changes.note(tx, run.book_id)
 
 
 def _note_failure(tx: Session, run: Run, cause: Message) -> None:
     run.failure = cause
-    audit.log(tx, None, Action.ATTEMPT_FAILED, run.book_id, reason=cause, run=run.id)
+    audit.log(tx, None, Action.ATTEMPT_FAILED, run.book_id, reason=cause, run=run.number)
 
 
 @registry.register(
@@ -192,7 +192,7 @@ def _finish(tx: Session, run_id: int, data: Dataset, result: RunResult) -> None:
     if result.held_answers:
         tx.add(StoredHeldAnswers(run_id=run.id, data=result.held_answers.to_bytes()))
     predictions.show(tx, run)
-    audit.log(tx, None, Action.RUN_FINISHED, run.book_id, run=run.id)
+    audit.log(tx, None, Action.RUN_FINISHED, run.book_id, run=run.number)
     changes.note(tx, run.book_id)
     outliers.alert(tx, book, run, report)
     if not report.held_back:

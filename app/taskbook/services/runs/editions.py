@@ -34,7 +34,7 @@ def prospect(tx: Session, book: Book) -> Message | None:
 
 def _outcome_of_retraining(tx: Session, book: Book) -> Message | None:
     """Return what came of training the book under today's edition, if that has been tried."""
-    newest = select(Run.id).filter_by(book_id=book.id).order_by(Run.id.desc()).limit(1)
+    newest = select(Run.number).filter_by(book_id=book.id).order_by(Run.id.desc()).limit(1)
     if successor := tx.scalar(newest.where(_IS_CURRENT, Run.model_deleted_at.is_(None))):
         return messages.OldModelHasSuccessor(run=successor)
     unfinished = Run.status.in_([RunStatus.FAILED, RunStatus.CANCELLED])

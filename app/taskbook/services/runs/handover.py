@@ -197,9 +197,9 @@ def _find(tx: Session, book: Book, state: Takeover) -> _Finding:
     if served is None:
         return _Finding(stopped_by=NoModelServes())
     if served.decay:
-        return _Finding(stopped_by=ServingModelDecayed(run=served.run_id))
+        return _Finding(stopped_by=ServingModelDecayed(run=serving.number_of(tx, served.run_id)))
     if sureness.bar(tx, book) is None:
-        return _Finding(stopped_by=NothingSureEnough(run=served.run_id))
+        return _Finding(stopped_by=NothingSureEnough(run=serving.number_of(tx, served.run_id)))
     if neglect := spot_checks.neglect(tx, book, state, done):
         return _Finding(stopped_by=neglect)
     return _Finding(terms=terms_of(book, served.run_id, state.failures))

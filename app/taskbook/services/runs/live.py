@@ -23,6 +23,8 @@ class ScoredPeriod(BaseModel):
     error: float
     coverage: float
     promised: float | None  # The error that the run's report gave.
+    right: float | None = None  # For levels: the share whose likeliest level was the verdict.
+    promised_right: float | None = None
 
 
 class Live(Result):

@@ -59,7 +59,7 @@ def alert(tx: Session, book: Book, run: Run, report: Report) -> None:
             unheard_of -= set(earlier.report.outliers.get(key, []))
         if unheard_of and (target := book.spec.target(key)):
             found = OutliersFound(
-                run=run.id, key_of_target=key, target=target.name, records=len(record_ids)
+                run=run.number, key_of_target=key, target=target.name, records=len(record_ids)
             )
             alerts.add(tx, book.id, found)
 

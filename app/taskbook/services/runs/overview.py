@@ -64,6 +64,7 @@ class Comparison:
     finished: list[FinishedRun]  # A page of them, and the chosen.
     older_than: int | None  # The run before which the next page starts, if there is one.
     chosen: list[FinishedRun]
+    serving_id: int | None
 
     @property
     def chosen_ids(self) -> set[int]:
@@ -116,4 +117,5 @@ def compare(
         finished,
         older_than=page_ids[-1] if len(newest_ids) > RUNS_A_PAGE else None,
         chosen=[row for row in finished if row.run.id in chosen_ids],
+        serving_id=serving.run_id(tx, book),
     )

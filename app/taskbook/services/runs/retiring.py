@@ -142,7 +142,7 @@ def advance(tx: Session, actor: Actor, book: Book) -> None:
         if model.replacement and not model.pinned:
             serving.promote(tx, actor, model.replacement)
         elif model.pinned or not model.under_way:
-            alerts.add(tx, book.id, ErasureWaits(run=model.run.id, pinned=model.pinned))
+            alerts.add(tx, book.id, ErasureWaits(run=model.run.number, pinned=model.pinned))
     serving_id = serving.run_id(tx, book)
     for run in to_delete(tx, book):
         if run.id != serving_id:
@@ -165,7 +165,7 @@ def _delete_model(tx: Session, actor: Actor, run: Run) -> None:
         .filter_by(id=run.erasure_id)
         .values(deleted_at=run.model_deleted_at, in_pages=True, in_log=True)
     )
-    audit.log(tx, actor, Action.MODEL_DELETED, run.book_id, run=run.id)
+    audit.log(tx, actor, Action.MODEL_DELETED, run.book_id, run=run.number)
 
 
 def _forget_records(tx: Session, run: Run) -> None:

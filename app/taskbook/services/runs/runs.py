@@ -118,9 +118,9 @@ def to_resume(tx: Session, book: Book, recipe: Recipe, spec: Spec) -> int:
     if run is None:
         raise WrongState("This network has no earlier run to continue from. Start afresh.")
     if run.erasure_id:
-        raise WrongState(f"Run {run.id} learnt from a subject that was erased. Start afresh.")
+        raise WrongState(f"Run {run.number} learnt from a subject that was erased. Start afresh.")
     if not serving.of_run(tx, run).model.can_resume_on(spec):
-        raise WrongState(f"The book's fields have changed since run {run.id}. Start afresh.")
+        raise WrongState(f"The book's fields have changed since run {run.number}. Start afresh.")
     return run.id
 
 
@@ -128,6 +128,11 @@ def of_book(tx: Session, book: Book) -> Sequence[Run]:
     """Return all the book's runs, newest first. A report is fetched only if it is read."""
     newest_first = select(Run).where(Run.book_id == book.id).order_by(Run.id.desc())
     return tx.scalars(newest_first.options(defer(Run.report))).all()
+
+
+def numbers(tx: Session, book: Book) -> dict[int, int]:
+    """Return what each of the book's runs is called, by its id."""
+    return dict(tx.execute(select(Run.id, Run.number).filter_by(book_id=book.id)).all())
 
 
 def cycle_seconds(tx: Session, book: Book) -> float | None:
@@ -147,7 +152,7 @@ def get(tx: Session, book: Book, run_id: int) -> Run:
     """Return one of the book's runs, or refuse."""
     run = find(tx, book, run_id)
     if run is None:
-        raise NotFound(f"The book has no run {run_id}.")
+        raise NotFound("The book has no such run.")
     return run
 
 
@@ -187,7 +192,7 @@ def request(
     lock(tx, book)
     if run := under_way(tx, book):
         if recipe_of(run) != recipe:
-            raise WrongState(f"Run {run.id} is under way. Wait for it, or cancel it.")
+            raise WrongState(f"Run {run.number} is under way. Wait for it, or cancel it.")
         return run
     count, trainable = counts or Counts.of(tx, book)
     target = book.spec.targets[0]
@@ -212,7 +217,7 @@ def request(
     tx.add(run)
     tx.flush()
     queue.add(tx, JOB, run.id)
-    audit.log(tx, actor, Action.RUN_QUEUED, book.id, run=run.id, reason=reason)
+    audit.log(tx, actor, Action.RUN_QUEUED, book.id, run=run.number, reason=reason)
     return run
 
 
@@ -238,7 +243,7 @@ def cancel(tx: Session, actor: Actor, book: Book, run_id: int) -> Run:
         stopping.values(status=RunStatus.CANCELLED, ended_at=clock.now()).returning(Run)
     )
     if run is None:
-        raise WrongState(f"Run {run_id} has ended already.")
+        raise WrongState(f"Run {serving.number_of(tx, run_id)} has ended already.")
     changes.note(tx, book.id)
-    audit.log(tx, actor, Action.RUN_CANCELLED, book.id, run=run_id)
+    audit.log(tx, actor, Action.RUN_CANCELLED, book.id, run=run.number)
     return run

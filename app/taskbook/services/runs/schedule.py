@@ -103,9 +103,10 @@ def _start_if(
 
 
 def must_wait(tx: Session, book: Book) -> bool:
-    """Return True while a run, rework or import goes on, photos are unread, or rules prevail."""
+    """Return True in the archive, during a run, rework or import, or if photos or rules hold it."""
     if (
-        runs.under_way(tx, book)
+        book.archived_at
+        or runs.under_way(tx, book)
         or reworks.under_way(tx, book.id)
         or importing.half_done(tx, book.id)
     ):

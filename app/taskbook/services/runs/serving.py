@@ -25,7 +25,7 @@ from taskbook.services.books import usable
 from taskbook.services.events import alerts, audit, changes
 from taskbook.services.events.audit import Actor
 from taskbook.services.runs import live
-from taskbook.spec import FieldRole, Values
+from taskbook.spec import FieldRole, Target, Values
 from taskbook.spec.bands import band_of
 from taskbook.spec.series import Series
 from taskbook.tables import Book, Promotion, Run, RunStatus, StoredBundle, StoredHeldAnswers
@@ -61,6 +61,11 @@ class Served:
             self._put_in_words(given)
         return answers
 
+    def in_todays_words(self, target: Target) -> Target:
+        """Return one of the model's targets with the titles that the book now gives it."""
+        today = self.book.spec.target(target.key)
+        return target.retitled_like(today) if today else target
+
     def _put_in_words(self, given: Answer) -> None:
         """Add the warning of decay, each target's note, and the band of what is to be acted on."""
         policy = self.book.policy
@@ -70,7 +75,9 @@ class Served:
         for target in self.bundle.spec.targets:
             if target_answer := given.targets.get(target.key):
                 costs = policy.costs.get(target.key, {})
-                said = notes.on_answer(target, target_answer, costs, given.warnings)
+                said = notes.on_answer(
+                    self.in_todays_words(target), target_answer, costs, given.warnings
+                )
                 target_answer.note = " ".join(map(str, said))
                 if target_answer.to_act_on is not None:
                     bands = policy.bands.get(target.key, [])
@@ -113,16 +120,21 @@ def promote(tx: Session, actor: Actor, run: Run) -> None:
     tx.add(promotion)
     tx.flush()
     alerts.add(
-        tx, run.book_id, ModelPromoted(promotion=promotion.id, run=run.id, records=run.records)
+        tx, run.book_id, ModelPromoted(promotion=promotion.id, run=run.number, records=run.records)
     )
     changes.note(tx, run.book_id)
-    audit.log(tx, actor, Action.MODEL_PROMOTED, run.book_id, run=run.id)
+    audit.log(tx, actor, Action.MODEL_PROMOTED, run.book_id, run=run.number)
 
 
 def run_id(tx: Session, book: Book) -> int | None:
     """Return the id of the run that serves, or None if the book has no model yet."""
     serving_id: int | None = tx.scalar(_serving_run(book))
     return serving_id
+
+
+def number_of(tx: Session, run_id: int) -> int:
+    """Return what a run is called in its book."""
+    return tx.execute(select(Run.number).filter_by(id=run_id)).scalar_one()
 
 
 def _serving_run(book: Book) -> Select[int, datetime, bool]:
@@ -161,7 +173,7 @@ def for_cases(tx: Session, book: Book) -> Served:
     current = served(tx, book)
     if not current.bundle.answers_cases and not book.series:
         raise WrongState(
-            f"Run {current.run_id} serves, and is for a series that the book no longer forecasts. "
+            "The model that serves is for a series that the book no longer forecasts. "
             "An admin can train again, or serve an earlier run."
         )
     if not current.bundle.answers_cases:
@@ -194,15 +206,16 @@ def current_model(tx: Session, book: Book) -> Model | None:
 def require_model(run: Run) -> None:
     """Refuse a run that has no model."""
     if run.status is not RunStatus.FINISHED:
-        raise WrongState(f"Run {run.id} has no model, as it did not finish.")
+        raise WrongState(f"Run {run.number} has no model, as it did not finish.")
     if run.expired:
         raise WrongState(
-            f"The model of run {run.id} was deleted, to make room for newer runs. "
+            f"The model of run {run.number} was deleted, to make room for newer runs. "
             "Choose a newer one, or train again."
         )
     if run.model_deleted_at:
         raise WrongState(
-            f"The model of run {run.id} was deleted, as it learnt from a subject that was erased."
+            f"The model of run {run.number} was deleted, as it learnt from a subject that was "
+            "erased."
         )
 
 
@@ -241,4 +254,4 @@ def _cached_bundle(tx: Session, run_id: int, created_at: datetime) -> Bundle:
     forget_deleted(tx)  # This may be the replacement of one.
     if bundle := stored(tx, run_id, BundleRole.SERVING):
         return bundle
-    raise WrongState(f"Run {run_id} has no model.")
+    raise WrongState("That run has no model.")

@@ -30,6 +30,7 @@ class ProgressSummary(BaseModel):
 
 class RunSummary(BaseModel):
     id: int
+    number: int  # What pages and alerts call it, within its book.
     status: RunStatus
     records: int
     provisional: bool
@@ -63,6 +64,7 @@ class RunSummary(BaseModel):
         follow_up_failure = report.follow_up_failure if report else None
         return cls(
             id=run.id,
+            number=run.number,
             status=run.status,
             records=run.records,
             provisional=run.provisional,

@@ -110,7 +110,7 @@ def history(tx: Session, visit: Visit, subject: KnownSubject, page_number: int) 
     newest = select(Record.id).where(is_its).order_by(*NEWEST_FIRST)
     record_ids = tx.scalars(newest.offset(end - listing.PAGE).limit(listing.PAGE)).all()
     hidden = blinding.hidden_verdicts(visit)
-    rows, _ = listing.page(tx, book, listing.TableQuery(), record_ids, hidden)
+    rows = listing.among(tx, book, record_ids, hidden)
     rows.sort(key=lambda row: record_ids.index(row.record.id))
     visits = [
         (visited_at(book.spec, subject.values, row.record.observed_at, row.record.entered_at), row)

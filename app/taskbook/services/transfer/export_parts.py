@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session, aliased
 from taskbook import db
 from taskbook.services.books import usable
 from taskbook.services.books.access import Visit
+from taskbook.services.books.usable import STANDING
 from taskbook.services.labels import blinding
-from taskbook.services.labels.verdicts import REPLACED, STANDING
+from taskbook.services.labels.verdicts import REPLACED
 from taskbook.spec import Spec, Values
 from taskbook.tables import Book, Label, Record, Revision, Source, Terminal, User, Verdict
 

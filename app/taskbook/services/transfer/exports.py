@@ -18,10 +18,11 @@ from taskbook.services.records import flags
 from taskbook.services.transfer import export_parts, repeat_sheets, stamps
 from taskbook.services.transfer.export_parts import Part
 from taskbook.sheets.writing import FLAGS_COLUMN, RECORD_COLUMNS, FurtherSheets, OutputRow
-from taskbook.spec import Field, Spec, Target, Values
+from taskbook.spec import Field, Spec, Target, Values, conversions
 from taskbook.tables import Book, Source
 
 NO_VERDICT = (None, None)
+TARGET_ENDINGS = ("", " (source)", " (labels)")
 
 # Gives the cell for a photo, from its record's id and its digest.
 NamePhoto = Callable[[int, str], str]
@@ -78,7 +79,8 @@ def rows(
     """Yield the header, then the records in order of entry, with every version's columns.
 
     A `plain` export has only the parameters and the verdicts. It cannot say where a verdict came
-    from, so it leaves out rules' guesses, which would pass for facts.
+    from, so it leaves out rules' guesses, which would pass for facts. A field whose kind was
+    changed has one column there, under its first key.
     """
     spec = books.whole_spec(tx, book)
     if plain:
@@ -86,15 +88,26 @@ def rows(
     return _full_rows(tx, book, spec, list(spec.valued.values()), name_photo, reader)
 
 
+def retired_columns(tx: Session, book: Book) -> list[str]:
+    """Return the columns of a whole export that are of fields which the form no longer has."""
+    whole = books.whole_spec(tx, book)
+    keys = [key for key in whole.valued if key not in book.spec.valued]
+    targets = [target.key for target in whole.targets if not book.spec.target(target.key)]
+    return keys + [key + ending for key in targets for ending in TARGET_ENDINGS]
+
+
 def _plain_rows(
     tx: Session, book: Book, spec: Spec, name_photo: NamePhoto, reader: Visit | None
 ) -> Iterator[OutputRow]:
-    yield [field.key for field in (*spec.parameters, *spec.targets)]
+    replaced = {field.made_from for field in spec.fields}
+    parameters = [field for field in spec.parameters if field.key not in replaced]
+    targets = [target for target in spec.targets if target.key not in replaced]
+    yield [conversions.lineage(spec, field)[-1].key for field in (*parameters, *targets)]
     rule = Source.RULE.value
     for part in export_parts.of_book(tx, book, spec, with_details=False):
         verdicts = export_parts.verdicts(tx, part.ids, reader)
-        columns = _entered_columns(spec.parameters, part, name_photo)
-        for target in spec.targets:
+        columns = _entered_columns(parameters, part, name_photo)
+        for target in targets:
             key = target.key
             settled = [verdicts.get((record_id, key), NO_VERDICT) for record_id in part.ids]
             values = [None if source == rule else value for value, source in settled]
@@ -110,8 +123,7 @@ def _full_rows(
     name_photo: NamePhoto,
     reader: Visit | None,
 ) -> Iterator[OutputRow]:
-    endings = ("", " (source)", " (labels)")
-    target_names = [target.key + ending for target in spec.targets for ending in endings]
+    target_names = [target.key + ending for target in spec.targets for ending in TARGET_ENDINGS]
     flag_names = [FLAGS_COLUMN] if flags.any_in(tx, book) else []
     answered = [target for target in spec.targets if target.key in kept.judged_keys(book)]
     if reader or not kept.is_running(tx, book):

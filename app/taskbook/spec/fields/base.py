@@ -82,6 +82,7 @@ class Field(FormItem, ABC):
     appearance: Annotated[Line, OPTIONAL] = ""  # As an XLSForm has it.
     picture: Annotated[Line, OPTIONAL] = ""  # The attachment that is shown with it.
     fact_for: Annotated[Line, OPTIONAL] = ""  # The target of which its value is a fact.
+    made_from: Annotated[Line, OPTIONAL] = ""  # The retired field whose values it took over.
 
     # The type of its column in the book's SQL view, by which the table also sorts and filters.
     sql_type: ClassVar[SqlType] = "text"
@@ -92,6 +93,10 @@ class Field(FormItem, ABC):
     holds_a_value: ClassVar[bool] = True
     # True if a value is a list of levels, so that a filter or a rule asks whether it has one.
     holds_several: ClassVar[bool] = False
+    # True if a filter's value is the start of the stored ones that it means, as a month is of days.
+    is_filtered_by_start: ClassVar[bool] = False
+    # True if a value is a latitude and a longitude.
+    is_a_place: ClassVar[bool] = False
     # True if a stored value is the name of one of the record's files.
     is_a_download: ClassVar[bool] = False
 
@@ -173,6 +178,20 @@ class Field(FormItem, ABC):
     def parse_filter(self, text: str) -> Any:
         """Return the value of `sql_type` that the table's filter compares the column with."""
         return text
+
+    @cached_property
+    def ranks(self) -> dict[Any, int]:
+        """The place of each of its `options` when the table is sorted by it."""
+        in_order = self.options if self.is_ordered else sorted(self.options, key=self._sorts_as)
+        return {level: rank for rank, level in enumerate(in_order)}
+
+    def _sorts_as(self, level: Any) -> str:
+        return self.options[level].casefold()
+
+    @property
+    def is_ordered(self) -> bool:
+        """True if its `options` run from the least to the greatest."""
+        return False
 
     # ODK
 

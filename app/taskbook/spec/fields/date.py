@@ -11,7 +11,7 @@ import numpy as np
 
 from taskbook.errors import printable
 from taskbook.methods.arrays import Floats
-from taskbook.spec import days
+from taskbook.spec import days, periods
 from taskbook.spec.cells import CellReader, CellValues
 from taskbook.spec.columns import CycleColumn, DayColumn, ModelColumn
 from taskbook.spec.declaration import OPTIONAL
@@ -30,6 +30,8 @@ class Date(EncodableField):
     type: Literal["date"] = "date"
     with_time: Annotated[bool, OPTIONAL] = False  # Whether the form asks for the time too.
 
+    is_filtered_by_start = True
+
     def check(self, value: object) -> str:
         if isinstance(value, str) and ISO_DATE.fullmatch(value):
             with suppress(ValueError):
@@ -46,6 +48,9 @@ class Date(EncodableField):
 
     def parse(self, text: str) -> str:
         return text.replace(" ", "T", 1) if self.with_time else text
+
+    def parse_filter(self, text: str) -> str:
+        return periods.read(text)
 
     def as_typed(self, value: str) -> str:
         return value

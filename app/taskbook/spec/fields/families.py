@@ -20,10 +20,6 @@ class LevelsField(EncodableField):
     def control(self) -> Control:
         return Control("select" if self.options else "line")
 
-    @property
-    def is_ordered(self) -> bool:
-        return False
-
     @cached_property
     def columns(self) -> list[ModelColumn]:
         levels, titles = zip(*self.distinct_titles.items(), strict=True)

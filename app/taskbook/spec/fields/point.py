@@ -24,6 +24,7 @@ class Point(Field):
     type: Literal["point"] = "point"
 
     fits_the_table = False
+    is_a_place = True
 
     def check(self, value: object) -> list[float]:
         if isinstance(value, list | tuple) and 2 <= len(value) <= len(LIMITS):

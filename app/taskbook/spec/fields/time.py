@@ -21,6 +21,8 @@ class Time(EncodableField):
 
     type: Literal["time"] = "time"
 
+    is_filtered_by_start = True
+
     def check(self, value: object) -> str:
         if isinstance(value, str) and TIME.fullmatch(value):
             return value
@@ -32,6 +34,9 @@ class Time(EncodableField):
 
     def parse(self, text: str) -> str:
         return f"0{text}" if text[1:2] == ":" else text
+
+    def parse_filter(self, text: str) -> str:
+        return self.check(self.parse(text))
 
     def as_typed(self, value: str) -> str:
         return value

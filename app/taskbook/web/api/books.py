@@ -15,7 +15,7 @@ from taskbook.spec.policy import Policy
 from taskbook.spec.text import Name
 from taskbook.tables import Book, Role
 from taskbook.web.api.bodies import JsonRoute
-from taskbook.web.api.callers import Asking, Managing, ServerAdmin
+from taskbook.web.api.callers import Asking, Keeping, Managing, ServerAdmin
 from taskbook.web.context import Db, RowId
 from taskbook.web.openrosa.routes import address_for
 
@@ -109,7 +109,7 @@ def change_policy(changes: Policy, visit: Managing, db: Db) -> ChangedPolicy:
 
 
 @router.put("/{slug}/members/{name}")
-def set_member(name: str, membership: Membership, visit: Managing, db: Db) -> Membership:
+def set_member(name: str, membership: Membership, visit: Keeping, db: Db) -> Membership:
     """Give a user a role in the book."""
     with db.write() as tx:
         access.set_member(tx, visit.actor, visit.book, users.named(tx, name), membership.role)
@@ -117,7 +117,7 @@ def set_member(name: str, membership: Membership, visit: Managing, db: Db) -> Me
 
 
 @router.delete("/{slug}/members/{name}", status_code=204)
-def remove_member(name: str, visit: Managing, db: Db) -> None:
+def remove_member(name: str, visit: Keeping, db: Db) -> None:
     """Take a user's role in the book away."""
     with db.write() as tx:
         access.set_member(tx, visit.actor, visit.book, users.named(tx, name), None)
@@ -134,7 +134,7 @@ def add_terminal(new: NewTerminal, visit: Managing, db: Db, request: Request) ->
 
 
 @router.delete("/{slug}/terminals/{terminal_id}", status_code=204)
-def revoke_terminal(terminal_id: RowId, visit: Managing, db: Db) -> None:
+def revoke_terminal(terminal_id: RowId, visit: Keeping, db: Db) -> None:
     """Shut a terminal out. Its records stay."""
     with db.write() as tx:
         terminals.revoke(tx, visit.actor, terminals.get(tx, visit.book, terminal_id))

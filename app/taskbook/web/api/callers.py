@@ -4,11 +4,14 @@ Every token is looked up afresh, but those of requests that arrive together in o
 Its connection is given back before the routes run, so a crowd of callers cannot starve the pool.
 """
 
+import base64
+from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security.utils import get_authorization_scheme_param
 
 from taskbook.db import Database
 from taskbook.errors import NotSignedIn
@@ -83,14 +86,31 @@ async def _server_admin(request: Request, bearer: Bearer) -> User:
     return access.require_server_admin(caller.actor)
 
 
-def _in_book(right: Right) -> Any:
+def _in_book(right: Right, even_if_archived: bool = False) -> Any:
     """Return a dependency that admits callers with this right in the book that the path names."""
 
     async def admit(request: Request, bearer: Bearer, slug: str) -> Visit:
         caller = await _identify(request, Credential(secret_of(bearer), slug))
-        return access.require(caller.visit, slug, right)
+        visit = access.require(caller.visit, slug, right)
+        if (
+            request.method != "GET"
+            and right in (Right.LABEL, Right.MANAGE)
+            and not even_if_archived
+        ):
+            books.require_open(visit.book)
+        return visit
 
     return Depends(admit)
+
+
+async def exporting(request: Request, slug: str) -> Visit:
+    """Admit a reader to an export. Excel and Power BI give their token as a basic password."""
+    scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            secret = base64.b64decode(secret).decode().partition(":")[2].strip()
+    caller = await _identify(request, Credential(secret, slug))
+    return access.require(caller.visit, slug, Right.READ)
 
 
 ServerAdmin = Annotated[User, Depends(_server_admin)]
@@ -100,3 +120,5 @@ Entering = Annotated[Visit, _in_book(Right.ENTER)]
 Reading = Annotated[Visit, _in_book(Right.READ)]
 Labelling = Annotated[Visit, _in_book(Right.LABEL)]
 Managing = Annotated[Visit, _in_book(Right.MANAGE)]
+# For what an admin must be able to do in an archived book too, such as shutting someone out.
+Keeping = Annotated[Visit, _in_book(Right.MANAGE, even_if_archived=True)]

@@ -248,7 +248,7 @@ def cards(served: Served, case: Mapping[str, Any], answer: Answer) -> list[Answe
     skipped = skipped_inputs(served.book.spec, case)
     return [
         CARDS[given.widget](spec, case, target, given, bands.get(target.key, []), skipped)
-        for target in spec.targets
+        for target in map(served.in_todays_words, spec.targets)
         if (given := answer.targets.get(target.key))
     ]
 

@@ -6,12 +6,12 @@ from taskbook.methods.learning_curve import BAND
 from taskbook.services.insights.progress.enough import EnoughView
 from taskbook.spec.goals import Find, Right, Within, times_in, unit_of
 from taskbook.web.charts import figure as fig
-from taskbook.web.charts.figure import PlotlyPart
+from taskbook.web.charts.figure import ChartPart
 
 POINTS_OF_THE_CURVE = 60
 
 
-def enough(view: EnoughView) -> dict[str, PlotlyPart]:
+def enough(view: EnoughView) -> dict[str, ChartPart]:
     """Return the page's chart by its name, if there is a curve to draw."""
     shown = view.shown
     if shown is None:
@@ -30,9 +30,9 @@ def enough(view: EnoughView) -> dict[str, PlotlyPart]:
     ]
     learning = fig.figure(
         traces,
-        fig.axis("Records", type="log", dtick="D2", minorloglabels="complete"),
-        fig.axis(title, range=[0, top]),
-        shapes=[fig.level("Your goal", scale * shown.limit, "end")] if view.goal else [],
+        fig.axis("Records", "log"),
+        fig.axis(title, span=(0, top)),
+        levels=[fig.level("Your goal", scale * shown.limit, "end")] if view.goal else [],
     )
     return {"learning": learning}
 

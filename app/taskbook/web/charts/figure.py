@@ -1,32 +1,25 @@
-"""The parts that Plotly charts are made of. Lines differ by dash as well as by colour.
+"""The parts of a chart, as `static/charts/` draws them. Lines differ by dash and colour."""
 
-Keyword arguments that a function does not name go to Plotly as they are.
-"""
-
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
-from html import escape
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-# A trace, an axis, a shape or a whole figure, as Plotly's JSON has it.
-PlotlyPart = dict[str, Any]
+# A trace, an axis, a level or a whole figure, as JSON.
+ChartPart = dict[str, Any]
 
-GREEN = "#0b6b57"
-BLUE = "#2f66b3"
-AMBER = "#b5650d"
-PURPLE = "#8a4fa8"
-RED = "#b3261e"
-TEAL = "#177e99"
-GREY = "#6b7672"
-PALETTE = (GREEN, BLUE, AMBER, PURPLE, RED, TEAL, GREY)
+# The style sheet has a light and a dark shade of each.
+GREEN, BLUE, AMBER, PURPLE, RED, TEAL, GREY = PALETTE = (
+    "green",
+    "blue",
+    "amber",
+    "purple",
+    "red",
+    "teal",
+    "grey",
+)
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
-
-
-def label(text: str) -> str:
-    """Return text that is safe to draw. Plotly would read tags in users' words, even links."""
-    return escape(text, quote=False)
 
 
 def points(values: Iterable[Any]) -> list[Any]:
@@ -36,57 +29,72 @@ def points(values: Iterable[Any]) -> list[Any]:
 
 
 def line(
-    name: str, x: Iterable[Any], y: Iterable[Any], colour: str, dash: str = "solid", **more: Any
-) -> PlotlyPart:
-    style = {"color": colour, "dash": dash, "width": 2}
-    return _trace(name, x, y) | {"mode": "lines", "line": style} | more
+    name: str,
+    x: Iterable[Any],
+    y: Iterable[Any],
+    colour: str,
+    dash: str = "solid",
+    *,
+    marked: bool = False,
+    filled: bool = False,
+    captions: Iterable[str] = (),
+) -> ChartPart:
+    """Return a line, which a None breaks. `captions` are shown when a point is pointed at."""
+    style = {"dash": dash, "marked": marked, "filled": filled, "captions": list(captions)}
+    return _trace("line", name, x, y, colour) | style
 
 
 def dots(
-    name: str, x: Iterable[Any], y: Iterable[Any], colour: str, symbol: str = "circle", **more: Any
-) -> PlotlyPart:
-    marker = {"color": colour, "symbol": symbol, "size": 6}
-    return _trace(name, x, y) | {"mode": "markers", "marker": marker} | more
+    name: str,
+    x: Iterable[Any],
+    y: Iterable[Any],
+    colour: str,
+    symbol: Literal["circle", "diamond", "cross"] = "circle",
+) -> ChartPart:
+    return _trace("dots", name, x, y, colour) | {"symbol": symbol}
 
 
-def bars(name: str, x: Iterable[Any], y: Iterable[Any], colour: str, **more: Any) -> PlotlyPart:
-    return _trace(name, x, y) | {"type": "bar", "marker": {"color": colour}} | more
+def bars(name: str, x: Iterable[Any], y: Iterable[Any], colour: str) -> ChartPart:
+    """Return bars on an axis of categories. Those of several traces are stacked."""
+    return _trace("bars", name, x, y, colour)
 
 
-def area(name: str, x: Iterable[Any], y: Iterable[Any], colour: str, **more: Any) -> PlotlyPart:
+def area(name: str, x: Iterable[Any], y: Iterable[Any], colour: str) -> ChartPart:
     """Return a translucent shape with this outline."""
-    return line(name, x, y, colour, fill="toself", opacity=0.18, hoverinfo="skip", **more)
+    return _trace("area", name, x, y, colour)
 
 
-def _trace(name: str, x: Iterable[Any], y: Iterable[Any]) -> PlotlyPart:
-    return {"name": label(name), "x": points(x), "y": points(y)}
+def _trace(kind: str, name: str, x: Iterable[Any], y: Iterable[Any], colour: str) -> ChartPart:
+    return {"kind": kind, "name": name, "x": points(x), "y": points(y), "colour": colour}
 
 
-def level(text: str, y: float, side: str = "start") -> PlotlyPart:
-    """Return a line across the whole chart, labelled at its "start", "middle" or "end"."""
-    return {
-        "type": "line",
-        "xref": "paper",
-        "x0": 0,
-        "x1": 1,
-        "y0": y,
-        "y1": y,
-        "line": {"color": GREY, "dash": "dot", "width": 1.5},
-        "label": {
-            "text": label(text),
-            "textposition": side,
-            "padding": 6,
-            "yanchor": "bottom",
-            "font": {"size": 12},
-        },
-    }
+def level(text: str, y: float, side: Literal["start", "middle", "end"] = "start") -> ChartPart:
+    """Return a labelled line across the whole chart."""
+    return {"text": text, "y": y, "side": side}
 
 
-def axis(title: str = "", **more: Any) -> PlotlyPart:
-    style = {"automargin": True, "gridcolor": "#e6eae8", "zeroline": False}
-    return {"title": {"text": label(title)}, **style, **more}
+def axis(
+    title: str = "",
+    kind: Literal["linear", "log", "date"] = "linear",
+    *,
+    span: tuple[float, float] | None = None,
+    from_zero: bool = False,
+    percent: bool = False,
+) -> ChartPart:
+    return {"title": title, "kind": kind, "span": span, "from_zero": from_zero, "percent": percent}
 
 
-def figure(traces: Iterable[PlotlyPart], x: PlotlyPart, y: PlotlyPart, **layout: Any) -> PlotlyPart:
-    """Return a whole chart, for the macro `ui.chart`. `x` and `y` are its axes."""
-    return {"data": list(traces), "layout": {"xaxis": x, "yaxis": y} | layout}
+def categories(title: str, names: Iterable[str]) -> ChartPart:
+    """Return an axis on which a point lies at the position of its category, from 0."""
+    return {"title": title, "kind": "category", "names": list(names)}
+
+
+def figure(
+    traces: Iterable[ChartPart],
+    x: ChartPart,
+    y: ChartPart,
+    levels: Iterable[ChartPart] = (),
+    notes: Iterable[Mapping[str, Any]] = (),
+) -> ChartPart:
+    """Return a whole chart, for the macro `ui.chart`. A note is a `text` at an `x` and a `y`."""
+    return {"traces": list(traces), "x": x, "y": y, "levels": list(levels), "notes": list(notes)}

@@ -14,16 +14,15 @@ from taskbook.services.insights.progress.stages import StagesView
 from taskbook.services.insights.progress.track_record import TrackRecord
 from taskbook.services.runs.runs import FinishedRun
 from taskbook.web.charts import figure as fig
-from taskbook.web.charts.figure import PlotlyPart
+from taskbook.web.charts.figure import ChartPart
 from taskbook.web.filters import duration
 
-FAINT_GREEN = "#0b6b5722"
 # A cycle's curve is stretched to this share of the book's age, or it would be too thin to see.
 CYCLE_WIDTH = 1 / 12
 POINTS_OF_A_CYCLE = 30
 
 
-def overview(view: ProgressView) -> dict[str, PlotlyPart]:
+def overview(view: ProgressView) -> dict[str, ChartPart]:
     charts = {}
     if view.outlook:
         charts["growth"] = _growth(view.outlook)
@@ -34,33 +33,32 @@ def overview(view: ProgressView) -> dict[str, PlotlyPart]:
     return charts
 
 
-def stages(view: StagesView) -> dict[str, PlotlyPart]:
+def stages(view: StagesView) -> dict[str, ChartPart]:
     if view.outlook and view.cycles:
-        return {"stages": _staircase(view.outlook, view.cycles)}
+        return _staircase(view.outlook, view.cycles)
     return {}
 
 
-def _counts(outlook: Outlook) -> list[PlotlyPart]:
+def _counts(outlook: Outlook) -> list[ChartPart]:
     growth = outlook.growth
-    filled: PlotlyPart = {"fill": "tozeroy", "fillcolor": FAINT_GREEN}
     return [
         fig.line("Records", growth.times, growth.records, fig.BLUE),
-        fig.line("Usable records", growth.times, growth.usable, fig.GREEN, **filled),
+        fig.line("Usable records", growth.times, growth.usable, fig.GREEN, filled=True),
     ]
 
 
-def _milestone_lines(outlook: Outlook) -> list[PlotlyPart]:
+def _milestone_lines(outlook: Outlook) -> list[ChartPart]:
     if not (outlook.full and outlook.provisional):
         return []
     full = outlook.full.records
     provisional = outlook.provisional.records
     return [
-        fig.level(f"K = {full:,}: full model", full),
-        fig.level(f"{provisional:,}: provisional model", provisional, "end"),
+        fig.level(f"Full model: K = {full:,}", full),
+        fig.level(f"Provisional model: {provisional:,}", provisional, "end"),
     ]
 
 
-def _growth(outlook: Outlook) -> PlotlyPart:
+def _growth(outlook: Outlook) -> ChartPart:
     heights = [outlook.full.records if outlook.full else 1, outlook.flow.records]
     lines = _milestone_lines(outlook)
     if outlook.goal and not outlook.goal.is_reached:
@@ -68,13 +66,13 @@ def _growth(outlook: Outlook) -> PlotlyPart:
         lines.append(fig.level("Your goal", outlook.goal.records, "middle"))
     return fig.figure(
         [*_counts(outlook), *_forecast_fan(outlook)],
-        fig.axis(type="date"),
-        fig.axis("Records", range=[0, 1.2 * max(heights)]),
-        shapes=lines,
+        fig.axis(kind="date"),
+        fig.axis("Records", span=(0, 1.2 * max(heights))),
+        levels=lines,
     )
 
 
-def _forecast_fan(outlook: Outlook) -> list[PlotlyPart]:
+def _forecast_fan(outlook: Outlook) -> list[ChartPart]:
     """Return a fan from today's usable records through each milestone's P10 and P90."""
     ahead = {
         milestone.records: milestone.expected
@@ -95,7 +93,7 @@ def _forecast_fan(outlook: Outlook) -> list[PlotlyPart]:
     ]
 
 
-def _idle_times(idling: Idling) -> PlotlyPart:
+def _idle_times(idling: Idling) -> ChartPart:
     edges = np.array(idling.edges)
     middles = np.sqrt(edges[1:] * edges[:-1])  # The bins are even on a logarithmic scale.
     bins = list(range(len(idling.counts)))
@@ -103,56 +101,51 @@ def _idle_times(idling: Idling) -> PlotlyPart:
         fig.bars("Measured", bins, idling.counts, fig.GREEN),
         fig.line(f"Best fit: {idling.family}", bins, idling.fitted, fig.AMBER),
     ]
-    ticks = {"tickvals": bins[::2], "ticktext": list(map(duration, middles[::2]))}
-    return fig.figure(traces, fig.axis("Idle time in working hours", **ticks), fig.axis("Times"))
+    x_axis = fig.categories("Idle time in working hours", map(duration, middles))
+    return fig.figure(traces, x_axis, fig.axis("Times", from_zero=True))
 
 
-def _past_forecasts(track_record: TrackRecord) -> PlotlyPart:
+def _past_forecasts(track_record: TrackRecord) -> ChartPart:
     made_at = [past.made_at for past in track_record.forecasts]
     early = [past.p10 for past in track_record.forecasts]
     likely = [past.p50 for past in track_record.forecasts]
     late = [past.p90 for past in track_record.forecasts]
     traces = [
         fig.area("80% range", made_at + made_at[::-1], early + late[::-1], fig.AMBER),
-        fig.line("Forecast date", made_at, likely, fig.AMBER, mode="lines+markers"),
+        fig.line("Forecast date", made_at, likely, fig.AMBER, marked=True),
     ]
     if track_record.reached_at:
         reached_at = [track_record.reached_at] * len(made_at)
         traces.append(fig.line("When K was reached", made_at, reached_at, fig.GREEN, "dash"))
-    x_axis = fig.axis("When the forecast was made", type="date")
-    return fig.figure(traces, x_axis, fig.axis(type="date"))
+    x_axis = fig.axis("When the forecast was made", kind="date")
+    return fig.figure(traces, x_axis, fig.axis(kind="date"))
 
 
-def _staircase(outlook: Outlook, cycles: Sequence[FinishedRun]) -> PlotlyPart:
-    """Return records above, and each cycle's error below, from when the book had its records."""
+def _staircase(outlook: Outlook, cycles: Sequence[FinishedRun]) -> dict[str, ChartPart]:
+    """Return the charts of the records, and of each cycle's error from when it had its records."""
     times = outlook.growth.times
     width = CYCLE_WIDTH * (times[-1] - times[0])
     positions = np.searchsorted(outlook.growth.usable, [cycle.run.records for cycle in cycles])
     starts = sorted(times[position] for position in positions.clip(max=len(times) - 1))
     ends = [*starts[1:], max(times[-1], starts[-1] + 1.5 * width)]
 
-    traces = _counts(outlook)
-    annotations = []
-    in_legend = set()
+    errors = []
+    notes = []
     for number, (cycle, start, end) in enumerate(zip(cycles, starts, ends, strict=True), 1):
-        for line in _cycle_lines(cycle, start, end, min(width, end - start)):
-            traces.append(line | {"yaxis": "y2", "showlegend": line["name"] not in in_legend})
-            in_legend.add(line["name"])
+        errors += _cycle_lines(cycle, start, end, min(width, end - start))
         if (level := cycle.curve.level) is not None:
-            annotations.append(_level_label(f"L{number}", end, level))
-    return fig.figure(
-        traces,
-        fig.axis(type="date", anchor="y2"),
-        fig.axis("Records", domain=[0.54, 1], range=[0, 1.15 * outlook.flow.records]),
-        yaxis2=fig.axis("Error E", domain=[0, 0.46], rangemode="tozero"),
-        shapes=_milestone_lines(outlook),
-        annotations=annotations,
-    )
+            notes.append({"text": f"L{number}", "x": end.isoformat(), "y": level})
+    shared = fig.axis(kind="date") | {"span": fig.points([times[0], ends[-1]])}
+    records = fig.axis("Records", span=(0, 1.15 * outlook.flow.records))
+    return {
+        "records": fig.figure(_counts(outlook), shared, records, _milestone_lines(outlook)),
+        "stages": fig.figure(errors, shared, fig.axis("Error E", from_zero=True), notes=notes),
+    }
 
 
 def _cycle_lines(
     cycle: FinishedRun, start: datetime, end: datetime, width: timedelta
-) -> list[PlotlyPart]:
+) -> list[ChartPart]:
     """Return a cycle's falling error, drawn `width` wide, and the levels that hold until `end`."""
     report = cycle.report
     curve = cycle.curve
@@ -166,15 +159,3 @@ def _cycle_lines(
     if curve.level is not None:
         lines.append(fig.line("Level L", [start, end], [curve.level] * 2, fig.GREY, "dash"))
     return lines
-
-
-def _level_label(text: str, end: datetime, level: float) -> PlotlyPart:
-    return {
-        "text": text,
-        "showarrow": False,
-        "x": end.isoformat(),
-        "y": level,
-        "yref": "y2",
-        "xanchor": "right",
-        "yanchor": "bottom",
-    }

@@ -8,13 +8,13 @@ from taskbook.model.report import ErrorPoint, Report
 from taskbook.services.runs.levels import JudgedCurve
 from taskbook.services.runs.overview import RunsOverview
 from taskbook.web.charts import figure as fig
-from taskbook.web.charts.figure import PlotlyPart
+from taskbook.web.charts.figure import ChartPart
 from taskbook.web.filters import rounded
 
 CURVE_POINTS = 100
 
 
-def of_shown_run(view: RunsOverview) -> PlotlyPart | None:
+def of_shown_run(view: RunsOverview) -> ChartPart | None:
     """Return the chart of a finished run or of one under way, or None if nothing is measured."""
     if view.shown and (report := view.shown.report):
         return _convergence(report.points, report.cycle_seconds, report)
@@ -25,7 +25,7 @@ def of_shown_run(view: RunsOverview) -> PlotlyPart | None:
 
 def _convergence(
     points: Sequence[ErrorPoint], cycle_seconds: float | None, report: Report | None
-) -> PlotlyPart:
+) -> ChartPart:
     """Return the chart of error over training time, in seconds if there is no `cycle_seconds`."""
     t = np.array([point.seconds for point in points]) / (cycle_seconds or 1)
     validated = [point.validation is not None for point in points]
@@ -35,7 +35,7 @@ def _convergence(
     )
     traces = [
         fig.dots("Training records", t, [point.training for point in points], fig.GREEN),
-        fig.dots(unseen, t[validated], validation, fig.BLUE, "x"),
+        fig.dots(unseen, t[validated], validation, fig.BLUE, "cross"),
     ]
     shapes = []
     if report:
@@ -43,12 +43,10 @@ def _convergence(
         traces.append(fig.line("Fitted E(t)", smooth_t, report.curve.at(smooth_t), fig.AMBER))
         shapes = _levels(JudgedCurve.of(report))
     unit = "t, in lengths of the first training cycle" if cycle_seconds else "Seconds"
-    return fig.figure(
-        traces, fig.axis(unit), fig.axis("Error E", rangemode="tozero"), shapes=shapes
-    )
+    return fig.figure(traces, fig.axis(unit), fig.axis("Error E", from_zero=True), levels=shapes)
 
 
-def _levels(curve: JudgedCurve) -> list[PlotlyPart]:
+def _levels(curve: JudgedCurve) -> list[ChartPart]:
     """Return a line at the least validation error, and one at E* if the curve supports it."""
     lines = [fig.level(f"Validation: {rounded(curve.validation)}", curve.validation, "middle")]
     if curve.level is not None:

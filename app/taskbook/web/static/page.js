@@ -1,17 +1,20 @@
 // What every page gets: local times, keyboard shortcuts, confirmations and live refreshing.
 
 import "./number-boxes.js";
+import { bookZone } from "./zones.js";
 import "./zoom.js";
 
-/** Show each time under `root` in the reader's time zone. */
-function localiseTimes(root) {
+/** Show each time under `root` in the book's time zone, or without one in the reader's. */
+export function localiseTimes(root) {
+  const timeZone = bookZone();
   for (const time of root.querySelectorAll("time")) {
-    const style = { dateStyle: "medium", timeStyle: "short" };
+    const style = { dateStyle: "medium", timeStyle: "day" in time.dataset ? undefined : "short", timeZone };
     time.textContent = new Date(time.dateTime).toLocaleString("en-GB", style);
   }
 }
 
 addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(target);
   if (target.closest("[data-back]")) history.back();
   if (target.closest("[data-print]")) print();
   const copy = target.closest("[data-copy]");
@@ -112,6 +115,10 @@ async function keepLive(region) {
 if (!document.querySelector("[autofocus]") && document.activeElement === document.body) {
   document.querySelector("[data-start-here]")?.focus({ preventScroll: true });
 }
+
+// On a phone the sections are one row, which must show the current one.
+const currentSection = document.querySelector(".sections > [aria-current]");
+currentSection?.parentElement.scrollTo(currentSection.offsetLeft - innerWidth / 3, 0);
 
 localiseTimes(document);
 document.querySelectorAll("[data-live]").forEach(keepLive);

@@ -70,7 +70,7 @@ def make_by_hand(db: Database, path: Path) -> Sequence[str]:
     with suppress(Unavailable), db.write() as tx:
         note(tx, backup)
     with db.read() as tx:
-        return tx.scalars(select(Book.slug).order_by(Book.slug)).all()
+        return tx.scalars(select(Book.slug).filter_by(deleted_at=None).order_by(Book.slug)).all()
 
 
 def room_needed(database_bytes: int) -> int:
@@ -193,7 +193,7 @@ def _make_ready(tx: Session, manifest: Manifest) -> None:
 
 
 def _make_views(tx: Session) -> None:
-    for book in tx.scalars(select(Book)).all():
+    for book in tx.scalars(select(Book).filter_by(deleted_at=None)).all():
         views.rebuild(tx, book, books.whole_spec(tx, book))
 
 

@@ -35,6 +35,7 @@ from taskbook.services.books import books, importing, sent_copies, usable
 from taskbook.services.books.sent_copies import Fate
 from taskbook.services.events import audit, changes
 from taskbook.services.labels import waiting
+from taskbook.services.records import saved_views
 from taskbook.services.runs import retiring, serving
 from taskbook.services.transfer.imports import erasing as imports_erasing
 from taskbook.services.transfer.imports import turns
@@ -99,7 +100,7 @@ def erase(
     back. `with_mentions` also takes the name out of other records' notes, and out of the design.
     """
     importing.complete(db, book.id)
-    # Writers must not wait for what is slow: searching the book and files, and copying datasets.
+    # Writers must not wait for what is slow: searching, and copying datasets and snapshots.
     with db.read() as tx:
         watermark = scopes.watermark(tx, book)
         expected = search(tx, scopes.whole(book), subject)
@@ -107,6 +108,8 @@ def erase(
         clean_upload_ids = files.search_uploads(tx, book, expected.traces).clean
         marks = Marks.of(tx, book, expected.traces, with_mentions)
     replacements = learning.write_replacements(db, book, _cleaning(expected, with_mentions))
+    found = expected.traces
+    rewritten = imports_erasing.rewrite(db, book, found.record_ids, found.references)
     with db.write() as tx:
         book = books.locked(tx, book)  # First, as an import that is finishing takes it first too.
         turns.stop_others(tx, book)  # Before the search, which must see all that they staged.
@@ -119,6 +122,8 @@ def erase(
         erasure = _note(tx, user, book, len(findings.traces.record_ids))
         marks.add_to_ledger(tx)
         cleaning = _cleaning(findings, with_mentions)
+        found = findings.traces
+        imports_erasing.forget(tx, book, found.record_ids, found.references, rewritten)
         run_ids = learning.clean_datasets(tx, book, cleaning, replacements)
         _recall_copies(tx, book, cleaning)
         mentions.blank(cleaning.blanked, findings.traces.names)
@@ -196,11 +201,11 @@ def _note(tx: Session, user: User | None, book: Book, records: int) -> Erasure:
 
 def _delete(tx: Session, book: Book, findings: Findings, clean_upload_ids: list[int]) -> None:
     found = findings.traces
-    imports_erasing.forget(tx, book, found.record_ids, found.references)
     source_ids = files.sources(tx, found, findings.loose.waiting_ids)
     files.erase(tx, book, found.names, source_ids, clean_upload_ids)
     files.forget_readings(tx, book, found.names)
     rows.erase(tx, book, found, findings.loose)
     registered.erase(tx, book, found.folded_names)
     mentions.blank_events(tx, book, found.names)
+    saved_views.forget(tx, book, found.names.are_in)
     tx.execute(delete(Analysis).filter_by(book_id=book.id))

@@ -12,7 +12,8 @@ from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.tables import Book, Label, LoggedAnswer, Record, Revision
+from taskbook.services.records import blocks
+from taskbook.tables import Book, Label, LoggedAnswer, Record, RecordBlock, Revision
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Watermark:
     record_id: int
     label_id: int
     answer_id: int
-    corrections: set[tuple[int, int]]  # The id and revision of each record that has several.
+    blocks: set[tuple[int, int]]  # The number of each, with its count of changes.
 
 
 def whole(book: Book) -> Scope:
@@ -45,7 +46,7 @@ def watermark(tx: Session, book: Book) -> Watermark:
     record_id, label_id, answer_id = (
         tx.scalar(select(func.max(table.id))) or 0 for table in (Record, Label, LoggedAnswer)
     )
-    return Watermark(record_id, label_id, answer_id, _corrections(tx, book))
+    return Watermark(record_id, label_id, answer_id, _blocks(tx, book))
 
 
 def since(
@@ -64,7 +65,10 @@ def since(
         # Left to the database, the book's index might be read in place of the few newest rows.
         return {row_id for row_id, book_id in tx.execute(query) if book_id == book.id}
 
-    corrected = {record_id for record_id, _ in _corrections(tx, book) - mark.corrections}
+    changed_blocks = [number for number, _ in _blocks(tx, book) - mark.blocks]
+    corrected = of_book(
+        select(Record.id, Record.book_id).where(blocks.holding(tx, book, changed_blocks))
+    )
     return Scope(
         book,
         db.one_of(tx, Record.id, {*record_ids, *corrected, *of_book(new), *of_book(labelled)}),
@@ -72,6 +76,6 @@ def since(
     )
 
 
-def _corrections(tx: Session, book: Book) -> set[tuple[int, int]]:
-    revised = select(Record.id, Record.revision).filter_by(book_id=book.id)
-    return {(row.id, row.revision) for row in tx.execute(revised.where(Record.revision > 1))}
+def _blocks(tx: Session, book: Book) -> set[tuple[int, int]]:
+    counts = select(RecordBlock.number, RecordBlock.changes).filter_by(book_id=book.id)
+    return {(number, changes) for number, changes in tx.execute(counts)}

@@ -9,10 +9,11 @@ from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
-from taskbook.services.admin.erasure import registered, scopes
+from taskbook.services.admin.erasure import registered
 from taskbook.services.admin.erasure.cases import CaseMatcher
 from taskbook.services.admin.erasure.names import Names, is_distinctive
 from taskbook.services.admin.erasure.scopes import Scope
+from taskbook.services.books import usable
 from taskbook.services.records import subjects
 from taskbook.services.subjects import register
 from taskbook.spec import Spec, Values
@@ -162,8 +163,9 @@ def _naming_revisions(
 
 def renamings(tx: Session, book: Book) -> Sequence[Any]:
     """Return each revision that changed its record's subject or reference, oldest first."""
-    renaming = scopes.whole(book).revisions(Revision.record_id, Revision.number, Revision.renamed)
-    renaming = renaming.where(Record.revision > 1, Revision.renamed.is_not(None))
+    in_book = usable.where_record(Revision.record_id, Record.book_id == book.id)
+    renaming = select(Revision.record_id, Revision.number, Revision.renamed)
+    renaming = renaming.where(Revision.renamed.is_not(None), in_book)
     return tx.execute(renaming.order_by(Revision.number)).all()
 
 

@@ -47,7 +47,7 @@ def replay(backup: Database, entries: Iterable[Entry]) -> list[str]:
     """Apply the entries, and return what the admin should know of that."""
     erased = [Marks(**entry.state) for entry in entries if entry.kind is LedgerKind.ERASURE]
     with backup.read() as tx:
-        books = tx.scalars(select(Book)).all()
+        books = tx.scalars(select(Book).filter_by(deleted_at=None)).all()
     notes = []
     for book in books:
         if its_erased := [each for each in erased if each.book == ledger.key_of(book)]:

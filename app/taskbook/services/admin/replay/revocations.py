@@ -78,7 +78,7 @@ def _end_passwords(tx: Session, states: States) -> Iterator[str]:
             user.password_hash = None
             yield (
                 f'The password of "{user.name}" was changed after the backup, so there is none. '
-                "Set one on the Users page, or with `taskbook user password`."
+                "Set one on the Users page, or with `taskbook user reset`."
             )
 
 

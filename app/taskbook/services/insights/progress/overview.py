@@ -1,4 +1,4 @@
-"""A book's first page: how far it has come, and when it will have enough records."""
+"""How far a book has come, and when it will have enough records."""
 
 from dataclasses import dataclass
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
+from taskbook import clock
 from taskbook.errors import Problem, printable
 from taskbook.forms import submissions
 from taskbook.forms.submissions import Answers, Submission
@@ -79,7 +80,7 @@ def check(
         photos={},
         subject=value_of(spec.subject_field, values),
         reference=value_of(spec.reference_field, values),
-        observed_at=book.calendar.instant_of(value_of(spec.date_field, values)),
+        observed_at=clock.instant_of(value_of(spec.date_field, values)),
         digests_as_sent={},
         unreadable=[],
     )

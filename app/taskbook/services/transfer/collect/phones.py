@@ -39,7 +39,7 @@ def enrol(tx: Session, user: User, book: Book, name: str) -> tuple[Terminal, str
     if any(other.name == name and not other.revoked_at for other in terminals.of_book(tx, book)):
         raise WrongState(
             f'"{name}" is enrolled already, and its code still works. Give another phone another '
-            'name. For a new code, press "Code for Collect" under Terminals.'
+            'name. For a new code, press "Code for Collect" under Settings, Terminals.'
         )
     return terminals.add_with_token(tx, user, book, name)
 

@@ -1,8 +1,8 @@
 """Takes erased records out of what imports remember, and keeps files from bringing them back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -10,11 +10,12 @@ from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from taskbook import db
+from taskbook.db import Database
 from taskbook.services.books import books
 from taskbook.services.transfer.imports import digests, erased_marks, identities, snapshots
 from taskbook.services.transfer.imports.digests import GAP, Digests
 from taskbook.services.transfer.imports.plans import Plan
-from taskbook.services.transfer.imports.snapshots import Snapshot
+from taskbook.services.transfer.imports.snapshots import Snapshot, Written
 from taskbook.spec import Spec
 from taskbook.spec.text import folded
 from taskbook.spec.values import value_of
@@ -33,12 +34,69 @@ from taskbook.tables import (
 IS_ERASED = ~exists().where(Revision.record_id == Record.id)
 
 
-def forget(tx: Session, book: Book, record_ids: Sequence[int], references: Collection[str]) -> None:
+class Rewritten(NamedTuple):
+    """One import's snapshot, as it was looked through before an erasure's transaction."""
+
+    edition: int
+    named: set[int]  # The digests of the references that were looked for.
+    marks: list[Digests]
+    replacement: Written | None  # None if it has nothing of the subject.
+
+
+def rewrite(
+    database: Database, book: Book, record_ids: Sequence[int], references: Collection[str]
+) -> dict[int, Rewritten]:
+    """Do the slow part of `forget` beforehand, and return it by import. Nothing counts yet."""
+    rewritten = {}
+    with database.read() as tx:
+        spec = books.whole_spec(tx, book)
+        named, _ = _traces(tx, book, spec, record_ids, references)
+        editions = snapshots.editions(tx, book)
+        for snapshot in snapshots.stored(tx, book):
+            marks, rest = _without(snapshot, spec, record_ids, named)
+            written = None if rest is None else snapshots.write(database, book, rest)
+            edition = editions.get(snapshot.import_id, 0)
+            rewritten[snapshot.import_id] = Rewritten(edition, set(named.tolist()), marks, written)
+    return rewritten
+
+
+def forget(
+    tx: Session,
+    book: Book,
+    record_ids: Sequence[int],
+    references: Collection[str],
+    rewritten: Mapping[int, Rewritten],
+) -> None:
     """Remove records from the snapshots before they are erased, and the results for them.
 
     `references` are all that they went by, folded.
     """
     spec = books.whole_spec(tx, book)
+    named, marks = _traces(tx, book, spec, record_ids, references)
+    editions = snapshots.editions(tx, book)
+    still_true = {
+        import_id: done
+        for import_id, done in rewritten.items()
+        if (done.edition, done.named) == (editions.get(import_id), set(named.tolist()))
+    }
+    for done in still_true.values():
+        marks += done.marks
+        if done.replacement:
+            snapshots.keep(tx, done.replacement)
+    for snapshot in snapshots.stored(tx, book, but=list(still_true)):
+        its_marks, rest = _without(snapshot, spec, record_ids, named)
+        marks += its_marks
+        if rest is not None:
+            snapshots.store(tx, book, rest)
+    distinct = set(np.concatenate(marks).view(np.int64).tolist()) - {GAP}
+    columns = {"book_id": [book.id] * len(distinct), "digest": list(distinct)}
+    db.insert_many(tx, ErasedRow, columns, skip_taken=True)
+
+
+def _traces(
+    tx: Session, book: Book, spec: Spec, record_ids: Sequence[int], references: Collection[str]
+) -> tuple[Digests, list[Digests]]:
+    """Return the digests of the references' spellings, and the marks of records and results."""
     spellings, marks = _as_stored(tx, spec, record_ids)
     results = _results(tx, book, record_ids, references)
     texts = [text for text, *_ in results]
@@ -51,21 +109,24 @@ def forget(tx: Session, book: Book, record_ids: Sequence[int], references: Colle
     marks += erased_marks.of_results(spec, cells, digests.of_values(texts))
     spellings.update(texts)
     named = digests.of_values([text for text in spellings if text and folded(text) in references])
-    for snapshot in snapshots.stored(tx, book):
-        is_erased = np.isin(snapshot.record_ids, record_ids)
-        if snapshot.contents is Contents.RESULTS:
-            is_erased |= np.isin(snapshot.references, named)
-        if not is_erased.any():
-            continue
-        rows = snapshot.only(is_erased)
-        if snapshot.contents is Contents.RESULTS:
-            marks += erased_marks.of_results(spec, rows.cells, rows.references)
-        else:
-            marks.append(erased_marks.of_values(spec, rows.cells, len(rows)))
-        snapshots.store(tx, book, snapshot.only(~is_erased))
-    distinct = set(np.concatenate(marks).view(np.int64).tolist()) - {GAP}
-    columns = {"book_id": [book.id] * len(distinct), "digest": list(distinct)}
-    db.insert_many(tx, ErasedRow, columns, skip_taken=True)
+    return named, marks
+
+
+def _without(
+    snapshot: Snapshot, spec: Spec, record_ids: Sequence[int], named: Digests
+) -> tuple[list[Digests], Snapshot | None]:
+    """Return the marks of a snapshot's erased rows and what is left of it, if it has any."""
+    is_erased = np.isin(snapshot.record_ids, record_ids)
+    if snapshot.contents is Contents.RESULTS:
+        is_erased |= np.isin(snapshot.references, named)
+    if not is_erased.any():
+        return [], None
+    rows = snapshot.only(is_erased)
+    if snapshot.contents is Contents.RESULTS:
+        marks = erased_marks.of_results(spec, rows.cells, rows.references)
+    else:
+        marks = [erased_marks.of_values(spec, rows.cells, len(rows))]
+    return marks, snapshot.only(~is_erased)
 
 
 def _as_stored(

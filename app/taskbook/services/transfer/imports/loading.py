@@ -149,6 +149,8 @@ def mark_failed(tx: Session, import_id: int, cause: Message) -> None:
 def _take_book(tx: Session, import_id: int, plan: Plan) -> Book:
     """Return the book, locked or newly made, and stop any other import that is loading into it."""
     existing = plan.book and books.locked(tx, plan.book)
+    if existing:
+        books.require_open(existing)
     import_ = turns.lock_running(tx, import_id)
     book = existing or _create_book(tx, import_, plan)
     turns.stop_others(tx, book, but=import_id)

@@ -1,7 +1,7 @@
 """What each imported file said: a digest of every cell, and the record of every row."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from io import BytesIO
@@ -97,12 +97,18 @@ class Written(NamedTuple):
     cells_id: int
 
 
-def stored(tx: Session, book: Book) -> list[Snapshot]:
+def editions(tx: Session, book: Book) -> dict[int, int]:
+    """Return, by import, a number that changes whenever its snapshot does."""
+    its_own = select(Import.id, StoredSnapshot.rows_id).join(StoredSnapshot)
+    return dict(tx.execute(its_own.where(Import.book_id == book.id)).all())
+
+
+def stored(tx: Session, book: Book, but: Collection[int] = ()) -> list[Snapshot]:
     """Return the snapshots of a book's imports, newest first. Their cells are read through `tx`."""
     newest_first = (
         select(Import.id, Import.file_name, Import.status, StoredSnapshot)
         .join(StoredSnapshot)
-        .where(Import.book_id == book.id)
+        .where(Import.book_id == book.id, Import.id.not_in(but))
         .order_by(Import.id.desc())
     )
     snapshots = []

@@ -11,6 +11,7 @@ import numpy as np
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from taskbook import clock
 from taskbook.db import UNSYNCHRONISED, Columns, Database, columns_like, one_of
 from taskbook.errors import WrongState
 from taskbook.services.jobs import slicing
@@ -111,7 +112,7 @@ def _times(book: Book, part: Part, now: datetime) -> dict[str, list[datetime]]:
         return {"observed_at": _times_observed(book, part, now)}
     entered = [min(time or now, now) for time in part.pick(checked.submitted.entered_at)]
     dates = part.pick(value_of(checked.spec.date_field, checked.columns))
-    both = zip(map(book.calendar.instant_of, dates), entered, strict=True)
+    both = zip(map(clock.instant_of, dates), entered, strict=True)
     return {"entered_at": entered, "observed_at": [dated or time for dated, time in both]}
 
 
@@ -121,13 +122,13 @@ def _times_observed(book: Book, part: Part, now: datetime) -> list[datetime]:
     if checked.spec.date_field is None and checked.exported is None:
         return [now] * len(part.positions)
     dates = part.pick(value_of(checked.spec.date_field, checked.columns))
-    instants = {date: book.calendar.instant_of(date) for date in set(dates)}
+    instants = {date: clock.instant_of(date) for date in set(dates)}
     entered = part.pick(checked.exported.entered_at if checked.exported else None)
     fallbacks = dict.fromkeys(entered, now)
     for text in filter(None, fallbacks):
         # A spreadsheet may have saved it in a spelling of its own.
         with suppress(ValueError, OverflowError):
-            fallbacks[text] = book.calendar.instant_of(text) or now
+            fallbacks[text] = clock.instant_of(text) or now
     return [instants[date] or fallbacks[text] for date, text in zip(dates, entered, strict=True)]
 
 

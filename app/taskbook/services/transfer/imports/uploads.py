@@ -3,6 +3,8 @@
 import os
 import re
 import tempfile
+import unicodedata
+from collections.abc import Collection
 from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
@@ -36,7 +38,14 @@ LONGEST_PROPOSED_SLUG = 50
 PICTURES_BETWEEN_REPORTS = 50
 
 
-def receive(db: Database, user: User, book: Book | None, file_name: str, file: IO[bytes]) -> int:
+def receive(
+    db: Database,
+    user: User,
+    book: Book | None,
+    file_name: str,
+    file: IO[bytes],
+    skipped: Collection[str] = (),
+) -> int:
     """Keep a file for a worker to read, and return its import's id. With no book, it makes one."""
     size = file.seek(0, os.SEEK_END)
     is_zip = members.is_archive(file, file_name)
@@ -49,6 +58,7 @@ def receive(db: Database, user: User, book: Book | None, file_name: str, file: I
     upload_id = pieces.write(db, file, book_id=None)
     title = PurePath(file_name).stem.replace("_", " ")
     choices = Choices(slug=book.slug if book else _slug_for(title), title=title)
+    choices.kinds = dict.fromkeys(skipped, "skip")
     upload = Import(
         book_id=book.id if book else None,
         user_id=user.id,
@@ -70,10 +80,11 @@ def receive(db: Database, user: User, book: Book | None, file_name: str, file: I
 def _slug_for(title: str) -> str:
     """Return a short name to propose for a new book.
 
-    >>> _slug_for("Soil survey (2025)"), _slug_for("Почва")
-    ('soil-survey-2025', 'book')
+    >>> _slug_for("Soil survey (2025)"), _slug_for("Café études"), _slug_for("Почва")
+    ('soil-survey-2025', 'cafe-etudes', 'book')
     """
-    words = re.findall("[a-z0-9]+", title.lower())
+    without_accents = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", title.casefold()))
+    words = re.findall("[a-z0-9]+", without_accents)
     return "-".join(words)[:LONGEST_PROPOSED_SLUG] or "book"
 
 

@@ -9,7 +9,7 @@ from taskbook.spec.text import Name
 from taskbook.web.context import Db
 from taskbook.web.filters import counted
 from taskbook.web.forms import Sent, on_refusal
-from taskbook.web.page import Managing
+from taskbook.web.page import Keeping, Managing
 
 router = APIRouter(prefix="/books/{slug}")
 
@@ -31,7 +31,7 @@ def show_erasure(page: Managing, db: Db) -> Response:
 
 @router.post("/erase")
 @on_refusal(show_erasure)
-def erase_subject(page: Managing, db: Db) -> Response:
+def erase_subject(page: Keeping, db: Db) -> Response:
     form = page.form.read(ErasureForm)
     if form.confirmed:
         with page.showing_refusal():
@@ -46,14 +46,14 @@ def erase_subject(page: Managing, db: Db) -> Response:
 
 @router.post("/records/erasure/release")
 @on_refusal(show_erasure)
-def release_model(page: Managing, db: Db) -> Response:
+def release_model(page: Keeping, db: Db) -> Response:
     with db.write() as tx:
         retiring.release(tx, page.user, page.book)
     return page.redirect("show_erasure")
 
 
 @router.post("/records/erasure/earlier")
-def retire_untraced_models(page: Managing, db: Db) -> Response:
+def retire_untraced_models(page: Keeping, db: Db) -> Response:
     with db.write() as tx:
         learning.retire_untraced(tx, page.user, page.book)
     return page.redirect("show_erasure")

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from taskbook.services.jobs import analyses
-from taskbook.services.runs.live import Live
+from taskbook.services.runs.live import FEWEST_TO_JUDGE, Live
 from taskbook.web.charts import monitor as charts
 from taskbook.web.context import Db
 from taskbook.web.page import Watching, needs_inputs
@@ -16,4 +16,9 @@ router = APIRouter(prefix="/books/{slug}/training")
 def still_right(page: Watching, db: Db) -> Response:
     latest = analyses.want(db, page.book, Live)
     periods = latest.result.periods if latest.result else []
-    return page.render("answers/monitor.html", latest=latest, charts=charts.over_time(periods))
+    return page.render(
+        "answers/monitor.html",
+        latest=latest,
+        fewest=FEWEST_TO_JUDGE,
+        charts=charts.over_time(periods),
+    )

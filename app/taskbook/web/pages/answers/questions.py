@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from taskbook.services.answers import inboxes, questions
 from taskbook.services.answers.questions import NewRemark
+from taskbook.services.books import books
 from taskbook.web.context import Db
 from taskbook.web.forms import on_refusal
 from taskbook.web.page import Asking, Labelling
@@ -29,6 +30,7 @@ def list_questions(page: Asking, db: Db, number: PageNumber = 1) -> Response:
 
 @router.post("/ask/questions")
 def send_question(page: Asking, db: Db) -> Response:
+    books.require_open(page.book)
     form = page.form.read(QuestionForm)
     typed = form.with_photos_held(db, page.visit, page.book.spec)
     with db.write() as tx:

@@ -7,7 +7,7 @@ from taskbook.services.accounts import users
 from taskbook.services.books import access
 from taskbook.tables import Role
 from taskbook.web.context import Db
-from taskbook.web.page import Managing
+from taskbook.web.page import Keeping
 
 router = APIRouter(prefix="/books/{slug}/settings")
 
@@ -18,7 +18,7 @@ class MemberForm(BaseModel):
 
 
 @router.post("/members")
-def save_member(page: Managing, db: Db) -> Response:
+def save_member(page: Keeping, db: Db) -> Response:
     form = page.form.read(MemberForm)
     with db.write() as tx:
         user = users.named(tx, form.user)

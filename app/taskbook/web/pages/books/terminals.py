@@ -10,7 +10,7 @@ from taskbook.services.records import send_backs
 from taskbook.spec.text import Name
 from taskbook.web.context import Db, RowId
 from taskbook.web.forms import on_refusal
-from taskbook.web.page import Entering, Managing, Page
+from taskbook.web.page import Entering, Keeping, Managing, Page
 
 router = APIRouter(prefix="/books/{slug}/terminals")
 
@@ -73,7 +73,7 @@ def reach_of(page: Page) -> dict[str, bool]:
 
 
 @router.post("/{terminal_id}/revoke")
-def shut_out_terminal(terminal_id: RowId, page: Managing, db: Db) -> Response:
+def shut_out_terminal(terminal_id: RowId, page: Keeping, db: Db) -> Response:
     with db.write() as tx:
         terminals.revoke(tx, page.user, terminals.get(tx, page.book, terminal_id))
     return page.redirect("list_terminals", "The terminal is revoked. Its records stay.")

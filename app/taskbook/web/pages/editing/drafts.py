@@ -102,7 +102,7 @@ def publish_new_book(page: ServerAdmin, db: Db) -> Response:
         book = new_books.create(tx, page.user, new, _staffing(page))
         design_lists.keep(tx, book, page.form.read(ChosenLists).files)
         design_lists.require_stored(tx, book, new)
-    return page.redirect("show_progress", "The book is published.", slug=book.slug)
+    return page.redirect("show_glance", "The book is published.", slug=book.slug)
 
 
 @router.get("/books/{slug}/design")

@@ -10,6 +10,7 @@ from taskbook.services.books import books
 from taskbook.services.books.books import About
 from taskbook.services.editing import policy
 from taskbook.spec import Spec
+from taskbook.spec.places import time_zones
 from taskbook.spec.policy import Policy, TrainFrom
 from taskbook.spec.values import parse_typed
 from taskbook.web.context import Db
@@ -27,6 +28,7 @@ class SettingsForm(BaseModel):
     """Which form was sent."""
 
     is_about: Sent = Field(default=False, alias="title")
+    is_from_glance: Sent = Field(default=False, alias="glance")
 
 
 class PolicyForm(BaseModel):
@@ -50,6 +52,10 @@ class PolicyForm(BaseModel):
     ignore_dates: Box[bool] = None
     keep_outliers: Box[bool] = None
     offline_answers: Box[bool] = None
+
+    time_zone: Box[str] = None
+    map_tiles: Box[str] = None
+    tools: Ticks[str] = []
 
     since: Box[date] = None
     until: Box[date] = None
@@ -91,7 +97,7 @@ def _numbers_by_target(spec: Spec, typed: dict[str, str]) -> dict[str, float]:
 def settings_form(page: Managing, db: Db) -> Response:
     with db.read() as tx:
         view = policy.view(tx, page.book)
-    return page.render("editing/policy.html", view=view)
+    return page.render("editing/policy.html", view=view, zones=time_zones())
 
 
 @router.post("")
@@ -105,4 +111,6 @@ def save_settings(page: Managing, db: Db) -> Response:
             changes = page.form.read(TolerancesForm).changes(page.book.spec)
             changes |= page.form.read(PolicyForm).changes()
             policy.change(tx, page.user, page.book, changes)
-    return page.redirect("settings_form", "The settings are saved.")
+    return page.redirect(
+        "show_glance" if form.is_from_glance else "settings_form", "The settings are saved."
+    )

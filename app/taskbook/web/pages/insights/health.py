@@ -14,5 +14,4 @@ router = APIRouter()
 @needs_inputs
 def data_health(page: Reading, db: Db, colour: str = "") -> Response:
     view = checks.view(db, page.book, colour_by=colour)
-    drawn = charts.health(view, lambda finding: page.url_for("list_records", finding=finding))
-    return page.render("insights/health.html", view=view, charts=drawn)
+    return page.render("insights/health.html", view=view, map_rows=charts.map_rows(view))

@@ -20,15 +20,17 @@ def home(
     page: SignedIn,
     db: Db,
     search: Line = "",
+    archived: bool = False,
     number: Annotated[PageNumber, Query(alias="page")] = 1,
 ) -> Response:
     with db.read() as tx:
-        shelf = todo.shelf(tx, page.user, search, number)
+        shelf = todo.shelf(tx, page.user, search, number, archived)
         troubles = status.of_server(tx, db.settings).problems if page.is_server_admin else []
     return page.render(
         "insights/todo.html",
         shelf=shelf,
         search=search,
+        archived=archived,
         number=number,
         troubles=troubles,
         TaskKind=TaskKind,

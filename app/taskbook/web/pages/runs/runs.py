@@ -39,7 +39,7 @@ def show_runs(
 def download_dataset(run_id: RowId, page: Managing, db: Db) -> Response:
     with db.read() as tx:
         rows = datasets.rows(tx, runs.get(tx, page.book, run_id))
-        return downloads.table(rows, f"{page.book.slug}-run-{run_id}", "csv")
+        return downloads.table(rows, f"{page.book.slug}-run-{page.run_numbers[run_id]}", "csv")
 
 
 @router.post("")
@@ -60,5 +60,5 @@ def delete_old_models(page: Managing, db: Db) -> Response:
 @router.post("/{run_id}/cancel")
 def cancel_training(run_id: RowId, page: Managing, db: Db) -> Response:
     with db.write() as tx:
-        runs.cancel(tx, page.user, page.book, run_id)
-    return page.redirect("show_runs", f"Run {run_id} is cancelled.")
+        run = runs.cancel(tx, page.user, page.book, run_id)
+    return page.redirect("show_runs", f"Run {run.number} is cancelled.")

@@ -59,9 +59,11 @@ def serve_model(run_id: RowId, page: Managing, db: Db) -> Response:
     with db.write() as tx:
         run = choosing.serve(tx, page.user, page.book, run_id, form.pinned)
     if run.model_deleted_at:
-        return page.redirect("show_model", f"The model of run {run_id} is replaced and deleted.")
+        return page.redirect(
+            "show_model", f"The model of run {run.number} is replaced and deleted."
+        )
     until = "until you unpin it" if form.pinned else "until a newer run replaces it"
-    return page.redirect("show_model", f"Run {run_id} serves {until}.")
+    return page.redirect("show_model", f"Run {run.number} serves {until}.")
 
 
 @router.get("/{run_id}/card")
@@ -76,5 +78,5 @@ def model_card(run_id: RowId, page: Watching, db: Db) -> Response:
 @router.get("/{run_id}/model.onnx")
 def download_onnx(run_id: RowId, page: Managing, db: Db) -> Response:
     exported = onnx_files.of_run(db, page.book, run_id)
-    headers = downloads.attachment(f"{page.book.slug}-run-{run_id}.onnx")
+    headers = downloads.attachment(f"{page.book.slug}-run-{page.run_numbers[run_id]}.onnx")
     return Response(exported, 200, headers, "application/octet-stream")

@@ -134,7 +134,7 @@ function accountLinks() {
     return h("a", { href: `/sign-in?next=${location.pathname}` }, _("Sign in to put your name on records"));
   }
   const leave = () => signOut().then(render).then(send);
-  const bookLink = h("a", { href: `/books/${store.slug}` }, _("Open the book"));
+  const bookLink = h("a", { href: `/books/${store.slug}/overview` }, _("Open the book"));
   return [signedIn.name, " · ", button(_("Sign out"), leave, "link"), " · ", bookLink];
 }
 
