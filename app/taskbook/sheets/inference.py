@@ -14,6 +14,7 @@ from taskbook.sheets.new_fields import FIELD_CLASSES, TARGET_CLASSES
 from taskbook.sheets.reading import Reading
 from taskbook.sheets.table import SheetColumn, Table
 from taskbook.spec import Field, FieldRole, Spec
+from taskbook.spec.book import MAX_PARAMETERS
 from taskbook.spec.text import folded
 
 COLUMN_LIST_CHARACTERS = 300
@@ -242,6 +243,11 @@ def _spec(by_role: Mapping[FieldRole, list[Field]], series: str) -> Spec:
             "A book needs a target, and another column of numbers or levels. Add one, "
             "have a column of names read as levels (--column NAME=choice), "
             "or have the model read a date or a note (--input NAME)."
+        )
+    if len(parameters) > MAX_PARAMETERS:
+        raise Invalid(
+            f"The table has {len(parameters):,} inputs, and a model can read {MAX_PARAMETERS}. "
+            "Leave some columns out, or keep them only for people."
         )
     return Spec.model_validate(
         {"parameters": parameters, "targets": targets, "context": by_role[FieldRole.CONTEXT]}

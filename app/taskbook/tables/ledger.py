@@ -19,6 +19,7 @@ class LedgerKind(StrEnum):
     USER = auto()  # A user, and whether they are `disabled`.
     MEMBER = auto()  # A book and a user, and the `role` or None.
     TERMINAL = auto()  # A terminal that is revoked.
+    BOOK = auto()  # A book that is deleted.
     WEBHOOK = auto()  # A book whose webhook has been moved or removed.
     WEBHOOK_SECRET = auto()  # A book whose webhook has a new secret.
     RECIPIENT = auto()  # The mark of an address for alerts, and whether it is `listed`.

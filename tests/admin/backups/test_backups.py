@@ -44,6 +44,7 @@ def test_the_commands_move_every_row_to_the_other_database(db, taskbook, other, 
                 expected_of(NEWEST)["rows"]
             )
     assert after["audit_events"].pop().action == Action.BACKUP_RESTORED
+    assert after["backups"].pop().path.endswith("all.zip")
     assert differing_tables(before, after) == []
     assert for_lan(other.tls_folder, ["10.0.0.7"]).authority == authority
     assert (tmp_path / "new/folder/all.zip").stat().st_mode & 0o077 == 0

@@ -214,3 +214,29 @@ def test_a_missing_or_damaged_ledger_is_told_of(site, book, restorer):
     shutil.rmtree(site.db.settings.backup_folder)
     restorer.restore()
     assert restorer.notes == replaying.NO_LEDGER
+
+
+def test_a_deleted_book_comes_back_for_the_servers_admins_alone(site, book, restorer):
+    terminal, expert = book.terminal(), book.member("ann")
+    restorer.back_up()
+    admin = site.visitor("admin")
+    admin.submit("/books/soil/settings/book/archive", archived=True)
+    admin.submit("/books/soil/settings/book/delete", short_name="soil")
+
+    new = restorer.restore()
+
+    assert "was deleted after the backup" in restorer.notes
+    assert new.api(expert.token).get("/books/soil").status_code in (403, 404)
+    assert not is_let_in(new, terminal)
+    assert "soil" in new.visitor("admin").get("/?archived=true").text
+
+
+def test_an_erasure_names_the_backup_that_the_server_was_restored_from(book, restorer):
+    enter(book)
+    restorer.back_up()
+    erase(book, SUBJECT)
+
+    new = restorer.restore()
+
+    remains = new.visitor("admin").read("/books/soil/records/erasure")
+    assert str(restorer.folder / "all.zip") in remains

@@ -30,8 +30,10 @@ from tests.admin.backups.support import (
     rows_in,
     work,
 )
+from tests.admin.erasure.support import SUBJECT, enter, patients_book
 from tests.admin.support import contents, status_of
 from tests.support.commands import Command
+from tests.support.erasing import erase
 from tests.support.site import free_port, new_record
 
 
@@ -55,6 +57,8 @@ def test_a_new_machine_restores_from_the_bucket_with_only_the_key(
 
     assert len(rows_in(new_machine, Record.id)) == 1
     assert "until you give the recovery key" in done.stderr
+    [known] = rows_in(new_machine, BackupRemote.copies)
+    assert len(known.split()) == 2
     # The command has none of the worker's settings, as a web process has none.
     workers.report(site.db, OwnMachine(slots=1), None)
     assert f"UTC, {bucket['backup_remote']}/taskbook-" in taskbook("status").stdout
@@ -75,6 +79,17 @@ def test_nothing_leaves_without_a_key_and_then_only_encrypted(site, book, mounte
     assert len(copies_in(mounted)) == 1
     assert all(path.read_bytes().startswith(encryption.FILE_START) for path in mounted.iterdir())
     assert problems(site.db) == []
+
+
+@pytest.mark.sqlite_only
+def test_an_erasure_lists_the_copies_off_the_machine(site, mounted, key):
+    enter(book := patients_book(site, slug="ward"))
+    back_up(site.db)
+
+    erase(book, SUBJECT)
+
+    remains = site.visitor("admin").read("/books/ward/records/erasure")
+    assert f"{mounted}/{copies_in(mounted)[0].name}" in remains
 
 
 @pytest.mark.sqlite_only

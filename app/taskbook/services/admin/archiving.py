@@ -20,7 +20,7 @@ from taskbook.tables import Base, Book, FormFile, Media, User
 NOT_COPIED = ("without_terminals", "pinned", "take_over")
 
 
-def set_archived(tx: Session, user: User, book: Book, archived: bool) -> None:
+def set_archived(tx: Session, user: User | None, book: Book, archived: bool) -> None:
     """Archive a book, or take it out of the archive. A repeat changes nothing."""
     book = books.locked(tx, book)
     if archived != bool(book.archived_at):

@@ -16,14 +16,14 @@ from taskbook.errors import Invalid, WrongState
 from taskbook.messages import Verbatim
 from taskbook.messages.audit import Action
 from taskbook.services.books import books, importing, views
-from taskbook.services.events import audit, changes
+from taskbook.services.events import audit, changes, ledger
 from taskbook.services.jobs import pieces, queue, registry, slicing
 from taskbook.services.jobs.registry import Lane
 from taskbook.services.runs import follow_ups, runs
 from taskbook.services.transfer.imports import turns
 from taskbook.spec import Spec
 from taskbook.spec.policy import Policy
-from taskbook.tables import Base, Book, Import, LargeValue, Run, Terminal, User
+from taskbook.tables import Base, Book, Import, LargeValue, LedgerKind, Run, Terminal, User
 
 JOB = "deletion"
 KEPT_TABLES = {"books", "runs", "terminals", "large_values", "book_changes"}
@@ -56,6 +56,7 @@ def delete_book(database: Database, user: User, book: Book, typed_slug: str) -> 
         changes.begin_erasure(tx, book.id)  # So that no analysis under way is stored.
         db.drop_view(tx, views.view_name(book))
         audit.log(tx, user, Action.BOOK_DELETED, title=book.title, short_name=book.slug)
+        ledger.add(tx, LedgerKind.BOOK, ledger.key_of(book))
         book.slug = f"Deleted {book.id}"  # No address can name this.
         book.deleted_at = clock.now()
         for table in ("members", "reworks"):

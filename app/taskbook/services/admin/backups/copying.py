@@ -166,6 +166,7 @@ def restore(
             notes = ledger_copies.replay(settings, backup, places, keys)
             with backup.write() as tx:
                 _make_ready(tx, manifest)
+                fetching.note_source(tx, settings, str(source), manifest.made_at)
             _load(settings, backup, [folder / file_name for file_name in manifest.certificates])
     return Restored(manifest.made_at, notes)
 

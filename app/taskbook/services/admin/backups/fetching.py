@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from pyrage.x25519 import Identity
+from sqlalchemy.orm import Session
 
 from taskbook.errors import Invalid, NotFound
 from taskbook.services.admin.backups import copy_names, encryption
 from taskbook.services.admin.backups.copy_names import Copy
 from taskbook.services.admin.backups.storage import Storage, address_of
 from taskbook.settings import Settings
+from taskbook.tables import Backup, BackupRemote
 
 
 def needs_key(source: str) -> bool:
@@ -61,6 +64,19 @@ def plain_file(
         raise Invalid(f"Cannot decrypt it in {folder.parent}: {error.strerror}.") from None
     yield path
     path.unlink()
+
+
+def note_source(tx: Session, settings: Settings, source: str, made_at: datetime) -> None:
+    """List the restored backup, which cannot know of itself, so that an erasure will name it."""
+    if not _is_place(source):
+        path = Path(source).resolve()
+        tx.add(Backup(path=str(path), size=path.stat().st_size, rotated=False, created_at=made_at))
+        return
+    storage, restored = _find(settings, source)
+    copies = copy_names.copies_among(storage.names())
+    remote = tx.get(BackupRemote, storage.address) or BackupRemote(address=storage.address)
+    remote.copies = " ".join(copy.name for copy in copies if copy.server == restored.server)
+    tx.add(remote)
 
 
 def _find(settings: Settings, source: str) -> tuple[Storage, Copy]:

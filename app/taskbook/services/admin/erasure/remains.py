@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from taskbook import clock
 from taskbook.db import settings_of
 from taskbook.messages.audit import Action
-from taskbook.services.admin.backups import copying, rotation
+from taskbook.services.admin.backups import copying, off_machine, rotation
 from taskbook.services.admin.erasure import learning, scrubbing
 from taskbook.services.jobs import queue
 from taskbook.services.runs import retiring
@@ -98,6 +98,8 @@ def _backups(tx: Session, book: Book, until: datetime) -> list[EarlierBackup]:
         row.path: EarlierBackup(row.path, row.created_at, row.rotated, Path(row.path).exists())
         for row in made
     }
+    for address, made_at in off_machine.copies(tx):
+        by_path[address] = EarlierBackup(address, made_at, rotated=True, is_there=True)
     holding = [backup for backup in by_path.values() if book.created_at <= backup.begun_at <= until]
     return sorted(holding, key=lambda backup: backup.begun_at, reverse=True)
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from taskbook import db
 from taskbook.messages.base import counted
 from taskbook.services.accounts import endings, tokens, users
+from taskbook.services.admin import archiving
 from taskbook.services.books import access, terminals
 from taskbook.services.events import emails, ledger, webhooks
 from taskbook.services.events.book_keys import BookKey
@@ -92,6 +93,22 @@ def _lower_roles(tx: Session, states: States) -> Iterator[str]:
                 yield f'The role of "{user.name}" in "{book.title}" stays: {later or "none"}.'
 
 
+def _shut_deleted_books(tx: Session, states: States) -> Iterator[str]:
+    """Keep everyone out of them. Deleting them again would leave no way to mend a mistake."""
+    for book in tx.scalars(select(Book).filter_by(deleted_at=None)).all():
+        if ledger.key_of(book) in states:
+            archiving.set_archived(tx, None, book, True)
+            for user, _ in access.members(tx, book):
+                access.set_member(tx, None, book, user, None)
+            its_terminals = select(Terminal).filter_by(book_id=book.id, revoked_at=None)
+            for terminal in tx.scalars(its_terminals).all():
+                terminals.revoke(tx, None, terminal)
+            yield (
+                f'The book "{book.title}" was deleted after the backup. It is back, but archived, '
+                "and only admins of the server can open it. Delete it again, unless you want it."
+            )
+
+
 def _hooked_books(tx: Session, states: States) -> list[Book]:
     hooked = tx.scalars(select(Book).join(Webhook))
     return [book for book in hooked if ledger.key_of(book) in states]
@@ -126,6 +143,7 @@ _STEPS: dict[LedgerKind, Callable[[Session, States], Iterable[str]]] = {
     LedgerKind.USER: _disable_users,
     LedgerKind.PASSWORD: _end_passwords,
     LedgerKind.MEMBER: _lower_roles,
+    LedgerKind.BOOK: _shut_deleted_books,
     LedgerKind.WEBHOOK: _remove_webhooks,
     LedgerKind.WEBHOOK_SECRET: _renew_secrets,
     LedgerKind.RECIPIENT: _remove_recipients,
