@@ -70,4 +70,6 @@ def drop_view(tx: Session, name: str) -> None:
         if engines.outage(error):
             raise
         cause = str(error.orig).partition("\n")[0]
+        if isinstance(error.orig, psycopg.errors.DependentObjectsStillExist):
+            cause = f"{error.orig.diag.message_detail}. Have its owner drop that first"
         raise WrongState(f"Nothing was changed. The database says: {cause}.") from error

@@ -12,12 +12,13 @@ from taskbook.services.admin.backups import copying
 from taskbook.services.admin.replay import replaying
 from taskbook.services.books import access
 from taskbook.services.events import emails, webhooks
+from taskbook.services.subjects import editing
 from taskbook.settings import Settings
 from taskbook.tables import AlertRecipient, Member, Revision, Role, Run, Webhook
 from tests.admin.erasure.support import PH, SUBJECT, enter, enter_others, patients_book, upload
 from tests.support.erasing import erase, found_in
 from tests.support.samples import train_here
-from tests.support.site import Site, new_record, password_hash
+from tests.support.site import Book, Site, new_record, password_hash
 
 
 class Restorer:
@@ -165,6 +166,35 @@ def test_a_subject_is_found_where_the_backup_does_not_have_it_as_one(site, book,
 
     assert not found_in(new.db, SUBJECT, PH, "Typo")
     assert [values["patient"] for values in new.rows(Revision.values)] == ["Ann"]
+
+
+def test_a_record_that_was_corrected_away_from_the_subject_survives(site, book, restorer):
+    enter(book)
+    misnamed = enter(book, ph=6, verdict=50, sample="S-77", note="Zebedee's own words")
+    restorer.back_up()
+    book.admin.correct(misnamed, {"ph": 6, "patient": "Ann", "sample": "S-77"})
+    erase(book, SUBJECT)
+
+    new = restorer.restore()
+
+    assert not found_in(new.db, SUBJECT, PH, "own words")
+    kept = Book(new, "soil").admin.record(misnamed)
+    assert kept["values"] == {"ph": 6, "sample": "S-77"}
+    assert "Corrected to another subject after the backup: 1 record" in restorer.notes
+
+
+@pytest.mark.sqlite_only
+def test_a_subject_that_was_parted_from_the_erased_one_survives(site, book, restorer):
+    enter(book)
+    enter(book, "Ann", 6)
+    with site.db.write() as tx:
+        editing.merge(tx, None, book.row(), "Ann", SUBJECT)
+    restorer.back_up()
+    with site.db.write() as tx:
+        editing.unmerge(tx, None, book.row(), "Ann")
+    erase(book, SUBJECT)
+
+    assert restorer.restore().rows(Revision.values) == [{"ph": 6, "patient": "Ann"}]
 
 
 @pytest.mark.sqlite_only

@@ -64,7 +64,9 @@ class ServerStatus:
 
     @property
     def backup_bytes_free(self) -> int | None:
-        """The least room that any worker has for backups."""
+        """The least room that any worker has for backups. None if they cannot report it."""
+        if self.refuses_writes:
+            return None
         reported = (worker.backup_bytes_free for worker in self.workers)
         return min((free for free in reported if free is not None), default=None)
 

@@ -13,7 +13,10 @@ from taskbook.services.admin.erasure.traces import Traces
 from taskbook.services.events import ledger
 from taskbook.services.events.book_keys import BookKey
 from taskbook.spec.text import folded
-from taskbook.tables import Book, LedgerKind, Record
+from taskbook.tables import Book, LedgerKind, Record, Revision
+
+# Among the marks of changed fields, this stands for the record's reference.
+REFERENCE = "reference"
 
 
 class Marks(BaseModel):
@@ -24,6 +27,8 @@ class Marks(BaseModel):
     lengths: list[int]  # Of the names, by which they are looked for within other text.
     records: list[str]  # Those that an older backup may hold without the subject's name.
     with_mentions: bool
+    # Records that a correction took from it, each with the fields that this changed.
+    corrected: dict[str, list[str]] = {}
 
     @classmethod
     def of(cls, tx: Session, book: Book, traces: Traces, with_mentions: bool) -> Self:
@@ -38,10 +43,30 @@ class Marks(BaseModel):
             lengths=sorted(set(map(len, traces.folded_names))),
             records=[key.mark(uuid.hex) for uuid in tx.scalars(unnamed)],
             with_mentions=with_mentions,
+            corrected=dict(_corrected(tx, key, *each) for each in traces.corrected.items()),
         )
 
     def add_to_ledger(self, tx: Session) -> None:
         ledger.add(tx, LedgerKind.ERASURE, secrets.token_hex(8), **self.model_dump())
+
+
+def _corrected(
+    tx: Session, key: BookKey, record_id: int, numbers: Collection[int]
+) -> tuple[str, list[str]]:
+    """Return the marks of a record, and of the fields in which it differs from these revisions."""
+    record = tx.get_one(Record, record_id)
+    revisions = tx.scalars(select(Revision).filter_by(record_id=record_id)).all()
+    current = tx.get_one(Revision, (record_id, record.revision)).values
+    changed = {
+        key.mark(name)
+        for revision in revisions
+        if revision.number in numbers
+        for name, value in revision.values.items()
+        if current.get(name) != value
+    }
+    if any(REFERENCE in (revision.renamed or ()) for revision in revisions):
+        changed.add(REFERENCE)
+    return key.mark(record.uuid.hex), sorted(changed)
 
 
 def by_mark(key: BookKey, names: Collection[str]) -> dict[str, str]:

@@ -4,7 +4,7 @@ The ledger has only their marks. So each name in the backup is marked, to see wh
 """
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from sqlalchemy import select, update
@@ -25,6 +25,7 @@ from taskbook.services.admin.erasure import (
     traces,
 )
 from taskbook.services.admin.erasure.marks import Marks
+from taskbook.services.admin.replay import sparing
 from taskbook.services.books import importing
 from taskbook.services.events import ledger
 from taskbook.services.events.book_keys import BookKey
@@ -51,8 +52,7 @@ def replay(backup: Database, entries: Iterable[Entry]) -> list[str]:
     notes = []
     for book in books:
         if its_erased := [each for each in erased if each.book == ledger.key_of(book)]:
-            found = _replay_in(backup, book, its_erased)
-            notes.append(f'Erased again from "{book.title}": {counted(found, "subject")}.')
+            notes += _replay_in(backup, book, its_erased)
     if erased:
         with backup.write() as tx:
             files.discard_unconfirmed(tx)  # With only a mark, no file can be shown to be clean.
@@ -61,16 +61,20 @@ def replay(backup: Database, entries: Iterable[Entry]) -> list[str]:
     return notes
 
 
-def _replay_in(backup: Database, book: Book, erased: Sequence[Marks]) -> int:
-    """Erase these subjects from the book, and return how many of them it held."""
+def _replay_in(backup: Database, book: Book, erased: Sequence[Marks]) -> Iterator[str]:
+    """Erase these subjects from the book, and say what that came to."""
     importing.complete(backup, book.id)
     with backup.read() as tx:
         key = BookKey(tx, book)
         name_of = marks.by_mark(key, _subject_names(tx, book))
         name_of |= _mentioned(tx, book, key, erased, name_of)
-        record_id_of = _record_ids(tx, book, key) if any(each.records for each in erased) else {}
-    found = 0
+        names_records = any(each.records or each.corrected for each in erased)
+        record_id_of = _record_ids(tx, book, key) if names_records else {}
+    found = released = 0
     for subject in erased:
+        with backup.write() as tx:
+            sparing.undo_merges(tx, book, key, subject)
+            released += sparing.release_records(tx, book, key, subject, record_id_of)
         its_names = [name_of[mark] for mark in subject.names if mark in name_of]
         if record_ids := [record_id_of[mark] for mark in subject.records if mark in record_id_of]:
             # They became its records only after the backup, which may not even know its name.
@@ -80,7 +84,12 @@ def _replay_in(backup: Database, book: Book, erased: Sequence[Marks]) -> int:
                 tx.connection().execute(later_its.values(subject=its_names[0]))
         held = [erasing.erase_if_held(backup, book, n, subject.with_mentions) for n in its_names]
         found += any(held)
-    return found
+    yield f'Erased again from "{book.title}": {counted(found, "subject")}.'
+    if released:
+        yield (
+            f"Corrected to another subject after the backup: {counted(released, 'record')}. "
+            "Each now has no subject, and lacks what was corrected. Correct it again."
+        )
 
 
 def _subject_names(tx: Session, book: Book) -> set[str]:
