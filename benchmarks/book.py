@@ -7,8 +7,14 @@ from functools import partial
 
 from sqlalchemy import insert, literal, select
 
-from benchmarks.common import fresh_site, peak_megabytes, print_table, seconds, synthetic_csv
-from benchmarks.imports import with_references
+from benchmarks.common import (
+    fresh_site,
+    peak_megabytes,
+    print_table,
+    seconds,
+    synthetic_csv,
+    with_references,
+)
 from taskbook.db import Database
 from taskbook.messages.schedule import StartedByHand
 from taskbook.services.insights.health import checks

@@ -54,6 +54,11 @@ def synthetic_csv(rows, columns=8):
     return "\n".join([header, *lines]).encode()
 
 
+def with_references(data):
+    header, *lines = data.splitlines()
+    return b"\n".join([b"sample," + header, *(b"S-%d,%s" % row for row in enumerate(lines))])
+
+
 def peak_megabytes(pid="self"):
     """Linux only. Unlike `getrusage`, this does not count what the parent held at the fork."""
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()

@@ -8,7 +8,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 
-from benchmarks.common import fresh_site, print_table, seconds, synthetic_csv
+from benchmarks.common import fresh_site, print_table, seconds, synthetic_csv, with_references
 from benchmarks.load import ENGINES, empty_database
 from taskbook import memory
 from taskbook.db import Database
@@ -28,11 +28,6 @@ def bare_import(data):
         db.execute(f"CREATE TABLE book ({', '.join(f'{name} REAL' for name in header)})")
         db.executemany(f"INSERT INTO book VALUES ({', '.join('?' * len(header))})", rows)
         db.commit()
-
-
-def with_references(data):
-    header, *lines = data.splitlines()
-    return b"\n".join([b"sample," + header, *(b"S-%d,%s" % row for row in enumerate(lines))])
 
 
 def edited(data):

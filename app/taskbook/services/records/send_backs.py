@@ -53,12 +53,13 @@ def count_for(tx: Session, book: Book, user: User) -> int:
 def counts_by_terminal(tx: Session, book: Book) -> dict[int, int]:
     """Return how many records wait for a correction on each terminal, by its id."""
     holder = func.coalesce(Terminal.successor_id, Terminal.id)
+    ever_sent_back = Record.id.in_(select(SendBack.record_id).correlate(None))
     counts = (
         select(holder, func.count())
         .select_from(SendBack)
         .join(Record, UNANSWERED)
         .join(Terminal, Terminal.id == Record.terminal_id)
-        .where(usable.in_book(book), _HAS_DEVICE)
+        .where(usable.among(ever_sent_back, usable.in_book(book)), _HAS_DEVICE)
         .group_by(holder)
     )
     return dict(tx.execute(counts).all())
