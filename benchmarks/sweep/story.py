@@ -5,7 +5,7 @@ import sys
 from sqlalchemy import select
 
 from benchmarks import load
-from benchmarks.sweep import crawl
+from benchmarks.sweep import crawl, errands
 from benchmarks.sweep.markup import Markup
 from benchmarks.sweep.meter import Meter
 from benchmarks.sweep.routes import Routes
@@ -167,12 +167,16 @@ class Story:
             if title != "late results":
                 self.post(f"{page}/undo", title=title)
 
+    def run_errands(self):
+        errands.run(self)
+
     def redesign(self):
         spec = self.api.read("")
         context = [*spec["context"], {"key": "remark", "type": "note"}]
         targets = [*spec["targets"], {"key": "sold", "type": "choice", "levels": ["no", "yes"]}]
         design = {"parameters": spec["parameters"], "context": context, "targets": targets}
         self.call("POST", "/versions", design, "with a new target")
+        self.book.set_policy(rules={})  # One that a pressed button has saved may use the field.
         self.post(f"{BOOK}/design/kind?field=p1&kind=note")
 
     def forecast_a_series(self):
@@ -212,6 +216,7 @@ CHAPTERS = (
     "run_commands",
     "back_up",
     "import_again",
+    "run_errands",
     "redesign",
     "erase",
     "forecast_a_series",

@@ -1,5 +1,6 @@
 """How versions of a spec relate: their union, what may change, and what a change means."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -77,6 +78,10 @@ def described(current: Spec, draft: Spec) -> Iterator[str]:
     if [key for key in before if key in after] != [key for key in after if key in before]:
         yield "The order of the fields changes."
     yield from _describe_groups_and_lists(current, draft)
+    uses = Counter(field.name for field in draft.fields)
+    for name in dict.fromkeys(field.name for field in draft.fields if field.key not in before):
+        if uses[name] > 1:
+            yield f'{uses[name]} fields are titled "{name}", so their columns will look alike.'
 
 
 def _by_key(spec: Spec) -> dict[str, Field]:

@@ -138,6 +138,11 @@ def where_record(
     return record.correlate(record_id.class_).scalar_subquery().is_not(None)
 
 
+def of_book(record_id: InstrumentedAttribute[int], book: Book) -> ColumnElement[bool]:
+    """Like `where_record`, for the rows of a small table that are one book's."""
+    return where_record(record_id, Record.book_id == book.id)
+
+
 def among(few: ColumnElement[bool], condition: ColumnElement[bool]) -> ColumnElement[bool]:
     """Match those of a few records that meet a condition, without walking the book."""
     # As a CASE, the condition cannot lead the database to an index of all the book's records.

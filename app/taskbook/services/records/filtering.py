@@ -68,7 +68,7 @@ def matching(
 
 def observed(tx: Session, book: Book, selection: Selection) -> Selection:
     """Leave out of "all" the cases that were only sent to the experts as questions."""
-    in_book = usable.where_record(Question.record_id, Record.book_id == book.id)
+    in_book = usable.of_book(Question.record_id, book)
     if selection.show == "all" and tx.scalar(select(Question.record_id).where(in_book).limit(1)):
         return selection.model_copy(update={"show": "observed"})
     return selection

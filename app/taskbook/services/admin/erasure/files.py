@@ -12,6 +12,7 @@ from taskbook.messages.erasure import NotesErased, UploadErased
 from taskbook.services.admin.erasure import searching
 from taskbook.services.admin.erasure.names import Names, is_distinctive
 from taskbook.services.admin.erasure.traces import Traces, of_records
+from taskbook.services.books import usable
 from taskbook.services.jobs import pieces, queue
 from taskbook.services.transfer.imports import uploads
 from taskbook.services.transfer.imports.choices import Reading
@@ -115,8 +116,7 @@ def _forget_file_names(tx: Session, book: Book, names: Names) -> None:
     """Forget what other records' photos were called, where that names the subject."""
     if not any(map(is_distinctive, names.names)):
         return
-    its_records = select(Record.id).filter_by(book_id=book.id)
-    in_book = PhotoOrigin.record_id.in_(its_records)
+    in_book = usable.of_book(PhotoOrigin.record_id, book)
     called = tx.scalars(select(PhotoOrigin.name).where(in_book))
     if naming := [name for name in called if names.are_in([name, name.replace("_", " ")])]:
         forgetting = delete(PhotoOrigin).where(in_book, db.one_of(tx, PhotoOrigin.name, naming))

@@ -13,7 +13,7 @@ from taskbook.messages.alerts import RunFailed
 from taskbook.services.admin.erasure.names import Names
 from taskbook.services.admin.erasure.scopes import Scope
 from taskbook.services.admin.erasure.traces import Traces, versions
-from taskbook.services.books import books, languages
+from taskbook.services.books import books, languages, usable
 from taskbook.services.subjects import register
 from taskbook.spec.fields.families import TextField
 from taskbook.spec.rows import Place, holders, put, value_at
@@ -94,7 +94,7 @@ def _fixed_notes(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mention]
 
 
 def _conflicts(tx: Session, book: Book) -> Sequence[Conflict]:
-    return tx.scalars(select(Conflict).join(Record).where(Record.book_id == book.id)).all()
+    return tx.scalars(select(Conflict).where(usable.of_book(Conflict.record_id, book))).all()
 
 
 def _notes(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mention]:
@@ -123,11 +123,12 @@ def _notes_in_rows(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mentio
 
 
 def _comments(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mention]:
-    in_book = Record.book_id == scope.book.id
     queries: list[Select[Any]] = [
         select(Label).join(Record).where(scope.records, Label.comment != ""),
-        select(Remark).join(Record).where(in_book, Remark.comment != ""),
-        select(SendBack).join(Record).where(in_book, SendBack.comment != ""),
+        select(Remark).where(usable.of_book(Remark.record_id, scope.book), Remark.comment != ""),
+        select(SendBack).where(
+            usable.of_book(SendBack.record_id, scope.book), SendBack.comment != ""
+        ),
         select(WaitingFact).filter_by(book_id=scope.book.id).where(WaitingFact.comment != ""),
     ]
     for commented in queries:

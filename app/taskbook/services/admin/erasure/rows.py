@@ -12,6 +12,7 @@ from taskbook.services.admin.erasure.cases import CaseMatcher
 from taskbook.services.admin.erasure.scopes import Scope
 from taskbook.services.admin.erasure.traces import Traces, renamings
 from taskbook.services.answers import held_photos
+from taskbook.services.books import usable
 from taskbook.services.records import unread_photos
 from taskbook.spec.rows import texts_in
 from taskbook.spec.text import folded
@@ -191,7 +192,9 @@ def _erase_former_names(tx: Session, book: Book, traces: Traces) -> None:
 def _erase_cell_conflicts(tx: Session, book: Book, traces: Traces) -> None:
     """Delete the waiting cells of each file's row that gave another record to the subject."""
     names = traces.names
-    cells = tx.scalars(select(CellConflict).join(Record).where(Record.book_id == book.id)).all()
+    cells = tx.scalars(
+        select(CellConflict).where(usable.of_book(CellConflict.record_id, book))
+    ).all()
     rows = {(cell.import_id, cell.row) for cell in cells if names.are_in(cell.value)}
     for cell in cells:
         if (cell.import_id, cell.row) in rows:

@@ -9,7 +9,8 @@ from taskbook import db
 from taskbook.forms import submissions
 from taskbook.messages import Verbatim
 from taskbook.services.admin.erasure.traces import Traces
-from taskbook.tables import Book, Flag, Record, SentForm
+from taskbook.services.books import usable
+from taskbook.tables import Book, Flag, SentForm
 
 READ_AT_ONCE = 100
 
@@ -28,6 +29,6 @@ def erase(tx: Session, book: Book, traces: Traces, mentioning_ids: Collection[in
         ]
     for some_ids in db.slices(naming):
         tx.execute(update(SentForm).where(SentForm.id.in_(some_ids)).values(xml=None, photos={}))
-    for flag in tx.scalars(select(Flag).join(Record).where(Record.book_id == book.id)):
+    for flag in tx.scalars(select(Flag).where(usable.of_book(Flag.record_id, book))):
         if flag.record_id in record_ids and names.are_in(str(flag.cause)):
             flag.cause = Verbatim(text=names.blank(str(flag.cause)))

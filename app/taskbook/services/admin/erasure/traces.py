@@ -89,7 +89,7 @@ def find(tx: Session, scope: Scope, typed: str) -> Traces:
 
     conflicts = [
         conflict
-        for conflict in tx.scalars(select(Conflict).join(Record).where(Record.book_id == book.id))
+        for conflict in tx.scalars(select(Conflict).where(usable.of_book(Conflict.record_id, book)))
         if conflict.record_id in spelling_of
         or names & _folded_texts([conflict.subject, *map(conflict.values.get, subject_keys)])
     ]
@@ -163,7 +163,7 @@ def _naming_revisions(
 
 def renamings(tx: Session, book: Book) -> Sequence[Any]:
     """Return each revision that changed its record's subject or reference, oldest first."""
-    in_book = usable.where_record(Revision.record_id, Record.book_id == book.id)
+    in_book = usable.of_book(Revision.record_id, book)
     renaming = select(Revision.record_id, Revision.number, Revision.renamed)
     renaming = renaming.where(Revision.renamed.is_not(None), in_book)
     return tx.execute(renaming.order_by(Revision.number)).all()
