@@ -40,7 +40,9 @@ def in_the_table(story):
     story.post(f"{table}/views/{max(story.site.rows(SavedView.id))}/delete")
     editor = get(story, f"{table}/{story.uuids()[1]}/cell?key=p0")
     press(story, editor, "/cell", **{"value:p0": "3"})
-    high = "column=p0&test=at least&value=1.5"
+    firsts = sorted(row[0] for row in story.shape.numbers)
+    high = f"column=p0&test=at least&value={firsts[-len(firsts) // 20]}"  # A twentieth of them.
+    high += "&column=sample&test=contains&value=S"  # Not those of the undone import.
     for status, shown in (("withdrawn", "all"), ("active", "withdrawn")):
         matching = story.admin.get(f"{table}/count?{high}&show={shown}").json()["count"]
         fields = {"status": status, "matching": matching}

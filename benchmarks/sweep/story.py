@@ -76,7 +76,10 @@ class Story:
             self.routes.follow(self.site.api(self.site.admin_token)).call("POST", "/books", design)
 
     def label(self):
-        """Two simulated experts agree on every open record, and then two become enough."""
+        """Rules come and go. Two simulated experts then agree, and two become enough."""
+        for title, limit in (("first rules", 50), ("edited rules", 0), ("no rules", None)):
+            rules = [] if limit is None else [{"when": f"p0 < {limit}", "then": "p1"}]
+            self.call("PATCH", "/policy", {"rules": {"y": rules}}, title)
         open_records = self.uuids(~select(Verdict).filter_by(record_id=Record.id).exists())
         for name in ("first expert", "second expert"):
             expert = self.routes.follow(self.book.member(name))
@@ -87,9 +90,6 @@ class Story:
             ]
             for part in slices(votes, 5000):
                 self.call("POST", "/labels", {"labels": part}, client=expert)
-        for title, limit in (("first rules", 50), ("edited rules", 0), ("no rules", None)):
-            rules = [] if limit is None else [{"when": f"p0 < {limit}", "then": "p1"}]
-            self.call("PATCH", "/policy", {"rules": {"y": rules}}, title)
         self.call("PATCH", "/policy", {"quorum": 2}, "quorum")
 
     def train(self):

@@ -77,6 +77,13 @@ def test_the_review_of_a_move_to_context_lowers_k_and_retires_nothing(book, admi
 
 
 @pytest.mark.sqlite_only
+def test_the_review_says_when_a_new_field_has_anothers_title(book, admin):
+    doubled = designed(context=[{"key": "second", "title": "ph", "type": "note"}])
+
+    assert '2 fields are titled "ph"' in words(admin.submit(DESIGN, spec=doubled))
+
+
+@pytest.mark.sqlite_only
 def test_only_a_change_of_parameters_outdates_the_serving_model(book, admin):
     book.fill(soil_rows(40))
     train_here(book)
