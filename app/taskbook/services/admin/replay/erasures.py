@@ -49,7 +49,7 @@ def replay(backup: Database, entries: Iterable[Entry]) -> list[str]:
     erased = [Marks(**entry.state) for entry in entries if entry.kind is LedgerKind.ERASURE]
     with backup.read() as tx:
         books = tx.scalars(select(Book).filter_by(deleted_at=None)).all()
-    notes = []
+    notes: list[str] = []
     for book in books:
         if its_erased := [each for each in erased if each.book == ledger.key_of(book)]:
             notes += _replay_in(backup, book, its_erased)
