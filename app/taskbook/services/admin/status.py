@@ -89,7 +89,9 @@ class ServerStatus:
         yield from dict.fromkeys(notice.message for _, notice in self.photos if notice.is_trouble)
 
     def _backup_problems(self) -> Iterator[Message]:
-        if self.backups and (cause := self.backups[0].failure):
+        # One that was made by hand, or restored from, does not show that the worker's are mended.
+        failures = (backup.failure for backup in self.backups if backup.rotated)
+        if cause := next(failures, None):
             yield LastBackupFailed(cause=cause)
         elif self.backup_due and clock.now() - self.backup_due > OVERDUE:
             yield BackupOverdue()
