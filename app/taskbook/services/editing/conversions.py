@@ -219,8 +219,6 @@ def _copy_labels(
                 "revision": None if label.source is Source.FACT else revision,
             }
             is_lost = changes["value"] is None and label.value is not None
-            if label.source is not Source.RULE and not (
-                is_lost and label.source is not Source.FACT
-            ):
+            if label.source is Source.FACT or not (is_lost or label.source is Source.RULE):
                 copies.append(writer.restated(label)._replace(low=None, high=None, **changes))
     writer.add(tx, book, copies)

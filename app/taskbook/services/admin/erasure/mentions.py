@@ -12,7 +12,7 @@ from taskbook.messages import Verbatim
 from taskbook.messages.alerts import RunFailed
 from taskbook.services.admin.erasure.names import Names
 from taskbook.services.admin.erasure.scopes import Scope
-from taskbook.services.admin.erasure.traces import Traces, versions
+from taskbook.services.admin.erasure.traces import Traces, conflicts_in, versions
 from taskbook.services.books import books, languages, usable
 from taskbook.services.subjects import register
 from taskbook.spec.fields.families import TextField
@@ -21,7 +21,6 @@ from taskbook.tables import (
     Alert,
     AuditEvent,
     Book,
-    Conflict,
     Label,
     Record,
     RegisteredSubject,
@@ -93,12 +92,8 @@ def _fixed_notes(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mention]
                 yield Mention(tx.get_one(RegisteredSubject, entry.id), key)
 
 
-def _conflicts(tx: Session, book: Book) -> Sequence[Conflict]:
-    return tx.scalars(select(Conflict).where(usable.of_book(Conflict.record_id, book))).all()
-
-
 def _notes(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mention]:
-    conflicts = _conflicts(tx, scope.book)
+    conflicts = conflicts_in(tx, scope.book)
     for key in sorted(_note_keys(tx, scope.book)):
         note = db.json_member(tx, Revision.values, key, "text")
         written = scope.revisions(Revision.record_id, Revision.number, note)
@@ -116,7 +111,7 @@ def _notes_in_rows(tx: Session, scope: Scope, names_it: Test) -> Iterator[Mentio
     stored = tx.execute(written.execution_options(yield_per=READ_AT_ONCE))
     naming = [(record_id, number) for record_id, number, values in stored if names_it(values)]
     rows: list[Any] = [tx.get_one(Revision, identity) for identity in naming]
-    for row in [*_conflicts(tx, scope.book), *rows]:
+    for row in [*conflicts_in(tx, scope.book), *rows]:
         for (key, *within), field, holder in holders(repeats, row.values):
             if isinstance(field, TextField) and names_it(holder[field.key]):
                 yield Mention(row, str(key), tuple(within))

@@ -89,7 +89,7 @@ def find(tx: Session, scope: Scope, typed: str) -> Traces:
 
     conflicts = [
         conflict
-        for conflict in tx.scalars(select(Conflict).where(usable.of_book(Conflict.record_id, book)))
+        for conflict in conflicts_in(tx, book)
         if conflict.record_id in spelling_of
         or names & _folded_texts([conflict.subject, *map(conflict.values.get, subject_keys)])
     ]
@@ -134,6 +134,10 @@ def find(tx: Session, scope: Scope, typed: str) -> Traces:
 def versions(tx: Session, book: Book) -> Sequence[Spec]:
     """Return every published version of the book's spec."""
     return tx.scalars(select(SpecVersion.spec).filter_by(book_id=book.id)).all()
+
+
+def conflicts_in(tx: Session, book: Book) -> Sequence[Conflict]:
+    return tx.scalars(select(Conflict).where(usable.of_book(Conflict.record_id, book))).all()
 
 
 def of_records(

@@ -34,7 +34,6 @@ from taskbook.spec.rows import texts_in
 from taskbook.spec.text import folded
 from taskbook.tables import (
     Book,
-    Conflict,
     LedgerKind,
     LoggedAnswer,
     Record,
@@ -102,7 +101,7 @@ def _subject_names(tx: Session, book: Book) -> set[str]:
         *(scope.revisions(db.json_member(tx, Revision.values, key, "text")) for key in keys),
     ]
     found = {name for query in queries for name in tx.scalars(query.distinct())}
-    for conflict in tx.scalars(select(Conflict).join(Record).where(scope.records)):
+    for conflict in traces.conflicts_in(tx, book):
         found.update([conflict.subject, *map(conflict.values.get, keys)])
     found.update(texts_in([row.renamed for row in traces.renamings(tx, book)]))
     return {name for name in found if isinstance(name, str)}
